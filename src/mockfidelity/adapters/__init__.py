@@ -1,0 +1,53 @@
+"""Adapters describe APIs that source cannot show. This is also what an adapter of your own imports."""
+
+from __future__ import annotations
+
+from mockfidelity.api.inference import Api
+from mockfidelity.api.questions import (
+    ConstructorQuestion,
+    MemberQuestion,
+    NamesQuestion,
+    Question,
+    ResultQuestion,
+    hookimpl,
+)
+from mockfidelity.api.reals import (
+    Absent,
+    Field,
+    Instance,
+    Member,
+    MemberKind,
+    Parameter,
+    Passing,
+    Proof,
+    Real,
+    Record,
+    Routine,
+    Signature,
+    Unknown,
+    union,
+)
+
+__all__ = [
+    "Absent",
+    "Api",
+    "ConstructorQuestion",
+    "Field",
+    "Instance",
+    "Member",
+    "MemberKind",
+    "MemberQuestion",
+    "NamesQuestion",
+    "Parameter",
+    "Passing",
+    "Proof",
+    "Question",
+    "Real",
+    "Record",
+    "ResultQuestion",
+    "Routine",
+    "Signature",
+    "Unknown",
+    "hookimpl",
+    "union",
+]

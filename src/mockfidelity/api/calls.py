@@ -1,0 +1,229 @@
+"""What a call returns."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+from mockfidelity.api import docstrings, names, protocols, signatures
+from mockfidelity.api.fit import fits, solve
+from mockfidelity.api.questions import ResultQuestion
+from mockfidelity.api.reals import (
+    ANY,
+    NEVER,
+    Arguments,
+    ClassObject,
+    Form,
+    Frame,
+    Function,
+    Instance,
+    Partial,
+    Real,
+    Record,
+    Routine,
+    Signature,
+    Unknown,
+    Variable,
+    Wrapping,
+    arms,
+    doubts,
+    is_none,
+    is_settled,
+    substitute,
+    union,
+    variables,
+)
+from mockfidelity.api.scopes import Scope
+from mockfidelity.model import Op
+
+if TYPE_CHECKING:
+    from mockfidelity.api.inference import Api
+
+
+def path_of(callee: Real) -> str:
+    if isinstance(callee, ClassObject) and isinstance(callee.of, Instance):
+        return callee.of.cls.path
+    return callee.path if isinstance(callee, Function | Routine) else ""
+
+
+def joined(callee: Partial, arguments: Arguments) -> Arguments:
+    """Return the arguments that a `functools.partial` passes on."""
+    first = callee.arguments
+    kept = [a for a in first.given if a.name is None or arguments.find(a.name) is None]
+    later = [a for a in arguments.given if a.name or not first.more_positional]
+    return Arguments(
+        (*kept, *later),
+        first.more_positional or arguments.more_positional,
+        first.more_keywords or arguments.more_keywords,
+    )
+
+
+def result(api: Api, callee: Real, arguments: Arguments) -> Real:
+    default = cache(partial(_declared_result, api, callee, arguments))
+    answer: Real | None = api.ask(ResultQuestion(path_of(callee), callee, arguments, default))
+    return default() if answer is None else answer
+
+
+def _declared_result(api: Api, callee: Real, arguments: Arguments) -> Real:
+    match callee:
+        case Function():
+            return _function_result(api, callee, arguments)
+        case Routine():
+            return _solved(api, callee.signature, arguments, None)
+        case Partial():
+            return api.result(callee.callee, joined(callee, arguments))
+        case ClassObject(of=Instance() as instance):
+            return _constructed(api, instance, arguments)
+        case ClassObject(of=Record()) | Form():
+            return callee.of if isinstance(callee, ClassObject) else callee.meaning
+        case Instance():
+            with api.aside():
+                return api.result(api.attribute(callee, "__call__"), arguments)
+    return Unknown("what it calls cannot be read")
+
+
+def _constructed(api: Api, instance: Instance, arguments: Arguments) -> Real:
+    cls = instance.cls
+    if cls.is_typed_dict:
+        return api.builtin("dict", exact=True)
+    found = cls.find("__new__")
+    if found and found[0].path != "builtins.object":
+        # `__new__` may hand out a subclass, as Path does.
+        instance = replace(instance, exact=instance.exact and found[0].module.name == "builtins")
+        maker = found[0].method("__new__")
+        if maker and not maker.module.is_stub and maker.node.returns is None and "__new__(cls" not in maker.text:
+            return Unknown(f"{cls.name}.__new__ chooses what to make")
+    if instance.args or not cls.parameters or not cls.module.is_stub:
+        return instance
+    with api.aside():
+        initialiser = api.attribute(instance, "__init__")
+    for signature in matching(api, initialiser, arguments)[:1] if isinstance(initialiser, Function) else ():
+        assert signature.scope
+        receiver = signatures.written(signature.scope)[0].annotation
+        made = api.annotation(receiver, Frame(signature.scope)) if receiver else replace(instance, args=cls.parameters)
+        open_ended = replace(initialiser, receiver=replace(instance, args=cls.parameters))
+        generic = replace(signatures.signature(api, open_ended, signature.scope), returns=lambda made=made: made)  # type: ignore[arg-type,misc]
+        solved = _solved(api, generic, arguments, None)
+        if isinstance(solved, Instance) and solved.cls is cls:
+            return replace(solved, exact=instance.exact)
+    return instance
+
+
+def matching(api: Api, function: Function, arguments: Arguments) -> list[Signature]:
+    """Return the overloads that a call may select, up to the first that it surely does."""
+    every = signatures.signatures_of(api, function)
+    if len(every) == 1:
+        return every
+    bindings = [(signature, signatures.bind(signature.parameters, arguments)) for signature in every]
+    bindings = [(signature, bound) for signature, bound in bindings if not bound.problem]
+    spellings: dict[int, set[str]] = {}
+    for _, bound in bindings:
+        for argument, parameter in bound.pairs:
+            spellings.setdefault(id(argument), set()).add(
+                ast.dump(parameter.annotation) if parameter.annotation else ""
+            )
+    chosen = []
+    for signature, bound in bindings:
+        # Only the parameters whose types differ between overloads can choose among them.
+        answers = [fits(api, a.real(), p.accepts()) for a, p in bound.pairs if len(spellings[id(a)]) > 1]
+        answers.append(_receiver_fits(api, function, signature))
+        if False not in answers:
+            chosen.append(signature)
+            if None not in answers and not arguments.more_keywords and not arguments.more_positional:
+                break
+    return chosen or [signature for signature, _ in bindings] or every
+
+
+def _receiver_fits(api: Api, function: Function, signature: Signature) -> bool | None:
+    assert signature.scope
+    first = signatures.written(signature.scope)[:1]
+    if function.receiver is None or not first or first[0].annotation is None or signature.scope.name == "__init__":
+        return True
+    if ast.unparse(first[0].annotation) == "LiteralString":
+        return False
+    wanted = api.annotation(first[0].annotation, Frame(signature.scope))
+    answer = fits(api, function.receiver, wanted)
+    # A protocol may differ from its neighbour only in an attribute's value, which `fits` does not compare.
+    return None if answer and isinstance(wanted, Instance) and wanted.cls.is_protocol else answer
+
+
+def _function_result(api: Api, function: Function, arguments: Arguments) -> Real:
+    results = [_one_result(api, function, signature, arguments) for signature in matching(api, function, arguments)]
+    return union(results)
+
+
+def _one_result(api: Api, function: Function, signature: Signature, arguments: Arguments) -> Real:
+    scope = signature.scope
+    assert scope
+    body = function.scope
+    frame = Frame(body, function.receiver, arguments, function.closure)
+    is_generator = bool(body.nodes((ast.Yield, ast.YieldFrom), "yield"))
+
+    def flow() -> Real:
+        # The frame is left out of the key, so that recursion is a cycle.
+        found: Real = api.remember(
+            ("returned", body, function.receiver), body.module, partial(_returned, api, frame), keep=False
+        )
+        return found
+
+    if scope.node.returns is None:
+        real = flow()
+    else:
+        real = _solved(api, signature, arguments, function)
+        if not function.overloads:
+            real = api.declared(real, flow, scope)
+        api.note(scope, scope.node)
+    if function.wrapping in (Wrapping.CONTEXT, Wrapping.ASYNC_CONTEXT):
+        op = Op.ITERATE if function.wrapping is Wrapping.CONTEXT else Op.ASYNC_ITERATE
+        return api.instance(function.wrapping.value, protocols.outcome(api, real, op), exact=True)
+    is_stub_generator = scope.module.is_stub and "AsyncGenerator" in ast.unparse(scope.node.returns or ast.Pass())
+    if isinstance(scope.node, ast.AsyncFunctionDef) and not is_generator and not is_stub_generator:
+        return api.coroutine(real)
+    return real
+
+
+def _solved(api: Api, signature: Signature, arguments: Arguments, function: Function | None) -> Real:
+    declared = signature.returns()
+    if isinstance(declared, Routine) or not variables(declared):
+        return declared
+    found: dict[Variable, Real] = {}
+    if function and function.receiver and signature.scope:
+        first = signatures.written(signature.scope)[:1]
+        if first and first[0].annotation:
+            solve(api, api.annotation(first[0].annotation, Frame(signature.scope)), function.receiver, found)
+    for argument, parameter in signatures.bind(signature.parameters, arguments).pairs:
+        if parameter.annotation and variables(wanted := parameter.accepts()):
+            solve(api, wanted, argument.real(), found)
+    return substitute(declared, lambda variable: found.get(variable, ANY))
+
+
+def _returned(api: Api, frame: Frame) -> Real:
+    """Return what a function's body plainly returns or yields, or else what its docstring says."""
+    scope = frame.scope
+    if scope.module.is_stub:
+        return ANY
+    if yields := scope.nodes((ast.Yield, ast.YieldFrom), "yield"):
+        kind = "AsyncGenerator" if isinstance(scope.node, ast.AsyncFunctionDef) else "Generator"
+        return api.builtin(f"typing.{kind}", union(_yielded(api, node, frame) for node in yields), exact=True)
+    if _is_left_to_subclasses(scope):
+        return docstrings.returned(api, scope) or Unknown(f"{scope.qualname} is left to subclasses", injected=True)
+    values = [api.infer(node.value, frame) if node.value else api.none for node in scope.index.returns]
+    real = names.without_cycles(union(values or [api.none]))
+    if is_settled(real) or all(map(is_none, arms(real))) or real == NEVER:
+        return real
+    if documented := docstrings.returned(api, scope):
+        return documented
+    if scope.module.is_project or not doubts(real):
+        return real
+    return Unknown(f"{scope.path} does not say what it returns")
+
+
+def _is_left_to_subclasses(scope: Scope) -> bool:
+    return not scope.statements or scope.only_raises
+
+
+def _yielded(api: Api, node: ast.Yield | ast.YieldFrom, frame: Frame) -> Real:
+    real = api.infer(node.value, frame) if node.value else api.none
+    return protocols.outcome(api, real, Op.ITERATE) if isinstance(node, ast.YieldFrom) else real

@@ -1,0 +1,285 @@
+"""The one object through which everything asks what a real is. It remembers answers and bounds the search."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pluggy
+
+from mockfidelity.api import annotations, calls, expressions, members, names
+from mockfidelity.api.classes import Class
+from mockfidelity.api.questions import Question
+from mockfidelity.api.reals import (
+    ANY,
+    CYCLE,
+    NEVER,
+    Arguments,
+    ClassObject,
+    Frame,
+    Instance,
+    Lookup,
+    Member,
+    ModuleObject,
+    Real,
+    Unknown,
+    arms,
+    each,
+)
+from mockfidelity.api.scopes import END, Definition, Module, Scope
+from mockfidelity.api.sources import Missing, Sources
+from mockfidelity.model import Evidence, Place
+
+MAX_DEPTH = 150
+MAX_STEPS = 20_000
+TOO_DEEP = Unknown(f"following it takes more than {MAX_DEPTH} nested or {MAX_STEPS:,} steps")
+_NO_CYCLE = 1 << 30
+
+
+@dataclass
+class Trail:
+    """How a value was reached: the first evidence, last member and first double, and whether a test's claim helped."""
+
+    evidence: Evidence | None = None
+    producer: Member | None = None
+    double: Any = None
+    claimed: bool = False
+    cycle: int = _NO_CYCLE
+
+
+@dataclass
+class Library:
+    """What stays the same whatever is assumed about production."""
+
+    sources: Sources
+    adapters: pluggy.PluginManager
+    classes: dict[Scope, Class] = field(default_factory=dict)
+    memo: dict[Hashable, tuple[Any, Trail]] = field(default_factory=dict)
+
+
+class Api:
+    """Reads libraries. `binding.Binder` adds what only the project's own code can tell."""
+
+    def __init__(self, library: Library) -> None:
+        self.library, self.sources = library, library.sources
+        self.trail = Trail()
+        self.steps = 0
+        self._memo: dict[Hashable, tuple[Any, Trail]] = {}
+        self._open: dict[Hashable, int] = {}
+
+    def remember(
+        self, key: Hashable, module: Module | None, compute: Callable[[], Any], shared: bool = True, keep: bool = True
+    ) -> Any:
+        """Compute something once. It is CYCLE if it needs itself, and TOO_DEEP past the limits."""
+        is_project = module is not None and module.is_project
+        memo = self.library.memo if shared and not is_project else self._memo
+        outer = self.trail
+        if key in memo:
+            answer, trail = memo[key]
+        elif key in self._open:
+            outer.cycle = min(outer.cycle, self._open[key])
+            return CYCLE
+        elif len(self._open) > MAX_DEPTH or self.steps > MAX_STEPS:
+            outer.cycle = -1
+            return TOO_DEEP
+        else:
+            self.steps += 1
+            depth = self._open[key] = len(self._open)
+            trail = self.trail = Trail()
+            try:
+                answer = compute()
+            finally:
+                self.trail = outer
+                del self._open[key]
+            # An answer that leaned on an unfinished one is incomplete, so it is not kept.
+            if trail.cycle >= depth:
+                trail.cycle = _NO_CYCLE
+                if keep:
+                    memo[key] = (answer, trail)
+            outer.cycle = min(outer.cycle, trail.cycle)
+        outer.double = outer.double or trail.double
+        if is_project:
+            outer.evidence = outer.evidence or trail.evidence
+            outer.producer = trail.producer or outer.producer
+            outer.claimed |= trail.claimed
+        return answer
+
+    @contextmanager
+    def aside(self) -> Iterator[Trail]:
+        """Infer something that is not on the way to the value at hand."""
+        outer, self.trail = self.trail, Trail()
+        try:
+            yield self.trail
+        finally:
+            outer.cycle = min(outer.cycle, self.trail.cycle)
+            self.trail = outer
+
+    @contextmanager
+    def afresh(self) -> Iterator[None]:
+        """Infer something that will be kept for good, and so must not be cut short by the search under way."""
+        saved = self.trail, self.steps, self._open
+        self.trail, self.steps, self._open = Trail(), 0, {}
+        try:
+            yield
+        finally:
+            self.trail, self.steps, self._open = saved
+
+    def note(self, scope: Scope, node: Any) -> None:
+        """Offer a line of the project as evidence."""
+        if scope.module.is_project and self.trail.evidence is None:
+            self.trail.evidence = self.evidence(scope.module, node.lineno)
+
+    def evidence(self, module: Module, line: int) -> Evidence:
+        text = module.lines[line - 1].strip() if line <= len(module.lines) else ""
+        return Evidence(Place(self.sources.files.name(module.path), line), text)
+
+    def infer(self, node: ast.expr, frame: Frame) -> Real:
+        is_shared = frame.arguments is None and frame.outer is None and frame.receiver is None
+        real: Real = self.remember((node, frame), frame.scope.module, lambda: self._infer(node, frame), is_shared)
+        return real
+
+    def _infer(self, node: ast.expr, frame: Frame) -> Real:
+        return expressions.infer(self, node, frame)
+
+    def named(self, node: ast.expr, frame: Frame) -> Real:
+        """Resolve a dotted name in an annotation, which may come before its definition."""
+        if isinstance(node, ast.Name):
+            return names.resolve(self, node.id, END, frame, as_type=True)
+        if isinstance(node, ast.Attribute):
+            return self.attribute(self.named(node.value, frame), node.attr)
+        return ANY
+
+    def annotation(self, node: ast.expr, frame: Frame) -> Real:
+        def read() -> Real:
+            with self.aside():
+                return annotations.annotation(self, node, Frame(frame.scope))
+
+        real: Real = self.remember(("annotation", node), frame.scope.module, read)
+        return ANY if real == CYCLE else real
+
+    def ask(self, question: Question) -> Any:
+        return self.library.adapters.hook.mockfidelity_adapt(question=question, api=self)
+
+    def member(self, holder: Real, name: str) -> Lookup:
+        """Look a name up on one arm of a real."""
+        return members.lookup(self, holder, name)
+
+    def attribute(self, real: Real, name: str) -> Real:
+        """Return what `real.name` is. Arms that lack the member are passed over if another has it."""
+        missing: list[Unknown] = []
+
+        def read(arm: Real) -> Real:
+            found = self.member(arm, name)
+            if isinstance(found, Member):
+                self.trail.producer = found
+                return found.value()
+            if isinstance(found, Unknown):
+                return found
+            missing.append(Unknown(f"it comes from {name}, which the real lacks"))
+            return NEVER
+
+        value = each(real, read)
+        return missing[0] if missing and value == NEVER else value
+
+    def result(self, callee: Real, arguments: Arguments) -> Real:
+        return each(callee, lambda arm: calls.result(self, arm, arguments))
+
+    def module(self, name: str) -> Real:
+        found = self.sources.module(name)
+        return found if isinstance(found, Missing) else ModuleObject(name)
+
+    def resolve(self, path: str) -> Real:
+        """Return the module, class, function or value that a dotted name refers to."""
+
+        def follow() -> Real:
+            parts = path.split(".")
+            prefixes = [".".join(parts[:i]) for i in range(len(parts), 0, -1)]
+            name = next((prefix for prefix in prefixes if self.sources.exists(prefix)), parts[0])
+            real = self.module(name)
+            for part in parts[name.count(".") + 1 :]:
+                real = self.attribute(real, part)
+            return real
+
+        real: Real = self.remember(path, None, follow, not self.sources.is_project(path.partition(".")[0]))
+        return real
+
+    def instance(self, path: str, *args: Real, exact: bool = False) -> Real:
+        """Return an instance of the class at a dotted name."""
+        path = _RUNTIME_NAMES.get(path, path)
+        cls = self._stub_class(path)
+        if cls is not None:
+            return Instance(cls, args, exact)
+
+        def make(real: Real) -> Real:
+            if isinstance(real, ClassObject) and isinstance(real.of, Instance):
+                return replace(real.of, args=args, exact=exact)
+            return Unknown(f"{path} is not a class that can be read")
+
+        return each(self.resolve(path), make)
+
+    def _stub_class(self, path: str) -> Class | None:
+        """Find one of the classes that inference itself is built on, without inference."""
+        home, _, name = path.rpartition(".")
+        module = self.sources.module(home) if home in ("builtins", "types", "typing") else None
+        found = module.scope.index.names.get(name, []) if isinstance(module, Module) else []
+        return next((self.class_at(d.scope.child(d.node)) for d in found if isinstance(d.node, ast.ClassDef)), None)
+
+    def builtin(self, name: str, *args: Real, exact: bool = False) -> Instance:
+        instance = self.instance(name if "." in name else f"builtins.{name}", *args, exact=exact)
+        assert isinstance(instance, Instance), name
+        return instance
+
+    @property
+    def none(self) -> Instance:
+        return self.builtin("NoneType", exact=True)
+
+    def constant(self, value: object) -> Instance:
+        instance = self.builtin(type(value).__name__, exact=True)
+        return instance if value is None or value is ... else replace(instance, literal=value)
+
+    def coroutine(self, result: Real) -> Instance:
+        return self.builtin("typing.Coroutine", ANY, ANY, result, exact=True)
+
+    def class_at(self, scope: Scope) -> Class:
+        if scope not in self.library.classes:
+            self.library.classes[scope] = Class(self, scope)
+        return self.library.classes[scope]
+
+    def passed_by_callers(self, scope: Scope, name: str, annotated: bool) -> Real:
+        """Return what a function's callers pass for a parameter."""
+        return Unknown(f"{scope.name} takes it from its caller")
+
+    def assigned_elsewhere(self, holder: Real, name: str) -> list[Real]:
+        """Return what code outside a class or module assigns to one of its attributes."""
+        return []
+
+    def assigned_anywhere(self, name: str) -> list[Real]:
+        """Return every value that production assigns to an attribute of this name, on any object."""
+        return []
+
+    def is_mentioned(self, *words: str) -> bool:
+        """Tell whether production's source holds any of these words."""
+        return any(word in self.sources.text(path) for path in self.sources.production for word in words)
+
+    def overriding(self, instance: Instance, name: str) -> list[Instance]:
+        """Return the subclasses that have their own say about a member."""
+        return []
+
+    def declared(self, annotation: Real, flow: Callable[[], Real], definition: Definition | Scope) -> Real:
+        """Choose between what an annotation says and what is really assigned or returned."""
+        if not annotations.is_vague(annotation) or any(not isinstance(arm, Unknown) for arm in arms(annotation)):
+            return annotation
+        scope = definition if isinstance(definition, Scope) else definition.scope
+        return annotation if scope.module.is_stub else flow()
+
+
+_RUNTIME_NAMES = {
+    "builtins.NoneType": "types.NoneType",
+    "builtins.ellipsis": "types.EllipsisType",
+    "builtins.generator": "typing.Generator",
+    "builtins.async_generator": "typing.AsyncGenerator",
+    "builtins.coroutine": "typing.Coroutine",
+}

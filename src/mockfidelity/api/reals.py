@@ -1,0 +1,376 @@
+"""What we know a real to be."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mockfidelity.api.classes import Class
+    from mockfidelity.api.scopes import Scope
+    from mockfidelity.model import Shape
+
+MAX_ARMS = 48
+NO_LITERAL: Any = ...
+
+
+class Real:
+    """One of the classes below."""
+
+    __slots__ = ()
+
+
+Lazy = Callable[[], Real]
+
+
+@dataclass(frozen=True)
+class Unknown(Real):
+    """`injected` marks a value that production leaves to its users, so that its own choice beside it still binds."""
+
+    reason: str
+    injected: bool = False
+
+
+ANY = Unknown("the real is annotated Any")
+CYCLE = Unknown("its value depends on itself")
+
+
+@dataclass(frozen=True)
+class Data(Real):
+    """Whatever JSON can hold."""
+
+
+@dataclass(frozen=True)
+class Union(Real):
+    arms: tuple[Real, ...]
+
+
+NEVER = Union(())
+
+
+@dataclass(frozen=True)
+class ModuleObject(Real):
+    name: str
+
+
+@dataclass(frozen=True)
+class Instance(Real):
+    """An `exact` one is of no subclass. `items` are a tuple's. `settings` are an adapter's own notes."""
+
+    cls: Class
+    args: tuple[Real, ...] = ()
+    exact: bool = False
+    literal: Any = NO_LITERAL
+    items: tuple[Real, ...] | None = None
+    settings: tuple[tuple[str, Any], ...] = ()
+
+    def setting(self, name: str) -> Any:
+        return dict(self.settings).get(name)
+
+    def with_settings(self, **settings: Any) -> Instance:
+        return replace(self, settings=tuple((dict(self.settings) | settings).items()))
+
+
+@dataclass(frozen=True)
+class ClassObject(Real):
+    of: Real
+
+
+@dataclass(frozen=True)
+class Super(Real):
+    after: Class
+    receiver: Real
+
+
+@dataclass(frozen=True)
+class Variable(Real):
+    """A type variable. `bound` is what it may be, and `default` what it is when nothing decides."""
+
+    name: str
+    bound: Lazy | None = field(default=None, compare=False)
+    default: Lazy | None = field(default=None, compare=False)
+
+
+SELF = Variable("Self")
+
+
+@dataclass(frozen=True)
+class Special(Real):
+    """One of `typing`'s forms, such as Optional."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Form(Real):
+    """A type expression that is used as a value, as on the right of an alias."""
+
+    meaning: Real
+
+
+class Proof(Enum):
+    """Who says that a record has no other keys."""
+
+    TYPED_DICT = "TypedDict"
+    MODEL = "service model"
+    LEARNED = "learned shape"
+    NOBODY = "nobody"
+
+
+@dataclass(frozen=True)
+class Field:
+    value: Lazy
+    required: bool = False
+
+
+@dataclass(frozen=True)
+class Record(Real):
+    """A dict with known keys."""
+
+    path: str
+    proof: Proof
+    fields: Callable[[], Mapping[str, Field]] = field(compare=False)
+    scope: Scope | None = field(default=None, compare=False)
+
+
+class Passing(Enum):
+    POSITIONAL = "positional"
+    EITHER = "positional or keyword"
+    KEYWORD = "keyword"
+    REST = "*"
+    KEYWORDS = "**"
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    passing: Passing = Passing.EITHER
+    required: bool = False
+    accepts: Lazy = lambda: ANY
+    annotation: ast.expr | None = None
+    default: ast.expr | None = None
+
+
+@dataclass(frozen=True)
+class Signature:
+    """`scope` is the function's own, where source defines it. `enforced` says that the real checks argument types."""
+
+    parameters: tuple[Parameter, ...]
+    returns: Lazy
+    scope: Scope | None = None
+    enforced: bool = False
+
+
+@dataclass(frozen=True)
+class Routine(Real):
+    """A callable that is known by its signature alone: from a Callable annotation, or from an adapter."""
+
+    path: str
+    signature: Signature
+
+
+class Wrapping(Enum):
+    NONE = "none"
+    CACHED = "cached"
+    CONTEXT = "contextlib._GeneratorContextManager"
+    ASYNC_CONTEXT = "contextlib._AsyncGeneratorContextManager"
+
+
+@dataclass(frozen=True)
+class Function(Real):
+    """A `def`. It is bound if it has a `receiver`. `decorated` means that it runs behind a transparent decorator."""
+
+    scope: Scope
+    overloads: tuple[Scope, ...] = ()
+    receiver: Real | None = None
+    closure: Frame | None = None
+    wrapping: Wrapping = Wrapping.NONE
+    decorated: bool = False
+
+    @property
+    def path(self) -> str:
+        return self.scope.path
+
+
+@dataclass(frozen=True, eq=False)
+class Argument:
+    """`real` is what production's source says it is, and `shape` what a test saw."""
+
+    name: str | None
+    real: Lazy
+    node: ast.expr | None = None
+    shape: Shape | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Arguments:
+    """`more_positional` and `more_keywords` stand for a `*` or `**` whose content is unknown."""
+
+    given: tuple[Argument, ...] = ()
+    more_positional: bool = False
+    more_keywords: bool = False
+
+    @classmethod
+    def of(cls, *reals: Real) -> Arguments:
+        return cls(tuple(Argument(None, known(real)) for real in reals))
+
+    @property
+    def positional(self) -> list[Argument]:
+        return [argument for argument in self.given if argument.name is None]
+
+    def find(self, name: str, position: int | None = None) -> Argument | None:
+        if position is not None and position < len(self.positional):
+            return self.positional[position]
+        return next((argument for argument in self.given if argument.name == name), None)
+
+    def literal(self, name: str, position: int | None = None) -> Any:
+        """Return an argument's value if it is one known constant, else NO_LITERAL."""
+        argument = self.find(name, position)
+        real = argument and argument.real()
+        return real.literal if isinstance(real, Instance) else NO_LITERAL
+
+
+UNKNOWN_ARGUMENTS = Arguments((), more_positional=True, more_keywords=True)
+
+
+@dataclass(frozen=True)
+class Partial(Real):
+    callee: Real
+    arguments: Arguments
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A scope, with what is known of the call that entered it."""
+
+    scope: Scope
+    receiver: Real | None = None
+    arguments: Arguments | None = None
+    outer: Frame | None = None
+
+
+class MemberKind(Enum):
+    METHOD = "method"
+    PROPERTY = "property"
+    ATTRIBUTE = "attribute"
+    DYNAMIC = "dynamic attribute"
+
+
+@dataclass(frozen=True)
+class Member:
+    """Something that `holder` offers. `refuses_writes` is the reason, if it cannot be assigned."""
+
+    holder: Real
+    name: str
+    kind: MemberKind
+    value: Lazy
+    scope: Scope | None = None
+    node: ast.AST | None = None
+    refuses_writes: str = ""
+
+
+@dataclass(frozen=True)
+class Absent:
+    """Something that `holder` lacks. An adapter that is `certain` spares the look at the imported library."""
+
+    holder: Real
+    name: str
+    refuses_writes: str = ""
+    certain: bool = False
+
+
+Lookup = Member | Absent | Unknown
+
+
+def known(real: Real) -> Lazy:
+    return lambda: real
+
+
+def arms(real: Real) -> tuple[Real, ...]:
+    return real.arms if isinstance(real, Union) else (real,)
+
+
+def union(reals: Iterable[Real]) -> Real:
+    found = tuple(dict.fromkeys(arm for real in reals for arm in arms(real)))
+    if len(found) > MAX_ARMS:
+        found = tuple(dict.fromkeys(widened(arm) for arm in found))
+    if len(found) > MAX_ARMS:
+        return Unknown(f"it can be any of more than {MAX_ARMS} types")
+    return found[0] if len(found) == 1 else Union(found)
+
+
+def widened(real: Real) -> Real:
+    """Forget which constant a value is."""
+    return replace(real, literal=NO_LITERAL) if isinstance(real, Instance) and real.literal is not NO_LITERAL else real
+
+
+def is_of(real: Real, *paths: str) -> bool:
+    """Tell whether a real is an instance of a class that is defined at one of these paths, or of a subclass."""
+    return isinstance(real, Instance) and real.cls.derives_from(*paths)
+
+
+def is_none(real: Real) -> bool:
+    return isinstance(real, Instance) and real.cls.path == "types.NoneType"
+
+
+def is_placeholder(real: Real) -> bool:
+    """None and `object()` hold a place until the real arrives, and say nothing about it."""
+    if not isinstance(real, Instance):
+        return False
+    return is_none(real) or (real.exact and real.cls.path in ("builtins.object", "types.EllipsisType"))
+
+
+def solid(real: Real) -> list[Real]:
+    """Return the arms that say what a value is."""
+    return [arm for arm in arms(real) if not isinstance(arm, Unknown) and not is_placeholder(arm)]
+
+
+def doubts(real: Real) -> list[Unknown]:
+    """Return the arms that could not be followed."""
+    return [arm for arm in arms(real) if isinstance(arm, Unknown) and not arm.injected and arm != CYCLE]
+
+
+def is_settled(real: Real) -> bool:
+    return bool(solid(real)) and not doubts(real)
+
+
+def each(real: Real, step: Callable[[Real], Real]) -> Real:
+    """Take a step from every arm. A step from None would fail, so it yields nothing."""
+    results = []
+    for arm in arms(real):
+        if isinstance(arm, Unknown):
+            results.append(replace(arm, reason="it is computed from itself") if arm == CYCLE else arm)
+        elif not is_placeholder(arm):
+            results.append(step(arm))
+    return union(results) if results else Unknown("production only ever sets it to None or a sentinel", injected=True)
+
+
+def substitute(real: Real, lookup: Callable[[Variable], Real]) -> Real:
+    match real:
+        case Variable():
+            return lookup(real)
+        case Union():
+            return union(substitute(arm, lookup) for arm in real.arms)
+        case Instance() if real.args:
+            items = real.items and tuple(substitute(item, lookup) for item in real.items)
+            return replace(real, args=tuple(substitute(arg, lookup) for arg in real.args), items=items)
+        case ClassObject():
+            return each(substitute(real.of, lookup), ClassObject)
+        case Routine():
+            returns = real.signature.returns
+            return replace(real, signature=replace(real.signature, returns=lambda: substitute(returns(), lookup)))
+    return real
+
+
+def variables(real: Real) -> list[Variable]:
+    found: list[Variable] = []
+
+    def note(variable: Variable) -> Real:
+        found.append(variable)
+        return variable
+
+    substitute(real.signature.returns() if isinstance(real, Routine) else real, note)
+    return list(dict.fromkeys(found))

@@ -1,0 +1,189 @@
+"""Find and parse modules without importing them, and remember every file that was consulted."""
+
+from __future__ import annotations
+
+import ast
+import os
+import sys
+from contextlib import suppress
+from functools import cache, cached_property
+from importlib.util import decode_source
+from pathlib import Path
+
+from typeshed_client import finder, parser
+
+from mockfidelity.api.reals import Unknown
+from mockfidelity.api.scopes import Module
+from mockfidelity.inputs import Inputs
+from mockfidelity.layout import Files, Role, python_files
+from mockfidelity.model import PROJECT, STDLIB, Dependency, Environment
+
+MAX_SOURCE_BYTES = 4_000_000
+
+
+class Missing(Unknown):
+    """No such module is installed."""
+
+
+class Sources:
+    def __init__(self, files: Files, environment: Environment) -> None:
+        self.files, self.environment = files, environment
+        self.inputs = Inputs()
+        version = (environment.version[0], environment.version[1])
+        self._typeshed = finder.get_search_context(search_path=[], version=version)
+        self._modules: dict[str, Module | Unknown] = {}
+        self._parsed: dict[str, Module | Unknown] = {}
+        self.listing = cache(self._listing)
+        self.text = cache(self._text)
+        self.locate = cache(self._locate)
+        self.dependency = cache(self._dependency)
+
+    def _listing(self, folder: str) -> frozenset[str]:
+        return frozenset(self.inputs.listing(folder))
+
+    def _text(self, path: str) -> str:
+        """Return a file's text, or nothing if it cannot be read."""
+        try:
+            return decode_source(self.inputs.read(path))
+        except (OSError, SyntaxError, UnicodeError):
+            return ""
+
+    def _locate(self, name: str, suffix: str = "") -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Return a module's files, stub first, and the folders that hold its submodules."""
+        package, _, last = name.rpartition(".")
+        folders = self.locate(package, suffix)[1] if package else self.environment.path
+        stem = last if package else last + suffix
+        places = [(folder, stem) for folder in folders]
+        places += [os.path.split(path) for known, path in self.environment.editable if known == name and not suffix]
+        portions = []
+        for folder, stem in places:
+            names = self.listing(folder)
+            inner = self.listing(f"{folder}/{stem}") if stem in names else frozenset()
+            if files := _module_files(f"{folder}/{stem}", "__init__", inner):
+                # A package may extend its own path, so later portions are searched too.
+                later = (f"{other}/{stem}" for other in folders if other != folder and stem in self.listing(other))
+                extends = any(word in self.text(files[0])[:2000] for word in ("extend_path", "declare_namespace"))
+                return files, (f"{folder}/{stem}", *(later if extends else ()))
+            if files := _module_files(folder, stem, names):
+                return files, ()
+            if inner:
+                portions.append(f"{folder}/{stem}")
+        return (), tuple(portions)
+
+    def is_stdlib(self, name: str) -> bool:
+        top = name.partition(".")[0]
+        return (top in sys.stdlib_module_names or top == "_typeshed") and not self.is_project(top)
+
+    def is_project(self, name: str) -> bool:
+        files, folders = self.locate(name)
+        if files:
+            return self.files.role(files[-1]) is not Role.FOREIGN
+        return any(self.files.role(f"{folder}/__init__.py") is not Role.FOREIGN for folder in folders)
+
+    def exists(self, name: str) -> bool:
+        return any(self.locate(name)) or not isinstance(self.module(name), Missing)
+
+    def module(self, name: str) -> Module | Unknown:
+        if name not in self._modules:
+            self._modules[name] = self._load(name)
+        return self._modules[name]
+
+    def _load(self, name: str) -> Module | Unknown:
+        if self.is_stdlib(name) or name == "typing_extensions":
+            with suppress(ValueError):
+                if stub := finder.get_stub_file(name, search_context=self._typeshed):
+                    return self.parse(stub.as_posix(), name)
+        files, folders = self.locate(name)
+        if self.is_project(name):
+            files = files[-1:]
+        else:
+            files = self.locate(name, "-stubs")[0] + files if any(self.locate(name)) else ()
+        if files and files[0].endswith((".py", ".pyi")):
+            return self.parse(files[0], name)
+        if files or name in sys.builtin_module_names:
+            return Unknown(f"{name} is compiled, and has no stubs")
+        if folders:
+            return Module(name, f"{folders[0]}/__init__.py", "", ast.Module([], []), self.is_project(name), _unknown)
+        return Missing(f"{name} is not installed")
+
+    def parse(self, path: str, name: str) -> Module | Unknown:
+        if path not in self._parsed:
+            self._parsed[path] = self._parse(path, name)
+        return self._parsed[path]
+
+    def _parse(self, path: str, name: str) -> Module | Unknown:
+        try:
+            if os.path.getsize(path) > MAX_SOURCE_BYTES:
+                return Unknown(f"{self.files.name(path)} is over {MAX_SOURCE_BYTES:,} bytes")
+            text = decode_source(self.inputs.read(path))
+            tree = ast.parse(text)
+        except (OSError, SyntaxError, ValueError, RecursionError) as error:
+            return Unknown(f"{self.files.name(path)} cannot be parsed ({type(error).__name__})")
+        return Module(name, path, text, tree, self.files.role(path) is not Role.FOREIGN, self._holds)
+
+    def _holds(self, test: ast.expr) -> bool | None:
+        if not any(isinstance(node, ast.Name) and node.id == "sys" for node in ast.walk(test)):
+            return None
+        with suppress(TypeError, ValueError, IndexError, KeyError):
+            return parser.evaluate_expression_truthiness(test, ctx=self._typeshed, file_path=Path("module.py"))
+        return None
+
+    def at(self, path: str) -> Module | Unknown:
+        """Return the module in a file, under the name by which it is imported."""
+        stem = path.removesuffix(".py").removesuffix("/__init__")
+        names = [stem[len(top) + 1 :].replace("/", ".") for top in self.environment.path if stem.startswith(top + "/")]
+        names += [
+            name + stem[len(top) :].replace("/", ".") for name, top in self.environment.editable if stem.startswith(top)
+        ]
+        packaged = stem
+        while "__init__.py" in self.listing(os.path.dirname(packaged)):
+            packaged = os.path.dirname(packaged)
+        fallback = stem[len(os.path.dirname(packaged)) + 1 :].replace("/", ".")
+        importable = [name for name in (fallback, *sorted(names, key=len)) if path in self.locate(name)[0]]
+        # An installed copy of the project is what ran, and what its other modules import.
+        copies = [file for file in self.locate(fallback)[0] if self.files.name(file) == self.files.name(path)]
+        return self.parse(copies[-1] if copies and not importable else path, next(iter(importable), fallback))
+
+    @cached_property
+    def production(self) -> list[str]:
+        return self.inputs.production(self.files)
+
+    def package_files(self, name: str) -> list[str]:
+        """Return the source files of the library that a module is part of."""
+        parts = name.split(".")
+        prefixes = [".".join(parts[: i + 1]) for i in range(len(parts))]
+        files, folders = self.locate(next((prefix for prefix in prefixes if self.locate(prefix)[0]), name))
+        return sorted({*(f for f in files if f.endswith(".py")), *(p for top in folders for p in python_files(top))})
+
+    def _dependency(self, name: str) -> Dependency:
+        if self.is_stdlib(name):
+            return Dependency(STDLIB, ".".join(map(str, self.environment.version)))
+        if self.is_project(name):
+            return Dependency(PROJECT)
+        top = name.partition(".")[0]
+        files = self.locate(name)[0] or self.locate(top)[0]
+        for folder in self.environment.path:
+            if files and files[-1].startswith(folder + "/") and (owner := self._owner(folder, files[-1], top)):
+                return owner
+        return Dependency(top)
+
+    def _owner(self, folder: str, file: str, top: str) -> Dependency | None:
+        """Find the distribution whose record lists a file. `importlib.metadata` would read every record first."""
+        records = sorted(name for name in self.listing(folder) if name.endswith(".dist-info"))
+        entry = f"\n{file[len(folder) + 1 :]},".encode()
+        for record in sorted(records, key=lambda name: top.lower() not in name.lower()):
+            with suppress(OSError):
+                if entry in b"\n" + Path(folder, record, "RECORD").read_bytes():
+                    distribution, _, version = record.removesuffix(".dist-info").partition("-")
+                    return Dependency(distribution.replace("_", "-").replace(".", "-").lower(), version)
+        return None
+
+
+def _unknown(test: ast.expr) -> None:
+    return None
+
+
+def _module_files(folder: str, stem: str, names: frozenset[str]) -> tuple[str, ...]:
+    found = [name for name in (f"{stem}.pyi", f"{stem}.py") if name in names]
+    found = found or sorted(name for name in names if name.startswith(stem + ".") and name.endswith((".so", ".pyd")))
+    return tuple(f"{folder}/{name}" for name in found)

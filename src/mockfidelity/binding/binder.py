@@ -1,0 +1,220 @@
+"""Inference with what only the project can add: its callers, its subclasses, its tests and their claims."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from mockfidelity.api import acceptance, expressions, names, signatures
+from mockfidelity.api.annotations import is_vague
+from mockfidelity.api.fit import fits
+from mockfidelity.api.inference import Api, Library
+from mockfidelity.api.reals import (
+    NEVER,
+    Arguments,
+    ClassObject,
+    Data,
+    Frame,
+    Function,
+    Instance,
+    ModuleObject,
+    Real,
+    Unknown,
+    arms,
+    doubts,
+    is_of,
+    is_settled,
+    solid,
+    union,
+)
+from mockfidelity.api.scopes import Definition, Scope, Source, dotted
+from mockfidelity.binding import claims, narrowing
+from mockfidelity.binding.search import Search
+from mockfidelity.model import Root
+
+MAX_CALLER_FILES = 12
+MAX_CALLERS = 24
+SEEN_ELSEWHERE = Unknown("only the real objects that other tests passed here show what it is")
+
+
+@dataclass
+class Project:
+    """`doubled` are the nodes at which a test supplied a double, and `seen` the classes of each variable's reals."""
+
+    library: Library
+    doubled: set[ast.AST] = field(default_factory=set)
+    seen: dict[tuple[Scope, str], set[str]] = field(default_factory=dict)
+
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.library.sources, self.library.sources.production)
+
+
+class Binder(Api):
+    """`assuming` applies one test's claim at one node. A `thorough` binder also doubts production's annotations."""
+
+    def __init__(self, project: Project, assuming: tuple[ast.AST, Root] | None = None, thorough: bool = False) -> None:
+        super().__init__(project.library)
+        self.project, self._assuming, self._thorough = project, assuming, thorough
+
+    def _infer(self, node: ast.expr, frame: Frame) -> Real:
+        real = super()._infer(node, frame)
+        if not frame.scope.module.is_project:
+            return real
+        if isinstance(node, ast.Name | ast.Attribute):
+            real = narrowing.narrowed(self, node, frame, real)
+        if self._assuming and self._assuming[0] is node:
+            real = claims.merged(self, real, self._assuming[1], frame)
+        elif not solid(real) and (seen := self.seen(node, frame.scope)):
+            real = union([*seen, SEEN_ELSEWHERE])
+        if isinstance(node, ast.Call) and (node.func in self.project.doubled or is_of(real, "typing.Coroutine")):
+            # The callee produced this value, whatever its body does.
+            self.infer(node.func, frame)
+        if node in self.project.doubled and self.trail.double is None:
+            self.trail.double = node
+        return real
+
+    def seen(self, node: ast.expr, scope: Scope) -> list[Real]:
+        paths = sorted(self.project.seen.get((scope, dotted(node)), ()))
+        with self.aside():
+            return solid(union(self.instance(path) for path in paths if not path.startswith("builtins.")))
+
+    def declared(self, annotation: Real, flow: Callable[[], Real], definition: Definition | Scope) -> Real:
+        scope = definition if isinstance(definition, Scope) else definition.scope
+        if not scope.module.is_project:
+            return super().declared(annotation, flow, definition)
+        is_parameter = isinstance(definition, Definition) and definition.source is Source.PARAMETER
+        if is_parameter and not (is_vague(annotation) or self._thorough or self._is_configurable(annotation)):
+            return annotation
+        with self.aside() as trail:
+            real = flow()
+        self.trail.double = self.trail.double or trail.double
+        found = solid(real)
+        if not found:
+            return annotation if solid(annotation) or not doubts(real) else real
+        refines = is_settled(real) and (trail.double or any(getattr(arm, "settings", ()) for arm in found))
+        if is_vague(annotation) or (refines and not self._is_downcast(annotation, found)):
+            self.trail.evidence = self.trail.evidence or trail.evidence
+            self.trail.producer = trail.producer or self.trail.producer
+            return real
+        # Annotations go stale, so what is really assigned counts too.
+        return union([annotation, *(arm for arm in found if fits(self, arm, annotation) is False)])
+
+    def _is_configurable(self, annotation: Real) -> bool:
+        """Tell whether an adapter notes how such a value is made, which only the callers can show."""
+        libraries = [arm for arm in solid(annotation) if isinstance(arm, Instance) and not arm.cls.module.is_project]
+        with self.aside():
+            made = [self.result(ClassObject(Instance(arm.cls)), Arguments()) for arm in libraries]
+        return any(isinstance(real, Instance) and real.settings for real in made)
+
+    def _is_downcast(self, annotation: Real, found: list[Real]) -> bool:
+        """Tell whether an annotation says more than the value does."""
+        pairs = [(a, f) for a in arms(annotation) for f in found if isinstance(a, Instance) and isinstance(f, Instance)]
+        return Data() in found or any(
+            f.cls in a.cls.mro[1:] or (f.cls is a.cls and a.args and not all(map(solid, f.args or (NEVER,))))
+            for a, f in pairs
+        )
+
+    def passed_by_callers(self, scope: Scope, name: str, annotated: bool) -> Real:
+        unknown = Unknown(f"nothing in production shows what {scope.qualname} is given for {name!r}", injected=True)
+        if not scope.module.is_project:
+            return super().passed_by_callers(scope, name, annotated)
+
+        def gather() -> Real:
+            callers = self.callers(scope)
+            if callers is None:
+                return Unknown(f"{scope.qualname} has too many possible callers to follow", injected=True)
+            passed = [self._passed(call, caller, callee, name) for call, caller, callee in callers]
+            return names.without_cycles(union([*passed, unknown]))
+
+        real: Real = self.remember(("callers", scope, name), scope.module, gather)
+        return real
+
+    def _passed(self, call: ast.Call, caller: Scope, callee: Function | None, name: str) -> Real:
+        if callee is None:
+            return Unknown("a call that may be to this function cannot be followed")
+        arguments = expressions.arguments(self, call, Frame(caller))
+        given = signatures.given_for(Frame(callee.scope, callee.receiver, arguments), name)
+        if given is None or given.node is None:
+            return NEVER
+        real = self.infer(given.node, Frame(caller))
+        self.note(caller, given.node)
+        return real
+
+    def callers(self, scope: Scope) -> list[tuple[ast.Call, Scope, Function | None]] | None:
+        """Return production's calls of a function, with None as the callee of a call that may be one."""
+        search, is_constructor = self.project.search, scope.name == "__init__" and scope.parent
+        found = search.calls(scope.parent.name if scope.parent and is_constructor else scope.name, MAX_CALLER_FILES)
+        if found is None or len(found) > MAX_CALLERS:
+            return None
+        if is_constructor and scope.parent:
+            subclasses = self.overriding(Instance(self.class_at(scope.parent)), "__init__")
+            methods = filter(None, (subclass.cls.method("__init__") for subclass in subclasses))
+            inherited = [
+                (call, m)
+                for m in methods
+                for call in m.nodes(ast.Call, "__init__")
+                if "__init__" in ast.dump(call.func)
+            ]
+            found = found + inherited
+        callers: list[tuple[ast.Call, Scope, Function | None]] = []
+        for call, caller in found:
+            with self.aside():
+                real = self.infer(call.func, Frame(caller))
+                targets = [self._target(arm) for arm in arms(real)]
+            own = [target for target in targets if isinstance(target, Function) and target.scope is scope]
+            if own:
+                callers.append((call, caller, own[0]))
+            elif (
+                not solid(real)
+                and scope.receiver_name
+                and not signatures.bind(
+                    signatures.without_receiver(signatures.written(scope)),
+                    expressions.arguments(self, call, Frame(caller)),
+                ).problem
+            ):
+                callers.append((call, caller, None))
+        return callers
+
+    def _target(self, callee: Real) -> object:
+        if isinstance(callee, ClassObject) and isinstance(callee.of, Instance):
+            return acceptance.constructor(self, callee.of)
+        return callee
+
+    def assigned_elsewhere(self, holder: Real, name: str) -> list[Real]:
+        is_own = self.sources.is_project(holder.name) if isinstance(holder, ModuleObject) else _is_project(holder)
+        if not is_own:
+            return []
+        values = []
+        for store in self.project.search.stores(name):
+            with self.aside():
+                owners = self.infer(store.target.value, Frame(store.scope))
+            if any(may_be(owner, holder) for owner in solid(owners)):
+                values.append(names.value(self, store, Frame(store.scope)))
+            elif not solid(owners) and isinstance(holder, Instance):
+                values.append(Unknown(f"other code may set {name}"))
+        return values
+
+    def assigned_anywhere(self, name: str) -> list[Real]:
+        with self.aside():
+            return [names.value(self, store, Frame(store.scope)) for store in self.project.search.stores(name)]
+
+    def overriding(self, instance: Instance, name: str, search: Search | None = None) -> list[Instance]:
+        classes = (self.class_at(scope) for scope in (search or self.project.search).classes_with(name))
+        related = (cls for cls in classes if cls is not instance.cls and (cls.own(name) or cls.stores(name)))
+        return [Instance(cls) for cls in related if instance.cls in cls.mro]
+
+
+def _is_project(holder: Real) -> bool:
+    instance = holder.of if isinstance(holder, ClassObject) else holder
+    return isinstance(instance, Instance) and instance.cls.module.is_project
+
+
+def may_be(one: Real, other: Real) -> bool:
+    """Tell whether two reals can be the same object, or an object and its class."""
+    one, other = (real.of if isinstance(real, ClassObject) else real for real in (one, other))
+    if isinstance(one, Instance) and isinstance(other, Instance):
+        return one.cls in other.cls.mro or other.cls in one.cls.mro
+    return one == other

@@ -1,0 +1,188 @@
+"""Bind one sighting: find its operand's possible reals, and describe the use against each."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from mockfidelity.api import acceptance, names, protocols
+from mockfidelity.api.annotations import is_vague
+from mockfidelity.api.fit import fits
+from mockfidelity.api.inference import Trail
+from mockfidelity.api.reals import (
+    Absent,
+    Arguments,
+    Frame,
+    Function,
+    Instance,
+    Member,
+    MemberKind,
+    ModuleObject,
+    Real,
+    Routine,
+    arms,
+    is_none,
+    is_settled,
+    solid,
+)
+from mockfidelity.api.scopes import Scope
+from mockfidelity.binding import arguments, guards, reliance
+from mockfidelity.binding.binder import Binder
+from mockfidelity.binding.syntax import contexts, parents
+from mockfidelity.binding.use import Use
+from mockfidelity.model import PROTOCOLS, Claim, How, Op, Sighting, Site, Supply
+
+
+def operand_of(site: Site, node: Any) -> Any:
+    """Return the expression whose value the operation is done to."""
+    is_builtin_call = site.op is Op.PROBE or getattr(node, "attr", None) != site.member
+    return node.value if site.member and site.op is not Op.IMPORT and not is_builtin_call else node
+
+
+@dataclass
+class Binding:
+    """A sighting, with what its operand really is."""
+
+    api: Binder
+    sighting: Sighting
+    node: Any
+    scope: Scope
+
+    def __post_init__(self) -> None:
+        self.site, self.frame = self.sighting.site, Frame(self.scope)
+        self.operand = operand_of(self.site, self.node)
+        self.parent = parents(self.scope).get(self.node)
+        self.member = self.site.member
+        self.api.steps = 0
+        self.trail = Trail()
+        self.real = self._import() if self.site.op is Op.IMPORT else self._infer(self.operand)
+        if self.site.op is Op.CALL and self.member and not solid(self.real):
+            # The receiver is unknown, but a test may have said what the callee is.
+            if solid(callee := self._infer(self.node)):
+                self.real, self.member = callee, ""
+
+    def _infer(self, node: ast.expr) -> Real:
+        with self.api.aside() as self.trail:
+            real = self.api.infer(node, self.frame)
+        if isinstance(real, names.Undefined) and self.sighting.supply is Supply.FORCED and isinstance(node, ast.Name):
+            self.member = node.id
+            return ModuleObject(self.scope.module.name)
+        return real
+
+    def _import(self) -> Real:
+        """Return the deepest module that exists, and make the next name the member."""
+        module = self.scope.module.imported(self.parent) if self.member else self.node.name
+        self.operand = None
+        parts = [*module.split("."), *filter(None, [self.member])]
+        real = self.api.module(parts[0])
+        for i in range(1, len(parts)):
+            self.member = parts[i]
+            if i == len(parts) - 1 or not self.api.sources.exists(".".join(parts[: i + 1])):
+                break
+            real = self.api.module(".".join(parts[: i + 1]))
+        return real
+
+    def may_yield_to(self, claim: Claim) -> bool:
+        """Tell whether a test's claim could change this binding. A patch only repeats what production imports."""
+        return claim.how not in (How.PATCH, How.NAME) or not is_settled(self.real) or is_vague(self.real)
+
+    @cached_property
+    def value(self) -> Instance | None:
+        """Return the type of the plain value that a double handed out."""
+        shape = self.sighting.value
+        real = shape and self.api.instance(shape.type, exact=True)
+        return real if isinstance(real, Instance) else None
+
+    @cached_property
+    def is_genuine(self) -> bool:
+        """Tell whether a double handed out a value of the very type that the real gives."""
+        value = self.value
+        if value is None:
+            return False
+        plain = [Instance(arm.cls) if isinstance(arm, Instance) else arm for arm in solid(self.real)]
+        return any(fits(self.api, value, arm) for arm in plain if not isinstance(arm, Function | Routine))
+
+    def candidates(self) -> list[Real]:
+        found = solid(self.real)
+        # None is a placeholder in a variable, but as a call's only result it is what production would await.
+        is_direct = self.site.op in (Op.AWAIT, Op.ENTER, Op.ASYNC_ENTER) and isinstance(self.operand, ast.Call)
+        return found or ([self.real] if is_direct and is_none(self.real) else [])
+
+    @cached_property
+    def arguments(self) -> Arguments:
+        return arguments.observed(self.api, self.parent, self.frame, dict(self.sighting.arguments))
+
+    def use(self, real: Real) -> Use:
+        api, op = self.api, self.site.op
+        api.steps = 0
+        use = Use(self.sighting, real, producer=self.trail.producer, key=self._key())
+        use.stand_in = None if self.is_genuine else self.value
+        use.in_coroutine = isinstance(self.scope.node, ast.AsyncFunctionDef)
+        if self.member:
+            use.found = api.member(real, self.member)
+        elif op in PROTOCOLS:
+            use.found = protocols.support(api, real, op)
+        match op:
+            case Op.CALL:
+                self._call(use)
+            case Op.READ if isinstance(use.found, Member) and use.found.kind is MemberKind.METHOD:
+                use.contexts = contexts(self.node, self.scope)
+            case Op.WRITE if isinstance(use.found, Absent):
+                use.is_read_back = api.project.search.reads(self.member)
+            case Op.PROBE:
+                use.lacks_fallback = guards.lacks_fallback(self.parent, self.scope)
+            case Op.TRUTH:
+                found = api.member(real, "__bool__")
+                use.found = (
+                    Absent(real, "__bool__", certain=True)
+                    if isinstance(found, Member) and protocols.is_disabled(found)
+                    else None
+                )
+            case Op.SUBSCRIPT:
+                use.clash = reliance.subscript_clash(real, self.parent.slice)
+            case Op.CONTAINS:
+                use.clash = reliance.membership_clash(real, self.parent.left)
+            case Op.OPERATE | Op.PASS if isinstance(use.stand_in, Instance):
+                check = reliance.operator_clash if op is Op.OPERATE else reliance.onward_clash
+                use.clash, use.clash_is_silent = check(api, real, use.stand_in, self.node, self.frame)
+        return use
+
+    def _key(self) -> str | None:
+        match self.parent:
+            case ast.Subscript(slice=ast.Constant(value=str() as key)) if self.site.op is Op.SUBSCRIPT:
+                return key
+            case ast.Compare(left=ast.Constant(value=str() as key)) if self.site.op is Op.CONTAINS:
+                return key
+            case ast.Call(args=[ast.Constant(value=str() as key), *_]) if self.member in ("get", "pop"):
+                return key if self.site.op is Op.CALL else None
+        return None
+
+    def _call(self, use: Use) -> None:
+        if self.member and not isinstance(use.found, Member):
+            return
+        api = self.api
+        callee = use.found.value() if isinstance(use.found, Member) else use.real
+        answers = [(arm, acceptance.accepts(api, arm, self.arguments)) for arm in arms(callee) if not is_none(arm)]
+        answers = [(arm, answer) for arm, answer in answers if not getattr(arm, "injected", False)] or answers
+        if not answers:
+            use.acceptance = acceptance.Acceptance(doubt="production only ever sets it to None")
+            return
+        use.callee, use.acceptance = min(answers, key=lambda each: _rank(each[1]))
+        if use.acceptance.is_callable and not use.acceptance.problem and not (self.is_genuine and self.value):
+            use.misfit = arguments.misfit(api, use.acceptance)
+        use.contexts = contexts(self.parent, self.scope)
+        if any(map(_may_be_async, arms(callee))):
+            use.result = api.result(callee, self.arguments)
+
+
+def _rank(answer: acceptance.Acceptance) -> tuple[bool, bool, bool]:
+    return not answer.is_callable, bool(answer.problem), bool(answer.doubt)
+
+
+def _may_be_async(callee: Real) -> bool:
+    """Spare following the body of every project function, only to learn that it returns no coroutine."""
+    if not isinstance(callee, Function):
+        return isinstance(callee, Routine)
+    return isinstance(callee.scope.node, ast.AsyncFunctionDef) or not callee.scope.module.is_project

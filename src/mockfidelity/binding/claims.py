@@ -1,0 +1,108 @@
+"""Turn what a test claims about a double into a real, and weigh it against production's own evidence."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from mockfidelity.api import members, names, protocols
+from mockfidelity.api.annotations import is_vague
+from mockfidelity.api.reals import (
+    UNKNOWN_ARGUMENTS,
+    ClassObject,
+    Frame,
+    Function,
+    Instance,
+    ModuleObject,
+    Real,
+    Routine,
+    Unknown,
+    each,
+    is_of,
+    is_settled,
+    solid,
+    union,
+)
+from mockfidelity.api.scopes import Module, Source
+from mockfidelity.model import Claim, How, Op, Root
+
+if TYPE_CHECKING:
+    from mockfidelity.binding.binder import Binder
+
+
+def as_instance(real: Real) -> Real:
+    return replace(real.of, exact=False) if isinstance(real, ClassObject) and isinstance(real.of, Instance) else real
+
+
+def claimed(api: Binder, claim: Claim, is_called: bool) -> Real:
+    """Return the real that a claim names. A class stands for its instances, unless the double itself is called."""
+    real = by_name(api, claim.real, claim.members) if claim.how is How.NAME else api.resolve(claim.real)
+    if not claim.steps:
+        return real if is_called and claim.how in (How.SPEC, How.DECLARED, How.BASE) else each(real, as_instance)
+    for step in claim.steps:
+        if step == "()":
+            # An AsyncMock's return value is what awaiting the call gives.
+            result = api.result(real, UNKNOWN_ARGUMENTS)
+            real = each(
+                result, lambda arm: protocols.outcome(api, arm, Op.AWAIT) if is_of(arm, "typing.Coroutine") else arm
+            )
+        else:
+            real = api.attribute(each(real, as_instance), step)
+    return real
+
+
+def by_name(api: Binder, name: str, shown: tuple[str, ...]) -> Real:
+    """Return the class of this name that production defines or imports, if it has most of a fake's members."""
+    found: list[Real] = []
+    for path in api.project.search.files(name, r"\bWORD\b"):
+        module = api.sources.at(path)
+        if not isinstance(module, Module):
+            continue
+        definitions = module.scope.index.names
+        if name in definitions:
+            found += solid(names.in_module(api, module, name) or Unknown(""))
+        for alias, entries in definitions.items():
+            if entries[-1].source is Source.IMPORT and f"{alias}.{name}" in module.text:
+                found += solid(api.attribute(names.in_module(api, module, alias) or Unknown(""), name))
+    classes = {real for real in found if isinstance(real, ClassObject)}
+    alike = [real for real in classes if 2 * len(set(shown) & set(members.listed(api, real))) > len(shown)]
+    return alike[0] if len(alike) == 1 else Unknown(f"no one class called {name} has most of the fake's members")
+
+
+def _weakness(claim: Claim, real: Real) -> str:
+    if claim.how is How.NAME:
+        return "only its name ties the fake to that real"
+    if len(claim.steps) > (claim.how is How.PATCH):
+        return "the test took this mock from another, and may be using it in a second role"
+    if claim.how in (How.BASE, How.REPLACED) and isinstance(real, Instance) and real.cls.module.is_project:
+        return "production may be written for subclasses of its own class" if claim.how is How.BASE else ""
+    return ""
+
+
+def merged(api: Binder, inferred: Real, root: Root, frame: Frame) -> Real:
+    claim = root.claim
+    with api.aside() as trail:
+        real = claimed(api, claim, root.site.op is Op.CALL and not root.on_receiver)
+    known = solid(inferred)
+    if not solid(real):
+        return real if claim.how is How.DECLARED else inferred
+    if claim.how is not How.DECLARED and known and not _says_little(known):
+        # A test may know the subclass, but where it disagrees with production, production decides.
+        if claim.how in (How.PATCH, How.NAME) or not isinstance(real, Instance):
+            return inferred
+        related = [arm for arm in known if isinstance(arm, Instance) and arm.cls in real.cls.mro]
+        if not related or any(arm.cls is real.cls for arm in related if is_settled(inferred)):
+            return inferred
+        if all(arm.exact for arm in related) and is_settled(inferred) and claim.how is not How.REPLACED:
+            return inferred
+    api.trail.evidence = None
+    api.trail.claimed = True
+    api.trail.producer = trail.producer or api.trail.producer
+    weakness = _weakness(claim, real)
+    return union([real, Unknown(weakness)]) if weakness else real
+
+
+def _says_little(known: list[Real]) -> bool:
+    return not any(isinstance(arm, Function | ModuleObject) for arm in known) and (
+        is_vague(union(known)) or all(isinstance(arm, Routine) for arm in known)
+    )

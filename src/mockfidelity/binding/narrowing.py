@@ -1,0 +1,54 @@
+"""Narrow a variable by the `isinstance` tests and class patterns that lead to a use."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING
+
+from mockfidelity.api.annotations import as_type
+from mockfidelity.api.fit import fits
+from mockfidelity.api.reals import Frame, Instance, Real, Unknown, arms, solid, union
+from mockfidelity.api.scopes import Scope, dotted, end, start
+from mockfidelity.binding.syntax import ancestry, conditions
+
+if TYPE_CHECKING:
+    from mockfidelity.api.inference import Api
+
+UNREACHED = Unknown("an isinstance test keeps the real from this branch")
+
+
+def class_tests(node: ast.expr, scope: Scope) -> list[tuple[ast.AST, ast.expr, bool]]:
+    """Return the tests of this very variable that still hold at a use: the test, its classes and its outcome."""
+    name = dotted(node)
+    if not name or not scope.is_function or ("isinstance(" not in scope.text and "case " not in scope.text):
+        return []
+    tests: list[tuple[ast.AST, ast.expr, bool]] = []
+    for test, outcome in conditions(node, scope):
+        match test:
+            case ast.Call(func=ast.Name(id="isinstance"), args=[subject, classes]) if outcome is not None:
+                tests += [(test, classes, outcome)] * (dotted(subject) == name)
+    for child, parent in ancestry(node, scope):
+        if isinstance(parent, ast.Match) and dotted(parent.subject) == name:
+            if isinstance(child, ast.match_case) and isinstance(child.pattern, ast.MatchClass):
+                tests.append((child.pattern, child.pattern.cls, True))
+    table = scope.index.stores if "." in name else scope.index.names
+    assigned = [definition.at for definition in table.get(name.rpartition(".")[2], [])]
+    return [each for each in tests if not any(end(each[0]) < at <= start(node) for at in assigned)]
+
+
+def narrowed(api: Api, node: ast.expr, frame: Frame, real: Real) -> Real:
+    for _, classes, outcome in reversed(class_tests(node, frame.scope)):
+        with api.aside():
+            listed = classes.elts if isinstance(classes, ast.Tuple) else [classes]
+            tested = union(as_type(api, api.infer(each, frame)) for each in listed)
+        answers = {arm: fits(api, arm, tested) if isinstance(arm, Instance) else None for arm in arms(real)}
+        if len(solid(tested)) < len(arms(tested)):
+            real = Unknown("an isinstance test that cannot be followed guards it")
+        elif not outcome:
+            rest = [arm for arm, answer in answers.items() if not answer]
+            real = union(rest) if solid(union(rest)) or not solid(real) else UNREACHED
+        elif any(answers.values()):
+            real = union(arm for arm, answer in answers.items() if answer)
+        else:
+            real = tested if None in answers.values() else UNREACHED
+    return real

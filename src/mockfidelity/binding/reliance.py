@@ -1,0 +1,118 @@
+"""Whether production's operators, subscripts and onward calls would work on the real's type."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+
+from mockfidelity.api import acceptance, expressions
+from mockfidelity.api.fit import fits
+from mockfidelity.api.inference import Api
+from mockfidelity.api.naming import describe
+from mockfidelity.api.reals import (
+    Absent,
+    Arguments,
+    Frame,
+    Instance,
+    Member,
+    Real,
+    Record,
+    arms,
+    is_of,
+    solid,
+    widened,
+)
+from mockfidelity.binding import arguments
+from mockfidelity.binding.syntax import parents
+from mockfidelity.binding.use import Strength
+
+_ORDERINGS = {ast.Lt: ("lt", "gt"), ast.Gt: ("gt", "lt"), ast.LtE: ("le", "ge"), ast.GtE: ("ge", "le")}
+_NUMBERS = ("builtins.int", "builtins.float")
+_SEQUENCES = ("builtins.str", "builtins.bytes", "builtins.list", "builtins.tuple")
+
+
+def subscript_clash(real: Real, key: ast.expr) -> str:
+    if not isinstance(key, ast.Constant):
+        return ""
+    if isinstance(key.value, str) and isinstance(real, Instance) and is_of(real, *_SEQUENCES):
+        found = real.cls.find("__getitem__")
+        return "takes no text as a subscript" if found and found[0].module.name == "builtins" else ""
+    return "has only text keys" if isinstance(real, Record) and isinstance(key.value, int) else ""
+
+
+def membership_clash(real: Real, item: ast.expr) -> str:
+    is_text = isinstance(item, ast.JoinedStr) or isinstance(getattr(item, "value", None), str)
+    is_bytes = isinstance(getattr(item, "value", None), bytes)
+    if (is_text and is_of(real, "builtins.bytes")) or (is_bytes and is_of(real, "builtins.str")):
+        return f"cannot be searched for {'str' if is_text else 'bytes'}"
+    return ""
+
+
+def operator_clash(api: Api, real: Real, stand_in: Instance, node: ast.expr, frame: Frame) -> tuple[str, bool]:
+    """Say how an operator with a literal goes wrong on the real, and whether it does so silently."""
+    parent = parents(frame.scope)[node]
+    if not isinstance(real, Instance):
+        return "", False
+    if isinstance(parent, ast.FormattedValue):
+        is_garbled = is_of(real, "builtins.bytes") and is_of(stand_in, "builtins.str") and parent.conversion == -1
+        return "is formatted as b'...'" * is_garbled, True
+    left, operator = parent.left, parent.op if isinstance(parent, ast.BinOp) else parent.ops[0]
+    other = (parent.right if isinstance(parent, ast.BinOp) else parent.comparators[0]) if left is node else left
+    literal = api.infer(other, frame)
+    if isinstance(operator, ast.In | ast.NotIn) and isinstance(literal, Instance) and literal.args:
+        literal = literal.args[0]
+    kinds = list(dict.fromkeys(widened(arm) for arm in solid(literal)))
+    if len(kinds) != 1 or not isinstance(kind := kinds[0], Instance):
+        return "", False
+    is_number = is_of(kind, *_NUMBERS)
+    if not (is_of(stand_in, *_NUMBERS) if is_number else stand_in.cls is kind.cls):
+        return "", False
+    if is_of(real, *_NUMBERS) if is_number else kind.cls in real.cls.mro:
+        return "", False
+    if isinstance(operator, ast.Eq | ast.NotEq | ast.In | ast.NotIn):
+        found = real.cls.find("__eq__")
+        is_plain = found and found[0].module.name in ("builtins", "enum", "datetime") and not real.cls.reshaped_by()
+        is_closed = real.exact or real.cls.module.name in ("builtins", "datetime") or is_of(real, "enum.Enum")
+        return f"never equals {describe(kind)}" * bool(is_plain and is_closed and real.cls.name != "object"), False
+    if type(operator) in _ORDERINGS:
+        name = _ORDERINGS[type(operator)][left is not node]
+    elif isinstance(operator, ast.Add | ast.Sub | ast.Div):
+        name = "r" * (left is not node) + expressions.OPERATORS[type(operator)]
+    else:
+        return "", False
+    return f"does not combine with {describe(kind)}" * _refuses(api, real, f"__{name}__", kind), False
+
+
+def _refuses(api: Api, real: Instance, name: str, other: Instance) -> bool:
+    found = api.member(real, name)
+    if not isinstance(found, Member):
+        return isinstance(found, Absent)
+    options = acceptance.accepts(api, found.value(), Arguments.of(other)).options
+    is_stub = found.scope is not None and found.scope.module.is_stub
+    return (
+        is_stub and bool(options) and all(fits(api, other, p.accepts()) is False for pairs in options for _, p in pairs)
+    )
+
+
+def onward_clash(api: Api, real: Real, stand_in: Instance, node: ast.expr, frame: Frame) -> tuple[str, bool]:
+    """Say which real function takes the double's value but not the real's, and whether that is less than sure."""
+    call = parents(frame.scope)[node]
+    call = parents(frame.scope)[call] if isinstance(call, ast.keyword) else call
+    given = api.builtin("dict", exact=True) if isinstance(real, Record) else real
+    with api.aside():
+        callees = arms(api.infer(call.func, frame))
+    if len(callees) != 1 or not isinstance(given, Instance):
+        return "", False
+    answer = acceptance.accepts(api, callees[0], expressions.arguments(api, call, frame))
+    parameters = [parameter for pairs in answer.options for argument, parameter in pairs if argument.node is node]
+    if answer.problem or not parameters or not any(fits(api, stand_in, p.accepts()) is not False for p in parameters):
+        return "", False
+    if not all(fits(api, replace(given, exact=True), widened(p.accepts())) is False for p in parameters):
+        return "", False
+    strength = arguments.strength_of(api, given, parameters[0].accepts(), parameters[0], answer.signature)
+    is_stdlib = bool(
+        answer.signature and answer.signature.scope and api.sources.is_stdlib(answer.signature.scope.module.name)
+    )
+    if strength is Strength.HARMLESS or (strength is Strength.SIMILAR and not is_stdlib):
+        return "", False
+    return f"is not accepted by {ast.unparse(call.func)}()", False

@@ -1,0 +1,146 @@
+"""Where an expression stands in production: its node, what it is used for, and the tests that lead to it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cache
+from typing import Any
+
+from mockfidelity.api.scopes import Def, Module, Scope, end, start
+from mockfidelity.model import Site
+
+_EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
+
+
+class Context(Enum):
+    DROPPED = auto()
+    TESTED = auto()
+    AWAITED = auto()
+    RETURNED = auto()
+    OTHER = auto()
+
+
+@cache
+def parents(scope: Scope) -> dict[ast.AST, Any]:
+    """Map each node of a scope to its parent, with the decorators and defaults of the functions in it."""
+    found: dict[ast.AST, Any] = dict.fromkeys(scope.node.body, scope.node)
+    waiting = list(scope.node.body)
+    while waiting:
+        node = waiting.pop()
+        is_nested = isinstance(node, Def | ast.ClassDef)
+        for child in ast.iter_child_nodes(node):
+            if not (is_nested and isinstance(child, ast.stmt)):
+                found[child] = node
+                waiting.append(child)
+    return found
+
+
+@cache
+def _by_span(scope: Scope) -> dict[object, Any]:
+    spanned = (node for node in parents(scope) if isinstance(node, ast.expr | ast.alias))
+    # Before Python 3.12 the parts of an f-string all have the whole string's span.
+    return {
+        (start(node), end(node)): node for node in spanned if not isinstance(node, ast.Constant | ast.FormattedValue)
+    }
+
+
+def locate(module: Module, site: Site) -> tuple[Any, Scope]:
+    """Return a site's node, or None if the file has changed, with the scope that holds it."""
+    scope = module.scope.innermost((site.line, site.column))
+    node = _by_span(scope).get(((site.line, site.column), (site.end_line, site.end_column)))
+    return node, scope
+
+
+def ancestry(node: ast.AST, scope: Scope) -> Iterator[tuple[Any, Any]]:
+    """Yield each node with its parent, out to the scope."""
+    table = parents(scope)
+    while node in table:
+        yield node, table[node]
+        node = table[node]
+
+
+def always_exits(body: list[ast.stmt]) -> bool:
+    last = body[-1] if body else None
+    if isinstance(last, ast.If):
+        return always_exits(last.body) and always_exits(last.orelse)
+    return isinstance(last, _EXITS) or (
+        isinstance(last, ast.Expr) and ast.unparse(last).startswith(("sys.exit(", "exit("))
+    )
+
+
+def earlier(node: ast.AST, parent: ast.AST) -> list[Any]:
+    """Return the statements before one in its block."""
+    blocks = (getattr(parent, name, None) for name in ("body", "orelse", "finalbody"))
+    return next((block[: block.index(node)] for block in blocks if isinstance(block, list) and node in block), [])
+
+
+def conditions(node: ast.AST, scope: Scope) -> Iterator[tuple[ast.expr, bool | None]]:
+    """Yield the tests on the way to a node, with the outcome that leads to it, or None if either may."""
+    for child, parent in ancestry(node, scope):
+        match parent:
+            case ast.If() | ast.While() if child is not parent.test:
+                yield from _split(parent.test, child in parent.body)
+            case ast.IfExp() if child is not parent.test:
+                yield from _split(parent.test, child is parent.body)
+            case ast.BoolOp():
+                for value in parent.values[: parent.values.index(child)]:
+                    yield from _split(value, isinstance(parent.op, ast.And))
+            case ast.match_case(guard=ast.expr() as guard) if child is not guard:
+                yield from _split(guard, True)
+            case ast.comprehension() if child in parent.ifs:
+                for test in parent.ifs[: parent.ifs.index(child)]:
+                    yield from _split(test, True)
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp() if child not in parent.generators:
+                for test in (test for loop in parent.generators for test in loop.ifs):
+                    yield from _split(test, True)
+        for statement in earlier(child, parent):
+            yield from _exit_tests(statement)
+
+
+def _exit_tests(statement: ast.stmt) -> Iterator[tuple[ast.expr, bool | None]]:
+    if isinstance(statement, ast.Assert):
+        yield from _split(statement.test, True)
+    elif isinstance(statement, ast.If) and always_exits(statement.body):
+        yield from _split(statement.test, False)
+        for inner in statement.orelse:
+            yield from _exit_tests(inner)
+    elif isinstance(statement, ast.If) and always_exits(statement.orelse):
+        yield from _split(statement.test, True)
+    elif isinstance(statement, ast.If | ast.Try | ast.With):
+        for inner in ast.walk(statement):
+            if isinstance(inner, ast.If) and (always_exits(inner.body) or always_exits(inner.orelse)):
+                yield inner.test, None
+
+
+def _split(test: ast.expr, outcome: bool) -> Iterator[tuple[ast.expr, bool | None]]:
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        yield from _split(test.operand, not outcome)
+    elif isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) == outcome:
+        for value in test.values:
+            yield from _split(value, outcome)
+    else:
+        yield test, None if isinstance(test, ast.BoolOp) else outcome
+
+
+def contexts(node: ast.AST, scope: Scope, follow: bool = True) -> set[Context]:
+    """Say what production does with a value, here or through the local that it is assigned to."""
+    parent = parents(scope).get(node)
+    match parent:
+        case ast.Expr():
+            return {Context.DROPPED}
+        case ast.Await():
+            return {Context.AWAITED}
+        case ast.Return():
+            return {Context.RETURNED}
+        case ast.UnaryOp(op=ast.Not()) | ast.Compare(ops=[ast.Eq() | ast.NotEq()], comparators=[ast.Constant()]):
+            return {Context.TESTED}
+        case ast.If() | ast.While() | ast.IfExp() | ast.Assert() if parent.test is node:
+            return {Context.TESTED}
+        case ast.BoolOp():
+            return contexts(parent, scope, follow) - {Context.DROPPED} or {Context.OTHER}
+        case ast.Assign(targets=[ast.Name(id=name)]) if follow and scope.is_function:
+            reads = [n for n in scope.nodes(ast.Name, name) if n.id == name and start(n) > end(parent)]
+            return {found for read in reads for found in contexts(read, scope, follow=False)} or {Context.OTHER}
+    return {Context.OTHER}

@@ -1,0 +1,66 @@
+"""A use, as the rules see it: what production did, and what one possible real makes of that."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from mockfidelity.api.acceptance import Acceptance
+from mockfidelity.api.reals import Argument, Lookup, Member, Parameter, Real
+from mockfidelity.binding.syntax import Context
+from mockfidelity.model import Op, Sighting
+
+
+class Strength(Enum):
+    """How surely a real refuses a value that its annotation excludes."""
+
+    CHECKED = auto()
+    FOREIGN = auto()
+    SIMILAR = auto()
+    HARMLESS = auto()
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """An argument that a parameter does not take. `where` names the parameter, or a key inside it."""
+
+    argument: Argument
+    parameter: Parameter
+    where: str
+    given: Real
+    wanted: Real
+    strength: Strength
+    is_own: bool = True
+    problem: str = ""
+
+
+@dataclass
+class Use:
+    """`found` is the member or special method that serves the use, and `producer` the member that gave the operand.
+
+    `stand_in` is the type of a plain value that a double handed out, where the real never gives that type.
+    `clash` says how production's operator, subscript or onward call would go wrong on the real.
+    """
+
+    sighting: Sighting
+    real: Real
+    contexts: set[Context] = field(default_factory=set)
+    producer: Member | None = None
+    found: Lookup | None = None
+    callee: Real | None = None
+    acceptance: Acceptance | None = None
+    result: Real | None = None
+    misfit: Misfit | None = None
+    stand_in: Real | None = None
+    clash: str = ""
+    clash_is_silent: bool = False
+    key: str | None = None
+    in_coroutine: bool = False
+    lacks_fallback: bool = False
+    is_read_back: bool = True
+    operator: ast.AST | None = None
+
+    @property
+    def op(self) -> Op:
+        return self.sighting.site.op

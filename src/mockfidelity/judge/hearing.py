@@ -1,0 +1,178 @@
+"""Hear one sighting: bind it, run the rules against every possible real, and weigh what they say."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from mockfidelity import rules
+from mockfidelity.api.reals import (
+    Absent,
+    Data,
+    Instance,
+    Member,
+    MemberKind,
+    Unknown,
+    arms,
+    doubts,
+    is_of,
+    solid,
+)
+from mockfidelity.api.sources import Missing
+from mockfidelity.binding import guards
+from mockfidelity.binding.binder import Binder
+from mockfidelity.binding.bound import Binding
+from mockfidelity.binding.use import Strength, Use
+from mockfidelity.judge.second_look import Question, SecondLook
+from mockfidelity.model import INCIDENTAL, How, Kind, Op, Rule, Severity, Supply, Verdict
+from mockfidelity.rules.objection import Objection
+
+_BIND_IT = "annotate it in production, give the mock a spec=, or declare the fake with @mockfidelity.stands_for"
+
+
+@dataclass
+class Hearing:
+    """The outcome for one sighting. An `objection` stands only if the imported library upholds the `questions`."""
+
+    binding: Binding
+    verdict: Verdict
+    use: Use | None = None
+    reason: str = ""
+    remedy: str = ""
+    objection: Objection | None = None
+    questions: list[Question] = field(default_factory=list)
+
+    def dismiss(self, reason: str) -> Hearing:
+        self.verdict, self.reason, self.objection, self.questions = Verdict.UNVERIFIED, reason, None, []
+        return self
+
+
+def is_use(binding: Binding) -> bool:
+    """Tell whether a sighting is production's use of a double at all."""
+    sighting, found = binding.sighting, solid(binding.real)
+    # Where the double refused too, it told no lie.
+    if sighting.supply is Supply.NOTHING and sighting.kind is not Kind.VALUE:
+        return False
+    if sighting.site.op is Op.READ and sighting.result is None:
+        return False
+    if sighting.kind is Kind.VALUE:
+        # A plain value counts where it provably came from a double, and the real has a type to compare it with.
+        value = binding.value
+        if binding.trail.double is None or value is None or not binding.candidates():
+            return False
+        is_plain = value.cls.module.name in ("builtins", "typing")
+        return sighting.site.op is Op.AWAIT or (Data() not in found and (is_plain or not binding.is_genuine))
+    return not (sighting.kind is Kind.NAMESPACE and any(is_of(arm, "types.SimpleNamespace") for arm in found))
+
+
+def doubt_about(use: Use) -> str:
+    """Say why a use that no rule objects to is still not known to hold."""
+    found, misfit = use.found, use.misfit
+    if isinstance(found, Unknown):
+        return found.reason
+    if isinstance(found, Absent):
+        return "" if use.op is Op.WRITE else f"the real lacks {found.name}, and production allows for that"
+    if isinstance(found, Member) and found.kind is MemberKind.DYNAMIC:
+        return f"the real makes {found.name} in __getattr__"
+    if use.acceptance and not use.acceptance.is_callable:
+        return "what production calls does not look callable"
+    if misfit and not misfit.is_own:
+        return f"the test supplies a value for {misfit.where!r} of a type that the real's annotation excludes"
+    if misfit:
+        return f"the real's annotation excludes the type given for {misfit.where!r}, but its code may take it"
+    return use.acceptance.doubt if use.acceptance else ""
+
+
+def hear(binding: Binding, look: SecondLook, thorough: Binder) -> Hearing:
+    candidates = binding.candidates()
+    if not candidates:
+        unknown = [arm for arm in arms(binding.real) if isinstance(arm, Unknown)]
+        reason = (doubts(binding.real) or unknown or [Unknown("production only ever sets it to None or a sentinel")])[0]
+        remedy = "install that package" if isinstance(reason, Missing) else _BIND_IT
+        return Hearing(binding, Verdict.UNVERIFIED, reason=reason.reason, remedy=remedy)
+    uses = [binding.use(real) for real in candidates]
+    # A member of one arm of a union is what production means, whatever the other arms lack.
+    uses = [use for use in uses if not isinstance(use.found, Absent)] or uses
+    heard = [(use, rules.objection_to(use)) for use in uses]
+    unopposed = sorted((use for use, objection in heard if objection is None), key=lambda use: bool(doubt_about(use)))
+    if unopposed:
+        doubt = doubt_about(unopposed[0])
+        return Hearing(binding, Verdict.UNVERIFIED if doubt else Verdict.FAITHFUL, unopposed[0], doubt)
+    objections = [(use, objection) for use, objection in heard if objection]
+    use, objection = min(objections, key=lambda each: each[1].severity is Severity.ERROR)
+    hearing = Hearing(binding, Verdict.UNFAITHFUL, use, objection=objection)
+    if excuse := _excuse(binding, use, objection) or _other_reals(binding, use, look, thorough):
+        return hearing.dismiss(excuse)
+    for each, against in objections:
+        if disproof := look.in_source(binding, each, against):
+            return hearing.dismiss(disproof)
+        hearing.questions += look.questions(binding, each, against)
+    if weakness := _weakness(binding, use):
+        hearing.verdict, hearing.reason = Verdict.UNVERIFIED, weakness
+        hearing.objection = replace(objection, severity=Severity.WARNING)
+    return hearing
+
+
+def _excuse(binding: Binding, use: Use, objection: Objection) -> str:
+    sighting = binding.sighting
+    if use.op is Op.PROBE:
+        dependency_only = isinstance(use.real, Instance) and use.real.cls.module.is_project
+        return "production probes for it first" if dependency_only else ""
+    if guard := guards.guard(binding.api, binding.node, binding.operand, binding.scope, objection.raises):
+        return f"the real refuses this, but {guard} guards it"
+    if objection.rule in (Rule.BAD_CALL, Rule.WRONG_ARGUMENT_TYPE) and objection.culprit:
+        keyword, shown = objection.culprit.name, binding.scope.module.text
+        if keyword and keyword not in shown:
+            return f"the real refuses {keyword!r}, but production only passes that on from the test"
+        if objection.culprit.node and (
+            guard := guards.keyword_guard(binding.api, keyword, objection.culprit.node, binding.scope)
+        ):
+            return f"the real refuses {keyword!r}, but {guard} guards it"
+    if objection.rule is Rule.WRONG_ARGUMENT_TYPE and sighting.result is None:
+        return "the double raised, so the test may be passing garbage on purpose"
+    return ""
+
+
+def _other_reals(binding: Binding, use: Use, look: SecondLook, thorough: Binder) -> str:
+    """Look for a real that the operand can also be, and that accepts the use."""
+    if binding.operand is None:
+        return ""
+    name = binding.member or getattr(use.found, "name", "")
+    thorough.steps = 0
+    others = [
+        *binding.api.seen(binding.operand, binding.scope),
+        *(solid(thorough.infer(binding.operand, binding.frame)) if not binding.trail.claimed else ()),
+        *(subclass for real in binding.candidates() if name for subclass in look.subclasses(real, name)),
+    ]
+    for other in dict.fromkeys(others):
+        if other not in binding.candidates() and rules.objection_to(binding.use(other)) is None:
+            return f"it may also be {getattr(getattr(other, 'cls', None), 'name', 'something else')}, which does not refuse this"
+    return ""
+
+
+def _weakness(binding: Binding, use: Use) -> str:
+    """Say why the binding is less than certain."""
+    if unsure := doubts(binding.real):
+        return unsure[0].reason
+    root = binding.sighting.root
+    if binding.trail.claimed and root and root.claim.how is How.REPLACED and isinstance(use.found, Absent):
+        return "only the test's own object shows what this is"
+    if isinstance(use.real, Instance) and use.real.cls.is_protocol:
+        return f"{use.real.cls.name} is a protocol, and its implementations may accept more"
+    return ""
+
+
+def settle(hearing: Hearing, answers: dict[Question, str]) -> None:
+    """Apply what the imported library said."""
+    said = [answers[question] for question in hearing.questions]
+    objection, misfit = hearing.objection, hearing.use and hearing.use.misfit
+    if disproof := next((answer for answer in said if answer not in ("", "compiled")), ""):
+        hearing.dismiss(disproof)
+    elif objection and objection.rule is Rule.WRONG_ARGUMENT_TYPE and misfit and misfit.strength is Strength.SIMILAR:
+        if "compiled" in said and hearing.verdict is Verdict.UNFAITHFUL:
+            hearing.objection = replace(objection, severity=Severity.ERROR)
+        else:
+            hearing.verdict, hearing.reason = Verdict.UNVERIFIED, "only the real's annotation refuses that type"
+
+
+def counts(hearing: Hearing) -> bool:
+    return hearing.objection is not None or hearing.binding.site.op not in INCIDENTAL

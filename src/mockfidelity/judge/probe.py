@@ -1,0 +1,194 @@
+"""The second look: import one library, and try to disprove what its source suggested.
+
+This runs as a script, under the Python that has the library, and so imports nothing of ours.
+Each answer is the disproof, or "" if the library agrees with its source.
+"""
+
+from __future__ import annotations
+
+import dis
+import importlib
+import importlib.machinery
+import inspect
+import json
+import os
+import sys
+import types
+from collections.abc import Iterator
+from typing import Any
+
+COMPILED = "compiled"
+_SAMPLES = {
+    "str": "",
+    "bytes": b"",
+    "int": 0,
+    "float": 0.5,
+    "bool": True,
+    "list": [],
+    "dict": {},
+    "tuple": (),
+    "set": set(),
+}
+
+
+def find(path: str) -> Any:
+    module, _, qualname = path.partition(":")
+    found = importlib.import_module(module)
+    for name in filter(None, qualname.split(".")):
+        found = getattr(found, name)
+    return found
+
+
+def family(cls: type, exact: bool) -> Iterator[type]:
+    """Yield a class, and the subclasses that its own library has."""
+    yield cls
+    if not exact and cls.__module__ != "builtins":
+        for subclass in type.__subclasses__(cls):
+            if subclass.__module__.partition(".")[0] == cls.__module__.partition(".")[0]:
+                yield from family(subclass, exact)
+
+
+def _stores(cls: type, name: str) -> bool:
+    for member in vars(cls).values():
+        code = getattr(member, "__code__", None) if isinstance(member, types.FunctionType) else None
+        if code and name in code.co_names:
+            steps = list(dis.get_instructions(code))
+            for before, step in zip(steps, steps[1:], strict=False):
+                if step.opname == "STORE_ATTR" and step.argval == name and "self" in str(before.argval):
+                    return True
+    return False
+
+
+def lacks(owner: str, name: str, exact: bool, understood: bool) -> str:
+    holder = find(owner)
+    if not isinstance(holder, type):
+        if hasattr(holder, name):
+            return f"the imported library does have {name}"
+        return (
+            f"the imported library has a module {name}"
+            if f"{getattr(holder, '__name__', '')}.{name}" in sys.modules
+            else ""
+        )
+    is_special = name.startswith("__")
+    for cls in (ancestor for member in family(holder, exact) for ancestor in member.__mro__):
+        if vars(cls).get(name) is not None or _stores(cls, name) or (name in vars(cls) and not is_special):
+            return f"the imported {cls.__name__} does have {name}"
+        if "__getattr__" in vars(cls) and not is_special and not understood:
+            return f"the imported {cls.__name__} defines __getattr__"
+    return f"the imported {holder.__name__} does have {name}" if not is_special and hasattr(holder, name) else ""
+
+
+def is_read_only(owner: str, name: str) -> str:
+    found = inspect.getattr_static(find(owner), name, None)
+    if isinstance(found, property):
+        return f"the imported property {name} has a setter" if found.fset else ""
+    return "" if hasattr(type(found), "__set__") else f"{name} is no property of the imported class"
+
+
+def _callable(owner: str, name: str) -> Any:
+    return getattr(find(owner), name) if name else find(owner)
+
+
+def has_kind(owner: str, name: str, kind: str) -> str:
+    found = inspect.getattr_static(find(owner), name, None)
+    found = getattr(found, "__func__", found)
+    is_async = inspect.iscoroutinefunction(found)
+    if kind == "sync":
+        return f"the imported {name} is a coroutine function" if is_async else ""
+    if kind == "value":
+        return f"the imported {name} is a method" if inspect.isfunction(found) or inspect.isbuiltin(found) else ""
+    return f"the imported {name} is a property" if isinstance(found, property) else ""
+
+
+def _mentions(value: object, word: str, depth: int = 4) -> bool:
+    """Tell whether a wrapper knows a keyword, as one that renames or deprecates it does."""
+    if isinstance(value, str):
+        return value == word
+    if isinstance(value, types.FunctionType):
+        cells = [cell.cell_contents for cell in value.__closure__ or () if cell != types.CellType()]
+        value = [*(cell for cell in cells if not callable(cell)), *value.__code__.co_consts]
+    is_container = isinstance(value, dict | list | tuple | set | frozenset)
+    return depth > 0 and is_container and any(_mentions(item, word, depth - 1) for item in value)  # type: ignore[attr-defined]
+
+
+def refuses(owner: str, name: str, bound: bool, positional: int, keywords: list[str], partial: bool) -> str:
+    function = _callable(owner, name)
+    wrapper = getattr(function, "__func__", function)
+    while hasattr(wrapper, "__wrapped__"):
+        if any(_mentions(wrapper, keyword) for keyword in keywords[-1:]):
+            return f"a decorator on the imported function knows {keywords[-1]!r}"
+        wrapper = wrapper.__wrapped__
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):
+        return ""
+    takes_self = (
+        bound and not inspect.ismethod(function) and not isinstance(function, type) and not inspect.isbuiltin(function)
+    )
+    try:
+        (signature.bind_partial if partial else signature.bind)(
+            *[None] * (positional + takes_self), **dict.fromkeys(keywords)
+        )
+    except TypeError:
+        return ""
+    # A compiled or generated function may show only (*args, **kwargs), which says nothing.
+    is_blank = all(
+        p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) or p.name == "self" for p in signature.parameters.values()
+    )
+    return "" if is_blank and not inspect.isfunction(wrapper) else "the imported function accepts these arguments"
+
+
+def rejects(owner: str, name: str, given: str, wanted: list[str]) -> str:
+    """Ask typeguard, which knows of registered and structural subtypes. Say COMPILED if C code does the refusing."""
+    function, kind = _callable(owner, name), find(given)
+    for path in wanted:
+        try:
+            cls = find(path)
+        except (ImportError, AttributeError):
+            continue
+        if _is_instance(kind, cls):
+            return f"the imported {cls.__name__} takes in {kind.__name__}"
+    return COMPILED if inspect.isbuiltin(function) or inspect.ismethoddescriptor(function) else ""
+
+
+def _is_instance(kind: type, cls: type) -> bool:
+    if kind.__module__ != "builtins" or kind.__name__ not in _SAMPLES:
+        return cls in kind.__mro__ or (not getattr(cls, "_is_protocol", False) and issubclass(kind, cls))
+    import typeguard
+
+    try:
+        typeguard.check_type(_SAMPLES[kind.__name__], cls)
+    except typeguard.TypeCheckError:
+        return False
+    return True
+
+
+def _keep_out(project: set[str]) -> None:
+    get_code = importlib.machinery.SourceFileLoader.get_code
+
+    def get_foreign_code(loader: importlib.machinery.SourceFileLoader, name: str) -> types.CodeType | None:
+        if loader.path.replace(os.sep, "/") in project:
+            raise ImportError(f"{name} is the project's own code")
+        return get_code(loader, name)
+
+    importlib.machinery.SourceFileLoader.get_code = get_foreign_code  # type: ignore[method-assign,assignment]
+
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    sys.path[:] = request["path"]
+    _keep_out(set(request["project"]))
+    answers = []
+    for question, arguments in request["questions"]:
+        try:
+            answers.append(globals()[question](*arguments))
+        except BaseException as error:
+            answers.append(f"the library could not be imported for a second look ({type(error).__name__})")
+    with open(request["answers"], "w", encoding="utf-8") as file:
+        json.dump(answers, file)
+    # The library may have started threads, or registered slow exit handlers.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,326 @@
+"""The plain data that passes between stages. Nothing here holds an argument's or a result's value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Rule(StrEnum):
+    INVENTED_ATTRIBUTE = "invented-attribute"
+    INVENTED_SETTER = "invented-setter"
+    INVENTED_PROTOCOL = "invented-protocol"
+    INVENTED_TARGET = "invented-target"
+    INVENTED_KEY = "invented-key"
+    BAD_CALL = "bad-call"
+    KIND_MISMATCH = "kind-mismatch"
+    ASYNC_MISMATCH = "async-mismatch"
+    WRONG_ARGUMENT_TYPE = "wrong-argument-type"
+    WRONG_VALUE_TYPE = "wrong-value-type"
+    SIGNATURE_DRIFT = "signature-drift"
+    UNVERIFIED_DOUBLE = "unverified-double"
+
+
+OFF_BY_DEFAULT = frozenset({Rule.SIGNATURE_DRIFT, Rule.UNVERIFIED_DOUBLE})
+
+
+class Level(StrEnum):
+    OFF = "off"
+    WARNING = "warning"
+    ERROR = "error"
+    STRICT = "strict"
+
+
+class Severity(StrEnum):
+    WARNING = "warning"
+    ERROR = "error"
+
+
+class Verdict(StrEnum):
+    FAITHFUL = "faithful"
+    UNVERIFIED = "unverified"
+    UNFAITHFUL = "unfaithful"
+
+
+class Op(StrEnum):
+    """What production does to an operand."""
+
+    READ = "read"
+    WRITE = "write"
+    CALL = "call"
+    PROBE = "probe"
+    IMPORT = "import"
+    AWAIT = "await"
+    ENTER = "with"
+    ASYNC_ENTER = "async with"
+    ITERATE = "iterate"
+    ASYNC_ITERATE = "async iterate"
+    NEXT = "next"
+    SUBSCRIPT = "subscript"
+    STORE = "store item"
+    CONTAINS = "contains"
+    LENGTH = "len"
+    TRUTH = "test for truth"
+    OPERATE = "operate"
+    PASS = "pass"
+
+
+# The special methods that can serve each operation, best first.
+PROTOCOLS = {
+    Op.AWAIT: ("__await__",),
+    Op.ENTER: ("__enter__",),
+    Op.ASYNC_ENTER: ("__aenter__",),
+    Op.ITERATE: ("__iter__", "__getitem__"),
+    Op.ASYNC_ITERATE: ("__aiter__",),
+    Op.NEXT: ("__next__",),
+    Op.SUBSCRIPT: ("__getitem__",),
+    Op.STORE: ("__setitem__",),
+    Op.CONTAINS: ("__contains__", "__iter__", "__getitem__"),
+    Op.LENGTH: ("__len__",),
+}
+
+# Nearly every object allows these, so they count as uses only where they go wrong.
+INCIDENTAL = frozenset({Op.TRUTH, Op.OPERATE, Op.PASS})
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Evidence(NamedTuple):
+    place: Place | None
+    text: str
+
+
+class Site(NamedTuple):
+    """One operation in production. The span is the attribute's where there is a member, else the operand's."""
+
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    op: Op
+    member: str
+
+
+class Shape(NamedTuple):
+    """A value's type and structure. An empty `type` is a double, which could stand for anything."""
+
+    type: str
+    truth: bool | None = None
+    items: tuple[Shape, ...] = ()
+    fields: tuple[tuple[str, Shape], ...] = ()
+    complete: bool = False
+
+
+class Kind(StrEnum):
+    MOCK = "mock"
+    FAKE = "fake"
+    CLASS = "fake class"
+    NAMESPACE = "namespace"
+    FUNCTION = "function"
+    MODULE = "module"
+    OBJECT = "object"
+    VALUE = "value"
+
+
+class How(StrEnum):
+    """The ways in which a test itself says what a double stands for."""
+
+    DECLARED = "declaration"
+    SPEC = "spec"
+    PATCH = "patch target"
+    BASE = "base class"
+    NAME = "name"
+    REPLACED = "replaced member"
+
+
+FAKE_NAME = r"_*(?:Fake|Stub|Mock|Dummy)([A-Z]\w*)"
+# A fake derives from these packages' classes for convenience, not because it stands for them.
+SCAFFOLDING = ("builtins", "abc", "typing", "typing_extensions", "enum", "collections", "types", "pydantic", "unittest")
+
+
+class Claim(NamedTuple):
+    """What a test says that a double stands for: `real`, then attributes and calls ("()") down from it."""
+
+    how: How
+    real: str
+    steps: tuple[str, ...] = ()
+    members: tuple[str, ...] = ()
+
+
+class Root(NamedTuple):
+    """A claim about the operand at a site, which also binds whatever production then gets from that operand."""
+
+    site: Site
+    claim: Claim
+    on_receiver: bool
+
+
+class Supply(StrEnum):
+    """How a double provides the member that production asked for."""
+
+    ANY = "supplies"
+    METHOD = "defines a method"
+    PROPERTY = "defines a property"
+    SETTER = "defines a setter"
+    ATTRIBUTE = "has an attribute"
+    FORCED = "is patched in as"
+    NOTHING = "lacks"
+
+
+class Sighting(NamedTuple):
+    """Production ran a site on a double. `result` is None if the operation raised, or has no result."""
+
+    site: Site
+    kind: Kind
+    value: Shape | None = None
+    supply: Supply = Supply.ANY
+    root: Root | None = None
+    arguments: tuple[tuple[int, Shape], ...] = ()
+    parameters: tuple[str, ...] | None = None
+    result: Shape | None = None
+
+
+class Observation(NamedTuple):
+    """A sighting, with the double's name and line, and the patch or claim that put it there."""
+
+    sighting: Sighting
+    double: Evidence
+    bound: Evidence | None = None
+
+
+@dataclass(frozen=True)
+class Observed:
+    """All that a run saw. `reals` lists the classes of the real objects that each site met."""
+
+    observations: tuple[Observation, ...] = ()
+    reals: tuple[tuple[Site, tuple[str, ...]], ...] = ()
+
+
+@dataclass(frozen=True)
+class Dependency:
+    """Where a real comes from: a distribution, "stdlib" or "project"."""
+
+    name: str
+    version: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}".strip()
+
+
+PROJECT = "project"
+STDLIB = "stdlib"
+
+
+@dataclass(frozen=True)
+class Hint:
+    text: str
+    names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One cause at one place. `function` is the production function, as "file:qualified.name"."""
+
+    rule: Rule
+    severity: Severity
+    real: str
+    member: str
+    message: str
+    used: Evidence | None = None
+    function: str = ""
+    double: Evidence | None = None
+    definition: Evidence | None = None
+    bound: Evidence | None = None
+    hint: Hint | None = None
+    dependency: Dependency | None = None
+    aliases: tuple[str, ...] = ()
+    observations: tuple[int, ...] = ()
+    tests: tuple[str, ...] = ()
+    fails_under: str | None = None
+
+
+@dataclass(frozen=True)
+class Judged:
+    """The verdict on one use. An unverified one has a `reason`, and a `remedy` if something would bind it."""
+
+    site: Site
+    used: Evidence
+    function: str
+    verdict: Verdict
+    real: str = ""
+    member: str = ""
+    dependency: Dependency | None = None
+    definition: Evidence | None = None
+    bound: Evidence | None = None
+    reason: str = ""
+    remedy: str = ""
+    met_real: bool = False
+    observations: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What the judge makes of a run, under every rule. `observations` index `Observed.observations`."""
+
+    uses: tuple[Judged, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    faults: tuple[str, ...] = ()
+    unknown_targets: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a project's files are. See `mockfidelity.layout` for what counts as production."""
+
+    root: str
+    source: tuple[str, ...] = ()
+    omit: tuple[str, ...] = ()
+    test_files: tuple[str, ...] = ("test_*.py", "*_test.py")
+
+
+@dataclass(frozen=True)
+class Environment:
+    """The Python whose installed packages are the reals."""
+
+    python: str
+    version: tuple[int, ...]
+    path: tuple[str, ...]
+    editable: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Case:
+    """What the judge is asked: a run's uses, the fakes in some test files, and whether some names exist."""
+
+    layout: Layout
+    environment: Environment
+    observed: Observed = field(default_factory=Observed)
+    fake_files: tuple[str, ...] = ()
+    bindings: tuple[tuple[str, str], ...] = ()
+    targets: tuple[str, ...] = ()
+    adapters: tuple[str, ...] = ()
+    import_seconds: float = 60.0
+
+
+@dataclass(frozen=True)
+class Report:
+    """A run's result, after its levels and silences. `notes` say what could not be watched or judged."""
+
+    level: Level
+    uses: tuple[Judged, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    silenced: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()
+    observed: Observed = field(default_factory=Observed)
+    reached_by: tuple[tuple[str, ...], ...] = ()
+
+    def count(self, verdict: Verdict) -> int:
+        return sum(use.verdict is verdict for use in self.uses)

@@ -1,0 +1,186 @@
+"""Recognise doubles, and read what they claim to stand for."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Iterable
+from functools import partial
+from re import compile as regex
+from sys import modules
+from types import FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any, NamedTuple
+from weakref import ref
+
+from mockfidelity.layout import Files, Role
+from mockfidelity.model import FAKE_NAME, SCAFFOLDING, Claim, Evidence, How, Kind, Place, Supply
+from mockfidelity.observe import inspection
+from mockfidelity.observe.declared import DECLARED
+from mockfidelity.observe.inspection import MISSING, class_dict, class_name, class_path, is_a, module_of, mro, own_dict
+from mockfidelity.observe.patches import MOCK_MODULES, Patches
+
+__builtins__ = dict(vars(builtins))
+
+_MAKERS = (*MOCK_MODULES, "pretend", "flexmock._api", "mockito.mocking")
+_FAKE_NAME = regex(FAKE_NAME).fullmatch
+_MAX_STEPS = 12
+
+
+class Double(NamedTuple):
+    kind: Kind
+    evidence: Evidence
+    claim: Claim | None = None
+    bound: Evidence | None = None
+
+
+class Sort:
+    """What is known of a class: `double` describes its instances, unless each one must be looked at."""
+
+    __slots__ = ("double", "is_mock", "path", "varies", "watch")
+
+    def __init__(self, cls: type, forget: Any) -> None:
+        self.path = class_path(cls)
+        self.watch = ref(cls, forget)
+        self.is_mock = any(class_name(b) == "NonCallableMock" and module_of(b) in MOCK_MODULES for b in mro(cls))
+        self.varies = cls is FunctionType or cls is MethodType or cls is ModuleType
+        self.varies |= self.is_mock or type.__subclasscheck__(type, cls)
+        self.double: Double | None = None
+
+
+class Doubles:
+    def __init__(self, files: Files, patches: Patches, bindings: Iterable[tuple[str, str]]) -> None:
+        self._files, self._patches = files, patches
+        self._bindings = dict(bindings)
+        self.sorts: dict[int, Sort] = {}
+
+    def sort(self, cls: type) -> Sort:
+        sort = self.sorts.get(id(cls))
+        if sort is None:
+            sort = Sort(cls, partial(self.sorts.pop, id(cls)))
+            if cls is SimpleNamespace or (module_of(cls) in _MAKERS and not sort.is_mock):
+                sort.double = Double(Kind.NAMESPACE, Evidence(None, class_name(cls)))
+            elif self._is_fake(cls) and not sort.is_mock:
+                sort.double = self._fake(cls)
+            self.sorts[id(cls)] = sort
+        return sort
+
+    def is_double(self, value: object) -> bool:
+        return self.identify(value, self.sort(type(value))) is not None
+
+    def identify(self, value: Any, sort: Sort) -> Double | None:
+        double = self._each(value, sort) if sort.varies else sort.double
+        patch = self._patches.installed.get(id(value))
+        if patch is None or not patch.holds(value):
+            return double
+        double = double or Double(Kind.OBJECT, Evidence(None, class_name(type(value))))
+        claim = double.claim if double.claim and double.claim.how in (How.DECLARED, How.SPEC) else patch.claim
+        evidence = Evidence(double.evidence.place or patch.evidence.place, double.evidence.text)
+        return Double(double.kind, evidence, claim, patch.evidence)
+
+    def _each(self, value: Any, sort: Sort) -> Double | None:
+        kind = type(value)
+        if kind is MethodType:
+            value = value.__func__
+            kind = type(value)
+        if kind is FunctionType:
+            return self._function(value)
+        if kind is ModuleType:
+            return self._module(value)
+        if sort.is_mock:
+            return self._mock(value)
+        if is_a(value, type):
+            instance = self.sort(value).double
+            return instance._replace(kind=Kind.CLASS) if instance and instance.kind is Kind.FAKE else None
+        return None
+
+    def _is_test_module(self, module: object) -> bool:
+        file = own_dict(module).get("__file__")
+        return type(file) is str and self._files.role(file) is Role.TEST
+
+    def _is_fake(self, cls: type) -> bool:
+        return id(cls) in DECLARED or self._is_test_module(modules.get(module_of(cls)))
+
+    def place(self, function: FunctionType) -> Place:
+        return Place(self._files.name(function.__code__.co_filename), function.__code__.co_firstlineno)
+
+    def _declaration(self, double: object, path: str) -> str | None:
+        if id(double) in DECLARED:
+            return DECLARED[id(double)][0]
+        path = "." + path.replace(".<locals>", "")
+        return next((real for name, real in self._bindings.items() if path.endswith("." + name)), None)
+
+    def _function(self, function: FunctionType) -> Double | None:
+        if self._files.role(function.__code__.co_filename) is Role.TEST:
+            evidence = Evidence(self.place(function), function.__name__)
+            real = self._declaration(function, inspection.path_of(function))
+            if real is None:
+                return Double(Kind.FUNCTION, evidence)
+            return Double(Kind.FUNCTION, evidence, Claim(How.DECLARED, real), Evidence(evidence.place, f"as {real}"))
+        # Autospec turns a function into a function, which hands its calls to a mock.
+        mock = function.__dict__.get("mock")
+        if mock is not None and self.sort(type(mock)).is_mock:
+            return self._mock(mock)
+        if function.__globals__.get("__name__") == "pretend":
+            return Double(Kind.FUNCTION, Evidence(None, function.__name__))
+        return None
+
+    def _module(self, module: ModuleType) -> Double | None:
+        names = own_dict(module)
+        if (names.get("__spec__") is None and "__file__" not in names) or self._is_test_module(module):
+            return Double(Kind.MODULE, Evidence(None, f"stub module {inspection.path_of(module)}"))
+        return None
+
+    def _mock(self, mock: object) -> Double:
+        birth = self._patches.births.get(id(type(mock)))
+        evidence = Evidence(birth and birth.place, class_name(type(mock)))
+        steps: list[str] = []
+        while mock is not None and len(steps) < _MAX_STEPS:
+            birth, patch = self._patches.births.get(id(type(mock))), self._patches.installed.get(id(mock))
+            fields = own_dict(mock)
+            spec = fields.get("_spec_class")
+            real = (birth and birth.spec) or (is_a(spec, type) and not self._is_fake(spec) and class_path(spec))  # type: ignore[arg-type]
+            if real:
+                bound = Evidence(birth and birth.place, f"spec={real}")
+                return Double(Kind.MOCK, evidence, Claim(How.SPEC, real, tuple(steps)), bound)
+            if patch is not None and patch.claim is not None and patch.holds(mock):
+                claim = patch.claim._replace(steps=(*patch.claim.steps, *steps))
+                return Double(Kind.MOCK, evidence, claim, patch.evidence)
+            steps.insert(0, fields.get("_mock_new_name") or "")
+            mock = fields.get("_mock_new_parent")
+        return Double(Kind.MOCK, evidence)
+
+    def _fake(self, cls: type) -> Double:
+        name, own = class_name(cls), class_dict(cls)
+        written = (f for f in own.values() if type(f) is FunctionType)
+        lines = [self.place(f) for f in written if self._files.role(f.__code__.co_filename) is Role.TEST]
+        evidence = Evidence(min(lines, default=None), name)
+        claim, text = None, ""
+        fakes = [base for base in mro(cls) if self._is_fake(base)]
+        reals = [b for b in mro(cls) if not self._is_fake(b) and module_of(b).partition(".")[0] not in SCAFFOLDING]
+        if real := next(filter(None, (self._declaration(base, class_path(base)) for base in fakes)), None):
+            claim, text = Claim(How.DECLARED, real), f"{name} is declared to stand for {real}"
+        elif reals:
+            claim, text = Claim(How.BASE, class_path(reals[0])), f"class {name}({class_name(reals[0])})"
+        elif named := _FAKE_NAME(name):
+            members = sorted({member for base in fakes for member in class_dict(base) if member[0] != "_"})
+            claim, text = Claim(How.NAME, named[1], members=tuple(members)), f"{name}, by its name alone"
+        return Double(Kind.FAKE, evidence, claim, claim and Evidence(evidence.place, text))
+
+    def supply(self, value: Any, member: str, is_write: bool) -> tuple[Supply | None, Place | None]:
+        """Say how a fake provides a member, or None if it inherits the member from a real class."""
+        owner, found = inspection.find_in_class(value if is_a(value, type) else type(value), member)
+        if type(found) is not property and member in own_dict(value) and not is_a(value, type):
+            return Supply.ATTRIBUTE, None
+        if owner is None:
+            return Supply.ANY, None
+        if not self._is_fake(owner):
+            return None, None
+        supply = Supply.METHOD
+        if type(found) is property:
+            supply, found = (Supply.SETTER, found.fset) if is_write else (Supply.PROPERTY, found.fget)
+        elif type(found) is staticmethod or type(found) is classmethod:
+            found = found.__func__
+        if found is None and supply is Supply.SETTER:
+            return Supply.NOTHING, None
+        if found is MISSING or type(found) is not FunctionType:
+            return Supply.ATTRIBUTE, None
+        return supply, self.place(found)

@@ -1,0 +1,118 @@
+"""The object that rewritten production calls. Each of its methods returns the value that it was given."""
+
+from __future__ import annotations
+
+import builtins
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from mockfidelity.model import Observation, Op, Site
+
+if TYPE_CHECKING:
+    from mockfidelity.observe.recorder import Recorder
+    from mockfidelity.observe.rewrite import Row
+
+__builtins__ = dict(vars(builtins))
+
+T = TypeVar("T")
+
+# A gate shuts after this many operands in a row showed nothing new, so that a hot loop runs production's own code.
+PATIENCE = 1000
+
+
+class Spot:
+    """A site, with what is under way at it."""
+
+    __slots__ = ("calls", "feeder", "is_own", "key", "last", "reals", "seen", "site")
+
+    def __init__(self, file: str, row: Row, gates: list[Gate]) -> None:
+        line, column, end_line, end_column, op, member, self.key, name, self.last, feeder = row
+        self.site = Site(file, line, column, end_line, end_column, _OPS[op], member)
+        self.is_own = name in ("self", "cls")
+        self.feeder = None if feeder is None else gates[feeder]
+        self.seen: Observation | None = None
+        self.calls: dict[int, Observation] = {}
+        self.reals: set[str] = set()
+
+
+_OPS = {op.value: op for op in Op}
+
+
+class Gate(bytearray):
+    """Stands among a code object's constants. Being a buffer lets `marshal` write it, as empty bytes."""
+
+    __slots__ = ("isascii", "module", "patience", "recorder", "round", "rows", "spots")
+    __hash__ = object.__hash__  # type: ignore[assignment]
+    __eq__ = object.__eq__
+    __ne__ = object.__ne__
+
+    def __init__(self, recorder: Recorder, module: Watched, rows: list[Row]) -> None:
+        self.isascii: Any = None
+        self.recorder, self.module, self.rows = recorder, module, rows
+        self.spots: list[Spot] = []
+        self.round = self.patience = -1
+
+    def __reduce_ex__(self, protocol: object) -> tuple[type[bytes], tuple[()]]:
+        return bytes, ()
+
+    def _spend(self) -> None:
+        recorder = self.recorder
+        if self.round != recorder.round:
+            if not self.spots:
+                self.spots = [Spot(self.module.file, row, self.module.gates) for row in self.rows]
+                recorder.gates.append(self)
+            self.round, self.patience = recorder.round, PATIENCE
+        self.patience -= 1
+        if self.patience < 0 or recorder.test is None:
+            self.isascii = True
+            recorder.shut.append(self)
+
+    def see(self, value: T, index: int) -> T:
+        try:
+            self._spend()
+            self.recorder.operand(self.spots[index], value)
+        except Exception as error:
+            self.recorder.fault(error)
+        return value
+
+    def callee(self, value: T, index: int) -> T:
+        try:
+            self._spend()
+            self.recorder.callee(self.spots[index], value)
+        except Exception as error:
+            self.recorder.fault(error)
+        return value
+
+    def argument(self, value: T, index: int, position: int, own: int) -> T:
+        try:
+            spot = self.spots[index]
+            if spot.calls:
+                self.recorder.argument(spot, value, position, own, self.module)
+            elif own >= 0 and self.recorder.handed:
+                self.recorder.operand(self.spots[own], value)
+        except Exception as error:
+            self.recorder.fault(error)
+        return value
+
+    def got(self, value: T, index: int) -> T:
+        try:
+            if self.spots and self.spots[index].seen is not None:
+                self.recorder.result(self.spots[index], value)
+        except Exception as error:
+            self.recorder.fault(error)
+        return value
+
+    def imported(self) -> None:
+        try:
+            self._spend()
+            for spot in self.spots:
+                self.recorder.imported(spot)
+        except Exception as error:
+            self.recorder.fault(error)
+
+
+class Watched:
+    """One rewritten module. `words` are those in its source, and so are no secrets of a test's."""
+
+    def __init__(self, file: str, words: frozenset[str]) -> None:
+        self.file, self.words = file, words
+        self.gates: list[Gate] = []

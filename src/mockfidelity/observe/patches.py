@@ -1,0 +1,152 @@
+"""Learn what `patch` and monkeypatch replace, and where each mock is made."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial, wraps
+from sys import _getframe, stdlib_module_names
+from types import FrameType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+from weakref import ref
+
+from mockfidelity.layout import Files, Role
+from mockfidelity.model import Claim, Evidence, How, Place
+from mockfidelity.observe.inspection import MISSING, class_name, is_a, own_dict, path_of
+
+__builtins__ = dict(vars(builtins))
+
+MOCK_MODULES = ("unittest.mock", "mock.mock")
+_DATA = (str, bytes, int, float, bool, type(None), list, tuple, set, frozenset, dict)
+_MAX_FRAMES = 40
+
+
+class Birth(NamedTuple):
+    place: Place | None
+    spec: str
+    watch: object
+
+
+class Patch:
+    """One live replacement. `original` is kept only for the stdlib, which the patcher keeps alive anyway."""
+
+    def __init__(self, owner: object, name: str, value: object, evidence: Evidence) -> None:
+        self.key, self.value_id, self.evidence = (id(owner), name), id(value), evidence
+        self.claim: Claim | None = Claim(How.PATCH, path_of(owner), (name,))
+        self.original: tuple[Any, Any] | None = None
+        self._type_id = id(type(value))
+
+    def holds(self, value: object) -> bool:
+        return id(type(value)) == self._type_id
+
+
+class Patches:
+    def __init__(self, files: Files, on_change: Callable[[], None], on_fault: Callable[[Exception], None]) -> None:
+        self._files, self._on_change, self._on_fault = files, on_change, on_fault
+        self.installed: dict[int, Patch] = {}
+        self.forced: dict[tuple[int, str], Patch] = {}
+        self.births: dict[int, Birth] = {}
+        self._live: dict[int, list[Patch]] = {}
+        self._hooks: list[tuple[Any, str, Any]] = []
+
+    def hook_mock(self, module: Any) -> None:
+        """Hook `unittest.mock` or its backport."""
+
+        def entered(result: Any, patcher: Any) -> None:
+            value = own_dict(patcher.target).get(patcher.attribute, result)
+            original = MISSING if patcher.temp_original is module.DEFAULT else patcher.temp_original
+            self._note(patcher, patcher.target, patcher.attribute, value, original, "patch", original is MISSING)
+
+        self._after(module._patch, "__enter__", entered)
+        self._after(module._patch, "__exit__", self._undone)
+        self._after(module.NonCallableMock, "_mock_add_spec", self._born)
+
+    def hook_monkeypatch(self, cls: type) -> None:
+        def replaced(_: None, patcher: Any, *args: Any, **kwargs: Any) -> None:
+            owner, name, original = patcher._setattr[-1]
+            is_unset = class_name(type(original)).lower().startswith("notset")
+            forced = is_unset and not kwargs.get("raising", args[3] if len(args) > 3 else True)
+            value = kwargs.get("value", args[:3][-1] if args else None)
+            self._note(patcher, owner, name, value, MISSING if is_unset else original, "monkeypatch.setattr", forced)
+
+        self._after(cls, "setattr", replaced)
+        self._after(cls, "undo", self._undone)
+
+    def unhook(self) -> None:
+        while self._hooks:
+            setattr(*self._hooks.pop())
+
+    @contextmanager
+    def lifted(self) -> Iterator[None]:
+        """Put back what tests patched in the stdlib and never restored, while we use the stdlib ourselves."""
+        leaked = [(*p.original, p.key[1]) for patches in self._live.values() for p in patches if p.original]
+        current = [(owner, name, own_dict(owner).get(name, original)) for owner, original, name in leaked]
+        for owner, original, name in reversed(leaked):
+            setattr(owner, name, original)
+        try:
+            yield
+        finally:
+            for owner, name, value in current:
+                setattr(owner, name, value)
+
+    def _after(self, owner: Any, name: str, note: Callable[..., None]) -> None:
+        original = getattr(owner, name)
+
+        @wraps(original)
+        def hook(*args: Any, **kwargs: Any) -> Any:
+            __tracebackhide__ = True
+            result = original(*args, **kwargs)
+            try:
+                note(result, *args, **kwargs)
+            except Exception as error:
+                self._on_fault(error)
+            return result
+
+        self._hooks.append((owner, name, original))
+        setattr(owner, name, hook)
+
+    def _caller(self) -> Place | None:
+        """Return the line of test code that is running."""
+        frame: FrameType | None = _getframe(2)
+        for _ in range(_MAX_FRAMES):
+            if frame is None:
+                break
+            if self._files.role(frame.f_code.co_filename) is Role.TEST:
+                return Place(self._files.name(frame.f_code.co_filename), frame.f_lineno)
+            # A decorator applies its patch before the test's own frame exists.
+            if frame.f_code.co_name == "patched" and type(test := frame.f_locals.get("func")) is FunctionType:
+                return Place(self._files.name(test.__code__.co_filename), test.__code__.co_firstlineno)
+            frame = frame.f_back
+        return None
+
+    def _born(self, _: None, mock: object, spec: object = None, *args: object, **kwargs: object) -> None:
+        key = id(type(mock))
+        real = "" if spec is None or type(spec) is list or type(spec) is tuple else path_of(spec)
+        self.births[key] = Birth(self._caller(), real, ref(type(mock), partial(self.births.pop, key)))
+        self._on_change()
+
+    def _note(self, patcher: object, owner: Any, name: str, value: Any, original: Any, how: str, forced: bool) -> None:
+        is_named = is_a(value, type) or type(value) is FunctionType
+        double = path_of(value).rpartition(".")[2] if is_named else "..."
+        # Built from names, since the line itself may hold a value that is a secret.
+        text = f'{how}("{path_of(owner)}.{name}", {double})'
+        patch = Patch(owner, name, value, Evidence(self._caller(), text))
+        self._live.setdefault(id(patcher), []).append(patch)
+        is_global = is_a(owner, ModuleType) or is_a(owner, type)
+        home = path_of(owner).partition(".")[0]
+        if is_global and original is not MISSING and home in stdlib_module_names:
+            patch.original = (owner, original)
+        if forced:
+            self.forced[patch.key] = patch
+        is_same_sort = type(value) is type(original) and not callable(value) and not is_a(value, ModuleType)
+        if not any(type(value) is kind for kind in _DATA) and not is_same_sort:
+            if id(value) in self.installed:
+                patch.claim = None
+            self.installed[id(value)] = patch
+        self._on_change()
+
+    def _undone(self, _: object, patcher: object, *args: object) -> None:
+        for patch in self._live.pop(id(patcher), ()):
+            self.installed.pop(patch.value_id, None)
+            self.forced.pop(patch.key, None)

@@ -1,0 +1,263 @@
+"""Turn the operands that pass through gates into sightings."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Iterable
+from sys import _getframe, modules
+from types import FunctionType, MethodType
+from typing import Any, NamedTuple
+
+from mockfidelity.layout import Files
+from mockfidelity.model import (
+    PROTOCOLS,
+    Claim,
+    Evidence,
+    How,
+    Kind,
+    Observation,
+    Op,
+    Root,
+    Sighting,
+    Site,
+    Supply,
+)
+from mockfidelity.observe import inspection, shapes
+from mockfidelity.observe.doubles import Double, Doubles
+from mockfidelity.observe.gate import Gate, Spot, Watched
+from mockfidelity.observe.inspection import MISSING
+from mockfidelity.observe.patches import Patches
+from mockfidelity.observe.rewrite import SPREAD
+from mockfidelity.testimony import evidence_order
+
+__builtins__ = dict(vars(builtins))
+
+_CALL, _WRITE, _PASS = Op.CALL, Op.WRITE, Op.PASS
+_FAKES = (Kind.FAKE, Kind.CLASS)
+
+
+class Handed(NamedTuple):
+    """Marks a value that a double handed out. A scalar is `kept`, so that no other can take its id."""
+
+    type_id: int
+    giver: Observation
+    kept: object
+
+
+class Recorder:
+    """`test` is the running test's id, and nothing is recorded while it is None."""
+
+    def __init__(self, files: Files, bindings: Iterable[tuple[str, str]]) -> None:
+        self.patches = Patches(files, self.reopen, self.fault)
+        self.doubles = Doubles(files, self.patches, bindings)
+        self.test: str | None = None
+        self.round = 0
+        self.gates: list[Gate] = []
+        self.shut: list[Gate] = []
+        self.handed: dict[int, Handed] = {}
+        self.faults: set[str] = set()
+        self._sightings: dict[Sighting, tuple[Observation, list[str]]] = {}
+        self._receivers: dict[Spot, str] = {}
+
+    def start(self, test: str | None) -> None:
+        self.test = test
+        self.handed.clear()
+        self.reopen()
+
+    def reopen(self) -> None:
+        """Watch every site afresh, since something has happened that may bring a new double to it."""
+        self.round += 1
+        while self.shut and self.test is not None:
+            self.shut.pop().isascii = None
+
+    def fault(self, error: Exception) -> None:
+        trace = error.__traceback__
+        while trace and trace.tb_next:
+            trace = trace.tb_next
+        if isinstance(error, RecursionError) or trace is None:
+            return
+        # A signal handler can raise in the middle of our code, and that exception is the test's.
+        if not str(trace.tb_frame.f_globals.get("__name__")).startswith(("mockfidelity.", "namedtuple_")):
+            raise error
+        where = f"{trace.tb_frame.f_code.co_name}, line {trace.tb_lineno}"
+        self.faults.add(f"some uses went unseen, because watching failed with {type(error).__name__} in {where}")
+
+    def observations(self) -> list[tuple[Observation, list[str]]]:
+        """Return each distinct sighting, with the tests that reached it."""
+        return list(self._sightings.values())
+
+    def reals(self) -> dict[Site, set[str]]:
+        reals: dict[Site, set[str]] = {}
+        for spot in (spot for gate in list(self.gates) for spot in gate.spots if spot.reals):
+            reals.setdefault(spot.site, set()).update(spot.reals)
+        return reals
+
+    def operand(self, spot: Spot, value: Any) -> None:
+        doubles = self.doubles
+        sort = doubles.sorts.get(id(type(value))) or doubles.sort(type(value))
+        spot.seen = None
+        double = None
+        if sort.varies or sort.double or id(value) in self.patches.installed:
+            double = doubles.identify(value, sort)
+        giver = self._giver(spot, value) if self.handed or spot.feeder is not None else None
+        if double is not None:
+            self._double_operand(spot, value, double, giver)
+        elif giver is not None:
+            self._value_operand(spot, value, giver)
+        elif self.patches.forced and (patch := self.patches.forced.get((id(value), spot.site.member))):
+            root = patch.claim and Root(spot.site, patch.claim._replace(steps=()), True)
+            sighting = Sighting(spot.site, Kind.OBJECT, supply=Supply.FORCED, root=root)
+            self._begin(spot, Observation(sighting, Evidence(patch.evidence.place, "a value"), patch.evidence))
+        elif spot.site.op is _CALL:
+            self._receivers[spot] = inspection.path_of(value) if sort.varies else sort.path
+        elif not sort.varies and self.test is not None:
+            spot.reals.add(sort.path)
+
+    def _giver(self, spot: Spot, value: object) -> Observation | None:
+        handed = self.handed.get(id(value))
+        if handed is not None and handed.type_id == id(type(value)):
+            return handed.giver
+        # What a loop or a `with` takes from a double passes through no gate.
+        return spot.feeder.spots[0].seen if spot.feeder is not None and spot.feeder.spots else None
+
+    def _double_operand(self, spot: Spot, value: Any, double: Double, giver: Observation | None) -> None:
+        site = spot.site
+        if site.op is _PASS or (spot.is_own and double.kind in _FAKES):
+            return
+        supply: Supply | None = Supply.ANY
+        evidence = double.evidence
+        if site.op in PROTOCOLS:
+            supply = self._protocol_supply(value, site.op, double)
+        elif site.member and double.kind in _FAKES:
+            supply, place = self.doubles.supply(value, site.member, site.op is _WRITE)
+            evidence = Evidence(place or evidence.place, evidence.text)
+        if supply is None:
+            return
+        root, bound = double.claim and Root(site, double.claim, bool(site.member)), double.bound
+        if giver is not None:
+            evidence = Evidence(evidence.place or giver.double.place, evidence.text)
+            is_weak = double.claim is None or double.claim.how is How.NAME or len(double.claim.steps) > 0
+            if is_weak and giver.sighting.root is not None:
+                root, bound = giver.sighting.root, giver.bound
+        self._begin(spot, Observation(Sighting(site, double.kind, None, supply, root), evidence, bound))
+
+    def _protocol_supply(self, value: object, op: Op, double: Double) -> Supply | None:
+        for name in PROTOCOLS[op]:
+            if inspection.find_in_class(type(value), name)[1] is not MISSING:
+                return self.doubles.supply(value, name, False)[0] if double.kind is Kind.FAKE else Supply.ANY
+        return Supply.NOTHING
+
+    def _value_operand(self, spot: Spot, value: Any, giver: Observation) -> None:
+        lacks_key = spot.key is not None and type(value) is dict and spot.key not in value
+        supply = Supply.NOTHING if lacks_key else Supply.ANY
+        sighting = Sighting(spot.site, Kind.VALUE, shapes.outline(value), supply, giver.sighting.root)
+        self._begin(spot, Observation(sighting, giver.double, giver.bound))
+
+    def _begin(self, spot: Spot, seen: Observation) -> None:
+        spot.seen = seen
+        if spot.site.op is not _CALL:
+            self._record(seen)
+
+    def callee(self, spot: Spot, value: Any) -> None:
+        seen = spot.seen if spot.site.member else None
+        sort = self.doubles.sorts.get(id(type(value))) or self.doubles.sort(type(value))
+        double = None
+        if sort.varies or sort.double or id(value) in self.patches.installed:
+            double = self.doubles.identify(value, sort)
+        receiver = self._receivers.pop(spot, "")
+        if double is not None and (seen is None or seen.sighting.kind is Kind.VALUE):
+            seen = self._double_callee(spot, value, double, receiver)
+        elif double is not None and seen is not None and seen.sighting.supply is Supply.FORCED:
+            seen = seen._replace(double=double.evidence)
+        spot.seen = None
+        if seen is None:
+            if self.test is not None:
+                spot.reals.add(receiver)
+            if spot.calls:
+                spot.calls.pop(id(_getframe(2)), None)
+            return
+        function = value.__func__ if type(value) is MethodType else value
+        if double is not None and double.kind is Kind.FUNCTION and type(function) is FunctionType:
+            names = inspection.parameters(function, function is not value)
+            seen = seen._replace(sighting=seen.sighting._replace(parameters=names))
+        if spot.last < 0:
+            spot.seen = seen
+            self._record(seen)
+        else:
+            spot.calls[id(_getframe(2))] = seen
+
+    def _double_callee(self, spot: Spot, value: Any, double: Double, receiver: str) -> Observation | None:
+        """Describe a call to a double that is no member of another double."""
+        if spot.is_own and not receiver and double.kind is not Kind.MOCK and double.bound is None:
+            # A test's subclass fills in a method that production's base class calls, as any subclass would.
+            return None
+        root, bound = double.claim and Root(spot.site, double.claim, False), double.bound
+        giver = self._giver(spot, value)
+        if root is None and receiver:
+            root = Root(spot.site, Claim(How.REPLACED, receiver), True)
+        elif root is None and giver is not None:
+            root, bound = giver.sighting.root, giver.bound
+        patch = self.patches.installed.get(id(value))
+        is_forced = patch is not None and patch.key in self.patches.forced
+        sighting = Sighting(spot.site, double.kind, None, Supply.FORCED if is_forced else Supply.ANY, root)
+        return Observation(sighting, double.evidence, bound)
+
+    def argument(self, spot: Spot, value: Any, position: int, own: int, module: Watched) -> None:
+        # Threads, recursion and coroutines can each be midway through the same call.
+        frame = id(_getframe(2))
+        seen = spot.calls.get(frame)
+        if seen is None:
+            return
+        found = shapes.shape(value, module.words, self.doubles.is_double, keywords=own == SPREAD)
+        seen = seen._replace(sighting=seen.sighting._replace(arguments=(*seen.sighting.arguments, (position, found))))
+        if position == spot.last:
+            del spot.calls[frame]
+            spot.seen = seen
+            self._record(seen)
+        else:
+            spot.calls[frame] = seen
+
+    def result(self, spot: Spot, value: Any) -> None:
+        seen = spot.seen
+        if seen is None or self.test is None:
+            return
+        is_double = self.doubles.is_double(value)
+        if spot.site.op in (_CALL, Op.READ):
+            found = shapes.DOUBLE if is_double else shapes.outline(value)
+            self._record(seen._replace(sighting=seen.sighting._replace(result=found)))
+        elif spot.site.op is Op.PROBE and (value is False or value is None):
+            return
+        self._hand(value, seen)
+
+    def _hand(self, value: object, giver: Observation) -> None:
+        waiting, left = [value], shapes.MAX_PARTS
+        while waiting and left:
+            value, left = waiting.pop(), left - 1
+            if value is not None and type(value) is not bool:
+                kept = value if id(type(value)) in shapes.SCALARS else None
+                self.handed[id(value)] = Handed(id(type(value)), giver, kept)
+                waiting.extend(shapes.parts(value))
+
+    def imported(self, spot: Spot) -> None:
+        module = modules.get(spot.key or "")
+        double = self.doubles.identify(module, self.doubles.sort(type(module)))
+        if double is not None:
+            evidence = Evidence(double.evidence.place, f"a stub in sys.modules[{spot.key!r}]")
+            self._record(Observation(Sighting(spot.site, Kind.MODULE), evidence, None))
+        elif patch := self.patches.forced.get((id(module), spot.site.member)):
+            sighting = Sighting(spot.site, Kind.OBJECT, supply=Supply.FORCED)
+            self._record(Observation(sighting, Evidence(patch.evidence.place, "a value"), patch.evidence))
+
+    def _record(self, seen: Observation) -> None:
+        test = self.test
+        if test is None:
+            return
+        known = self._sightings.get(seen.sighting)
+        if known is None:
+            self._sightings[seen.sighting] = (seen, [test])
+            self.reopen()
+        elif known[1][-1] is not test:
+            known[1].append(test)
+            self.reopen()
+            if evidence_order(seen) < evidence_order(known[0]):
+                self._sightings[seen.sighting] = (seen, known[1])

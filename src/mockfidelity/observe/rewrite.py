@@ -1,0 +1,355 @@
+"""Rewrite production so that its operands pass through identity functions.
+
+Each whole expression becomes `watched if <gate is open> else original`, and `x.name` in the watched copy becomes
+`gate.got(gate.see(x, i).name, i)`. Every operation still runs in production's own frame, at its own position.
+A gate appears in the tree as a marked string, for which `importing` later puts in the object.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from typing import Any, TypeVar
+
+from mockfidelity.model import Op
+
+__builtins__ = dict(vars(builtins))
+
+GATE_MARK = "\0mockfidelity gate "
+# A gate is open while this attribute is None. Pickled or marshalled code has plain bytes in the gate's place,
+# which have the attribute too, so that code runs unwatched in a process that has never heard of us.
+SHUT = "isascii"
+# Given in place of an argument's own site, for `*args` and `**kwargs`.
+SPREAD = -2
+
+# Span, operation, member, literal key, the receiver's name, last watched argument, and the gate of its loop or `with`.
+Row = tuple[int, int, int, int, str, str, str | None, str, int, int | None]
+Node = TypeVar("Node", bound=ast.AST)
+
+_CARRIERS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.Await, ast.NamedExpr)
+_ITERATING = ("list", "tuple", "set", "frozenset", "sorted", "enumerate", "iter", "sum", "any", "all")
+_BUILTIN_OPS = {"len": Op.LENGTH, "next": Op.NEXT, "bool": Op.TRUTH} | dict.fromkeys(_ITERATING, Op.ITERATE)
+_NEVER_DOUBLED = frozenset(
+    {*_BUILTIN_OPS, "super", "isinstance", "issubclass", "type", "range", "hasattr", "getattr", "setattr", "callable"}
+    | {"id", "repr", "str", "dict", "zip", "min", "max", "abs", "locals", "globals", "vars"}
+)
+_UNEVALUATED = frozenset({"annotation", "returns", "type_params", "pattern"})
+_LOAD = ast.Load()
+_METHOD_CALL_ARGUMENTS = 30
+
+
+def _at(node: Node, model: Any) -> Node:
+    placed: Any = node
+    placed.lineno, placed.col_offset = model.lineno, model.col_offset
+    placed.end_lineno, placed.end_col_offset = model.end_lineno, model.end_col_offset
+    return node
+
+
+def _text(node: ast.expr) -> str | None:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def _is_literal(node: ast.expr) -> bool:
+    if isinstance(node, ast.Tuple | ast.List | ast.Set):
+        return all(map(_is_literal, node.elts))
+    return isinstance(node, ast.Constant | ast.JoinedStr)
+
+
+def rewrite(tree: ast.Module) -> list[list[Row]]:
+    """Rewrite a module in place, and return the sites behind each gate."""
+    rewriter = _Rewriter(tree)
+    tree.body = rewriter.block(tree.body)
+    return rewriter.gates
+
+
+class _Rewriter:
+    def __init__(self, tree: ast.Module) -> None:
+        self.gates: list[list[Row]] = []
+        self._gate = -1
+        self._fed: dict[str, int] = {}
+        imports = (node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom))
+        self._imported = {(alias.asname or alias.name).partition(".")[0] for node in imports for alias in node.names}
+
+    def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
+        rewritten = []
+        for statement in statements:
+            rewritten.append(statement)
+            if isinstance(statement, ast.Import | ast.ImportFrom):
+                rewritten.extend(self._after_import(statement))
+            else:
+                self._statement(statement)
+        return rewritten
+
+    def _statement(self, node: ast.AST) -> None:
+        match node:
+            case ast.For() | ast.AsyncFor():
+                op = Op.ITERATE if isinstance(node, ast.For) else Op.ASYNC_ITERATE
+                node.iter = self._feeding(node.iter, op, node.target)
+                node.body, node.orelse = self.block(node.body), self.block(node.orelse)
+            case ast.With() | ast.AsyncWith():
+                op = Op.ENTER if isinstance(node, ast.With) else Op.ASYNC_ENTER
+                for item in node.items:
+                    item.context_expr = self._feeding(item.context_expr, op, item.optional_vars)
+                node.body = self.block(node.body)
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                outer, self._fed = self._fed, dict(self._fed)
+                self._fields(node)
+                self._fed = outer
+            case ast.Assign(targets=[ast.Tuple() | ast.List()]):
+                node.value = self._root(node.value, Op.ITERATE)
+                self._fields(node, skip="value")
+            case ast.AnnAssign(value=None) | ast.Delete():
+                pass
+            case _ if type(node).__name__ != "TypeAlias":
+                self._fields(node)
+
+    def _fields(self, node: ast.AST, skip: str = "") -> None:
+        for name in node._fields:
+            value = getattr(node, name, None)
+            if not value or name in _UNEVALUATED or name == skip:
+                continue
+            if isinstance(value, list):
+                is_block = isinstance(value[0], ast.stmt)
+                setattr(node, name, self.block(value) if is_block else [self._part(item, name) for item in value])
+            else:
+                setattr(node, name, self._part(value, name))
+
+    def _part(self, node: Any, field: str) -> Any:
+        if isinstance(node, ast.expr):
+            if isinstance(getattr(node, "ctx", _LOAD), ast.Store):
+                return self._target(node)
+            return self._root(node, Op.TRUTH if field in ("test", "guard") else None)
+        if isinstance(node, ast.AST):
+            self._fields(node)
+        return node
+
+    def _target(self, node: ast.expr) -> ast.expr:
+        match node:
+            case ast.Attribute():
+                node.value = self._root(node.value, Op.WRITE, node)
+            case ast.Subscript():
+                node.value = self._root(node.value, Op.STORE)
+            case ast.Tuple() | ast.List():
+                node.elts = [self._target(element) for element in node.elts]
+        return node
+
+    def _after_import(self, node: ast.Import | ast.ImportFrom) -> list[ast.stmt]:
+        module = node.module if isinstance(node, ast.ImportFrom) else ""
+        if module is None or module == "__future__" or getattr(node, "level", 0) or node.names[0].name == "*":
+            return []
+        outer = self._open()
+        for alias in node.names:
+            self._site(alias, Op.IMPORT, alias.name if module else "", key=module or alias.name)
+        check = self._close(outer, self._hook("imported", node), _at(ast.Constant(None), node))
+        return [_at(ast.Expr(check), node)]
+
+    def _open(self) -> int:
+        outer, self._gate = self._gate, len(self.gates)
+        self.gates.append([])
+        return outer
+
+    def _close(self, outer: int, watched: ast.expr, original: ast.expr) -> ast.expr:
+        if self.gates[self._gate]:
+            is_open = ast.Compare(self._member(SHUT, original), [ast.Is()], [_at(ast.Constant(None), original)])
+            watched = _at(ast.IfExp(_at(is_open, original), watched, original), original)
+        elif self._gate == len(self.gates) - 1:
+            self.gates.pop()
+        self._gate = outer
+        return watched
+
+    def _root(self, node: ast.expr, op: Op | None = None, attribute: ast.Attribute | None = None) -> ast.expr:
+        """Put a whole expression behind a gate of its own."""
+        if isinstance(node, ast.Constant) or (op is None and isinstance(node, ast.Name)):
+            return node
+        if isinstance(node, ast.Starred):
+            return _at(ast.Starred(self._root(node.value), _LOAD), node)
+        outer = self._open()
+        if attribute is not None and op is not None:
+            watched = self._receiver(node, self._site(attribute, op, attribute.attr, operand=node))
+        else:
+            watched = self._operand(node, op)
+        return self._close(outer, watched, node)
+
+    def _feeding(self, node: ast.expr, op: Op, target: ast.expr | None) -> ast.expr:
+        gate = len(self.gates)
+        watched = self._root(node, op)
+        if target is not None and isinstance(node, _CARRIERS):
+            # An operand's own site is numbered before those inside it.
+            self._fed.update({name.id: gate for name in ast.walk(target) if isinstance(name, ast.Name)})
+        return watched
+
+    def _site(
+        self, at: Any, op: Op, member: str = "", key: str | None = None, operand: Any = None, last: int = -1
+    ) -> int:
+        name = operand.id if isinstance(operand, ast.Name) else ""
+        span = (at.lineno, at.col_offset, at.end_lineno, at.end_col_offset)
+        self.gates[self._gate].append((*span, op.value, member, key, name, last, self._fed.get(name)))
+        return len(self.gates[self._gate]) - 1
+
+    def _member(self, name: str, at: Any) -> ast.expr:
+        # On one line, since Python gives a method call the line on which the attribute ends.
+        gate = ast.Constant(f"{GATE_MARK}{self._gate}", lineno=at.lineno, col_offset=0)
+        return ast.Attribute(gate, name, _LOAD, lineno=at.lineno, col_offset=0, end_lineno=at.lineno)
+
+    def _hook(self, name: str, at: Any, value: ast.expr | None = None, *numbers: int) -> ast.expr:
+        arguments = [] if value is None else [value, *(_at(ast.Constant(number), at) for number in numbers)]
+        return _at(ast.Call(self._member(name, at), arguments, []), at)
+
+    def _receiver(self, node: ast.expr, index: int) -> ast.expr:
+        watched = self._watch(node)
+        return watched if _is_literal(node) else self._hook("see", node, watched, index)
+
+    def _operand(self, node: ast.expr, op: Op | None, key: str | None = None) -> ast.expr:
+        if op is Op.TRUTH and isinstance(node, ast.BoolOp):
+            return _at(ast.BoolOp(node.op, [self._operand(value, op) for value in node.values]), node)
+        if op is None or not isinstance(node, _CARRIERS):
+            return self._watch(node)
+        return self._receiver(node, self._site(node, op, key=key, operand=node))
+
+    def _watch(self, node: Any) -> Any:
+        """Return a watched copy of an expression. The original stays as it is, for the gate's other branch."""
+        watcher = _WATCHERS.get(type(node))
+        return watcher(self, node) if watcher else self._copy(node)
+
+    def _copy(self, node: Any, **changed: Any) -> Any:
+        if not isinstance(node, ast.AST) or not node._fields:
+            return node
+        for name in node._fields:
+            if name not in changed:
+                value = getattr(node, name, None)
+                changed[name] = list(map(self._watch, value)) if isinstance(value, list) else self._watch(value)
+        copy = type(node)(**changed)
+        return _at(copy, node) if node._attributes else copy
+
+    def _leaf(self, node: ast.expr) -> ast.expr:
+        return node
+
+    def _attribute(self, node: ast.Attribute) -> ast.expr:
+        if node.ctx.__class__ is not ast.Load:
+            return node
+        index = self._site(node, Op.READ, node.attr, operand=node.value)
+        read = _at(ast.Attribute(self._receiver(node.value, index), node.attr, _LOAD), node)
+        return self._hook("got", node, read, index)
+
+    def _subscript(self, node: ast.Subscript) -> ast.expr:
+        if node.ctx.__class__ is not ast.Load:
+            return node
+        index = self._site(node.value, Op.SUBSCRIPT, key=_text(node.slice), operand=node.value)
+        return self._hook("got", node, self._copy(node, value=self._receiver(node.value, index)), index)
+
+    def _await(self, node: ast.Await) -> ast.expr:
+        index = self._site(node.value, Op.AWAIT, operand=node.value)
+        return self._hook("got", node, self._copy(node, value=self._receiver(node.value, index)), index)
+
+    def _call(self, node: ast.Call) -> ast.expr:
+        func = node.func
+        if isinstance(func, ast.Name) and func.id in _NEVER_DOUBLED:
+            return self._builtin_call(node, func.id)
+        given = [*node.args, *(keyword.value for keyword in node.keywords)]
+        last = max((i for i, value in enumerate(given) if not isinstance(value, ast.Constant)), default=-1)
+        if isinstance(func, ast.Attribute):
+            key = _text(node.args[0]) if node.args and func.attr in ("get", "pop") else None
+            index = self._site(func, Op.CALL, func.attr, key, func.value, last)
+            callee = _at(ast.Attribute(self._receiver(func.value, index), func.attr, _LOAD), func)
+        else:
+            index = self._site(func, Op.CALL, operand=func, last=last)
+            callee = self._watch(func)
+        positional = [self._argument(value, index, i) for i, value in enumerate(node.args)]
+        keywords = [
+            _at(ast.keyword(keyword.arg, self._argument(keyword.value, index, i, keyword.arg is None)), keyword)
+            for i, keyword in enumerate(node.keywords, len(node.args))
+        ]
+        call = _at(ast.Call(self._hook("callee", func, callee, index), positional, keywords), node)
+        if isinstance(func, ast.Attribute) and func.end_lineno != node.lineno and self._is_method_call(node, func):
+            # Tracebacks blame a chained call on its method's line, which Python no longer knows to be a method's.
+            call.lineno = func.end_lineno or node.lineno
+            call.col_offset = max((func.end_col_offset or 0) - len(func.attr), 0)
+        return self._hook("got", node, call, index)
+
+    def _is_method_call(self, node: ast.Call, func: ast.Attribute) -> bool:
+        return (
+            not (isinstance(func.value, ast.Name) and func.value.id in self._imported)
+            and not any(isinstance(value, ast.Starred) for value in node.args)
+            and all(keyword.arg for keyword in node.keywords)
+            and len(node.args) + len(node.keywords) + bool(node.keywords) < _METHOD_CALL_ARGUMENTS
+        )
+
+    def _argument(self, node: ast.expr, index: int, position: int, spread: bool = False) -> ast.expr:
+        if isinstance(node, ast.Constant):
+            return node
+        if isinstance(node, ast.Starred):
+            return _at(ast.Starred(self._argument(node.value, index, position, True), _LOAD), node)
+        own = SPREAD if spread else self._site(node, Op.PASS, operand=node) if isinstance(node, _CARRIERS) else -1
+        return self._hook("argument", node, self._watch(node), index, position, own)
+
+    def _builtin_call(self, node: ast.Call, name: str) -> Any:
+        if not node.args or not isinstance(node.args[0], _CARRIERS):
+            return self._copy(node)
+        first, *rest = node.args
+        member = _text(rest[0]) if rest and name in ("getattr", "hasattr") else None
+        if name in _BUILTIN_OPS:
+            index = self._site(first, _BUILTIN_OPS[name], operand=first)
+        elif member:
+            index = self._site(first, Op.PROBE if name == "hasattr" or rest[1:] else Op.READ, member, operand=first)
+        else:
+            return self._copy(node)
+        call = self._copy(node, args=[self._receiver(first, index), *map(self._watch, rest)])
+        return self._hook("got", node, call, index)
+
+    def _boolean(self, node: ast.BoolOp) -> Any:
+        *tested, last = node.values
+        return self._copy(node, values=[*(self._operand(value, Op.TRUTH) for value in tested), self._watch(last)])
+
+    def _unary(self, node: ast.UnaryOp) -> Any:
+        return self._copy(node, operand=self._operand(node.operand, Op.TRUTH if type(node.op) is ast.Not else None))
+
+    def _conditional(self, node: ast.IfExp) -> Any:
+        return self._copy(node, test=self._operand(node.test, Op.TRUTH))
+
+    def _beside(self, node: ast.expr, other: ast.expr) -> ast.expr:
+        """Watch one side of an operator if the other is a literal, which shows what type production expects."""
+        return self._operand(node, Op.OPERATE if _is_literal(other) else None)
+
+    def _binary(self, node: ast.BinOp) -> Any:
+        return self._copy(node, left=self._beside(node.left, node.right), right=self._beside(node.right, node.left))
+
+    def _compare(self, node: ast.Compare) -> Any:
+        left, right = node.left, node.comparators[0]
+        if len(node.ops) > 1 or isinstance(node.ops[0], ast.Is | ast.IsNot):
+            return self._copy(node)
+        is_membership = isinstance(node.ops[0], ast.In | ast.NotIn)
+        watched = self._operand(right, Op.CONTAINS, _text(left)) if is_membership else self._beside(right, left)
+        return self._copy(node, left=self._beside(left, right), comparators=[watched])
+
+    def _formatted(self, node: ast.FormattedValue) -> Any:
+        return self._copy(node, value=self._operand(node.value, Op.OPERATE))
+
+    def _lambda(self, node: ast.Lambda) -> Any:
+        return self._copy(node, args=node.args, body=self._root(node.body))
+
+    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp) -> Any:
+        generators = []
+        for loop in node.generators:
+            source = self._feeding(loop.iter, Op.ASYNC_ITERATE if loop.is_async else Op.ITERATE, loop.target)
+            tests = [self._root(test, Op.TRUTH) for test in loop.ifs]
+            generators.append(ast.comprehension(loop.target, source, tests, loop.is_async))
+        parts = {name: getattr(node, name) for name in node._fields if name != "generators"}
+        return self._copy(node, generators=generators, **{name: v and self._root(v) for name, v in parts.items()})
+
+
+_WATCHERS: dict[type, Any] = {
+    ast.Name: _Rewriter._leaf,
+    ast.Constant: _Rewriter._leaf,
+    ast.Attribute: _Rewriter._attribute,
+    ast.Subscript: _Rewriter._subscript,
+    ast.Await: _Rewriter._await,
+    ast.Call: _Rewriter._call,
+    ast.BoolOp: _Rewriter._boolean,
+    ast.UnaryOp: _Rewriter._unary,
+    ast.IfExp: _Rewriter._conditional,
+    ast.BinOp: _Rewriter._binary,
+    ast.Compare: _Rewriter._compare,
+    ast.FormattedValue: _Rewriter._formatted,
+    ast.Lambda: _Rewriter._lambda,
+    **dict.fromkeys((ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp), _Rewriter._comprehension),
+}

@@ -1,0 +1,65 @@
+"""Describe a value's type and structure, and nothing of its content."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable, Container
+from itertools import islice
+from typing import Any
+
+from mockfidelity.model import Shape
+from mockfidelity.observe.inspection import class_path
+
+__builtins__ = dict(vars(builtins))
+
+MAX_DEPTH = 5
+MAX_ITEMS = 64
+MAX_PARTS = 512
+
+DOUBLE = Shape("")
+SCALARS = {id(kind): Shape(class_path(kind)) for kind in (str, bytes, int, float, type(None))}
+_TRUTHS = {value: Shape("builtins.bool", value) for value in (True, False)}
+_COLLECTIONS = {id(kind): class_path(kind) for kind in (list, tuple, set, frozenset)}
+
+
+def parts(value: Any) -> list[Any]:
+    """Return the first elements of a plain container, with a dict's keys."""
+    if type(value) is dict:
+        return [*islice(value.values(), MAX_ITEMS), *islice(value, MAX_ITEMS)]
+    return [*islice(value, MAX_ITEMS)] if id(type(value)) in _COLLECTIONS else []
+
+
+def outline(value: object) -> Shape:
+    """Return the shape of a value, without its elements."""
+    return SCALARS.get(id(type(value))) or Shape(class_path(type(value)))
+
+
+def shape(value: object, words: Container[str], is_double: Callable[[object], bool], keywords: bool = False) -> Shape:
+    """Return the shape of a value. A key can be a secret too, so only `words`, or a call's `keywords`, are kept."""
+    return _Walk(words, is_double).shape(value, MAX_DEPTH, keywords)
+
+
+class _Walk:
+    def __init__(self, words: Container[str], is_double: Callable[[object], bool]) -> None:
+        self._words, self._is_double, self._left = words, is_double, MAX_PARTS
+
+    def shape(self, value: Any, depth: int, keywords: bool = False) -> Shape:
+        kind = type(value)
+        self._left -= 1
+        if kind is bool:
+            return _TRUTHS[value]
+        if id(kind) in SCALARS:
+            return SCALARS[id(kind)]
+        if depth == 0 or self._left < 0:
+            return DOUBLE
+        if kind is dict:
+            pairs = [(key, item) for key, item in [*islice(value.items(), MAX_ITEMS)] if type(key) is str]
+            named = [(key, item) for key, item in pairs if key in self._words or (keywords and key.isidentifier())]
+            fields = tuple((key, self.shape(item, depth - 1)) for key, item in named)
+            return Shape("builtins.dict", fields=fields, complete=len(named) == len(value))
+        if id(kind) in _COLLECTIONS:
+            items = [self.shape(item, depth - 1) for item in parts(value)]
+            if (kind is tuple or kind is list) and len(value) <= 8:
+                return Shape(_COLLECTIONS[id(kind)], items=tuple(items), complete=True)
+            return Shape(_COLLECTIONS[id(kind)], items=tuple(sorted(set(items), key=repr)))
+        return DOUBLE if self._is_double(value) else Shape(class_path(kind))

@@ -1,0 +1,67 @@
+"""Convert the model to and from what JSON can hold.
+
+This runs inside users' test processes, where a third-party converter could clash with their pins or their stubs.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import types
+import typing
+from collections.abc import Callable
+from enum import Enum
+from functools import cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def to_plain(value: Any) -> Any:
+    """Return `value` as dicts, lists and scalars."""
+    if isinstance(value, Enum):
+        return value.value
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, dict):
+        return {key: to_plain(item) for key, item in value.items()}
+    if dataclasses.is_dataclass(value):
+        return {field.name: to_plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    if hasattr(value, "_fields"):
+        defaults = value._field_defaults
+        given = zip(value._fields, value, strict=True)
+        return {name: to_plain(item) for name, item in given if name not in defaults or defaults[name] != item}
+    return [to_plain(item) for item in value]
+
+
+def from_plain(kind: type[T], data: Any) -> T:
+    """Rebuild a `kind` from `to_plain`'s output, ignoring unknown keys. Raises TypeError or ValueError on a misfit."""
+    return typing.cast(T, _reader(typing.cast(Any, kind))(data))
+
+
+def _expect(kind: type | tuple[type, ...], data: Any) -> Any:
+    if not isinstance(data, kind):
+        raise TypeError(f"expected {getattr(kind, '__name__', 'a number')}, found {type(data).__name__}")
+    return data
+
+
+_hints = cache(typing.get_type_hints)
+
+
+@cache
+def _reader(kind: Any) -> Callable[[Any], Any]:
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin in (types.UnionType, typing.Union):
+        (present,) = (arm for arm in arguments if arm is not type(None))
+        return lambda data: None if data is None else _reader(present)(data)
+    if origin is dict:
+        return lambda data: {key: _reader(arguments[1])(item) for key, item in _expect(dict, data).items()}
+    if origin is tuple and arguments[-1] is ...:
+        return lambda data: tuple(map(_reader(arguments[0]), _expect(list, data)))
+    if origin is tuple:
+        return lambda data: tuple(_reader(a)(item) for a, item in zip(arguments, _expect(list, data), strict=True))
+    if kind in (str, int, bool, float):
+        return lambda data: _expect((int, float) if kind is float else kind, data)
+    if issubclass(kind, Enum):
+        return typing.cast(Callable[[Any], Any], kind)
+    hints = _hints(kind)
+    return lambda data: kind(**{k: _reader(hints[k])(v) for k, v in _expect(dict, data).items() if k in hints})

@@ -1,0 +1,104 @@
+"""Read pytest's options, ini keys and markers into plain settings."""
+
+from __future__ import annotations
+
+import glob
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os.path import expandvars
+from pathlib import Path
+
+import pytest
+
+from mockfidelity import settings
+from mockfidelity.model import Layout, Level
+from mockfidelity.policy import Terms
+from mockfidelity.report import formats
+from mockfidelity.settings import SettingError, Settings
+
+
+@contextmanager
+def as_usage_error() -> Iterator[None]:
+    try:
+        yield
+    except SettingError as error:
+        raise pytest.UsageError(f"mockfidelity: {error}") from None
+
+
+class Options:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        given = config.known_args_namespace
+        flag, ini = getattr(given, "mockfidelity_level", None), config.getini("mockfidelity_level")
+        self._flag = None if flag is None else settings.level(flag, "--mockfidelity-level")
+        self._ini = settings.level(ini, "mockfidelity_level") if ini else Level.OFF
+        self.settings = Settings(
+            settings.rules(self._lines("rules")),
+            settings.ignored_reals(self._lines("ignore")),
+            settings.bindings(self._lines("bindings")),
+        )
+        source, omit = settings.paths(self._lines("source")), settings.paths(self._lines("omit"))
+        self.layout = Layout(
+            config.rootpath.as_posix(), tuple(map(self._source, source)), omit, tuple(config.getini("python_files"))
+        )
+        self.adapters = settings.paths(self._lines("adapters"))
+        self.import_seconds = settings.seconds(
+            config.getini("mockfidelity_import_timeout"), "mockfidelity_import_timeout"
+        )
+        paths = [
+            config.invocation_params.dir / Path(path.strip()).expanduser()
+            for path in getattr(given, "mockfidelity_report", ())
+        ]
+        self.reports = [(path, formats.renderer(path, "--mockfidelity-report")) for path in paths]
+
+    def _lines(self, name: str) -> list[str]:
+        return [str(line) for line in self._config.getini(f"mockfidelity_{name}")]
+
+    def _source(self, entry: str) -> str:
+        """Take a path, a glob, or the name of a package."""
+        root = self._config.rootpath
+        for form in (entry, f"src/{entry}", entry.replace(".", "/"), f"src/{entry.replace('.', '/')}", f"{entry}.py"):
+            if glob.glob(form, root_dir=root, recursive=True):
+                return form
+        names = {path.relative_to(root).as_posix(): "" for top in (root, root / "src") for path in top.glob("[!.]*")}
+        return settings.choose(
+            entry, {name: name for name in names} or {".": "."}, "file or folder", "mockfidelity_source"
+        )
+
+    @property
+    def cache_folder(self) -> str | None:
+        if not self._config.pluginmanager.has_plugin("cacheprovider"):
+            return None
+        folder = Path(expandvars(self._config.getini("cache_dir"))).expanduser()
+        return str(self._config.rootpath / folder / "d" / "mockfidelity")
+
+    def level(self, requested: bool) -> Level:
+        """Return the level of a test that has no marker."""
+        if self._flag is not None:
+            return self._flag
+        return Level.ERROR if self._ini is Level.OFF and (requested or self.reports) else self._ini
+
+    def terms(self, item: pytest.Item, requested: bool) -> Terms:
+        level = self.level(requested)
+        marks = list(item.iter_markers("mockfidelity"))
+        levels = [_marker_level(mark, f"@pytest.mark.mockfidelity on {item.nodeid}") for mark in marks]
+        if marks and self._flag is not Level.OFF:
+            level = next(filter(None, levels), self.level(requested=True))
+        ignored = []
+        for mark in item.iter_markers("mockfidelity_ignore"):
+            where = f"@pytest.mark.mockfidelity_ignore on {item.nodeid}"
+            for keyword in mark.kwargs:
+                settings.choose(keyword, {"reason": None}, "argument", where)
+            if not mark.args:
+                raise SettingError(f"{where}: name at least one rule, as in mockfidelity_ignore('bad-call')")
+            ignored += [settings.rule(name, where) for given in mark.args for name in str(given).split(",")]
+        return Terms(level, tuple(ignored))
+
+
+def _marker_level(mark: pytest.Mark, where: str) -> Level | None:
+    for keyword in mark.kwargs:
+        settings.choose(keyword, {"level": None}, "argument", where)
+    given = [*mark.args, *mark.kwargs.values()]
+    if len(given) > 1:
+        raise SettingError(f"{where}: it takes one level, as in mockfidelity(level='strict')")
+    return settings.level(given[0], where) if given else None

@@ -1,0 +1,171 @@
+"""One checked run: watch it, have it judged, and tell pytest."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import pytest
+
+from mockfidelity import policy
+from mockfidelity.cache import Cache
+from mockfidelity.judge.client import JudgeError, current_environment, judge
+from mockfidelity.layout import Files
+from mockfidelity.model import Case, Judgement, Level, Report
+from mockfidelity.observe.declared import DECLARED
+from mockfidelity.plain import from_plain, to_plain
+from mockfidelity.plugin import NAME
+from mockfidelity.plugin.options import Options, as_usage_error
+from mockfidelity.plugin.watching import Watching
+from mockfidelity.policy import Terms
+from mockfidelity.report import formats, terminal
+from mockfidelity.settings import SettingError
+from mockfidelity.testimony import Testimony, combined
+
+_NO_PRODUCTION = (
+    "no production code was imported, so nothing was checked."
+    " Name its folders in mockfidelity_source, relative to {root}"
+)
+
+
+class Run:
+    """`requested` says that the plugin was named, which checks every test."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        with as_usage_error():
+            self._options = Options(config)
+        self._config, self.requested = config, False
+        self._files = Files(self._options.layout)
+        self._cache = Cache(self._options.cache_folder)
+        self._variables = dict(os.environ)
+        self._accounts: list[Testimony] = []
+        self._path: list[str] = []
+        self._notes: list[str] = []
+        self._is_incomplete = False
+        self._report: Report | None = None
+        self._watching = Watching(self._files, self._options.settings.bindings, self._cache)
+        config.pluginmanager.register(self._watching, "mockfidelity-watching")
+        config.add_cleanup(self._watching.stop)
+
+    @property
+    def _level(self) -> Level:
+        return self._options.level(self.requested)
+
+    def _case(self, **asked: Any) -> Case:
+        options, environment = self._options, current_environment()
+        environment = replace(environment, path=tuple(dict.fromkeys([*self._path, *environment.path])))
+        return Case(
+            options.layout, environment, adapters=options.adapters, import_seconds=options.import_seconds, **asked
+        )
+
+    def collected(self, session: pytest.Session) -> None:
+        with as_usage_error():
+            self._watching.collected([(item, self._options.terms(item, self.requested)) for item in session.items])
+            targets = {real for _, real in self._options.settings.bindings} | {real for real, _ in DECLARED.values()}
+            with suppress(JudgeError):  # The judgement of the run itself will fail in the same way, and say so.
+                for problem in (
+                    self._judge(self._case(targets=tuple(sorted(targets)))).unknown_targets if targets else ()
+                ):
+                    raise SettingError(f"unknown binding target {problem}")
+
+    def _judge(self, case: Case) -> Judgement:
+        with self._watching.recorder.patches.lifted():
+            return judge(case, self._cache, self._variables)
+
+    def worker_done(self, sent: str | None, worker: str) -> None:
+        if sent is None:
+            self._notes.append(f"the worker {worker} crashed, so the doubles of its tests are unchecked")
+            self._is_incomplete = True
+            return
+        account, path, requested = json.loads(sent)
+        self._accounts.append(from_plain(Testimony, account))
+        self._path += path
+        self.requested |= requested
+
+    def conclude(self, session: pytest.Session) -> None:
+        """Judge the run. Nothing that goes wrong here may hide the tests' own results."""
+        self._watching.recorder.start(None)
+        with self._watching.recorder.patches.lifted():
+            try:
+                self._conclude(session)
+            except Exception as error:
+                reason = str(error) if isinstance(error, JudgeError) else f"{type(error).__name__}: {error}"
+                self._notes.append(f"nothing was checked, because {reason}")
+                self._is_incomplete = True
+                self._report = Report(self._level)
+            self._save(session)
+
+    def _conclude(self, session: pytest.Session) -> None:
+        own = self._watching.testimony()
+        if hasattr(self._config, "workeroutput"):
+            self._config.workeroutput[NAME] = json.dumps([to_plain(own), current_environment().path, self.requested])
+            return
+        testimony = combined([own, *self._accounts])
+        self._notes += testimony.faults
+        if self._config.option.collectonly:
+            case = self._case(fake_files=tuple(self._files.tests()), bindings=self._options.settings.bindings)
+        else:
+            case = self._case(observed=testimony.observed)
+            if not testimony.saw_production and session.testscollected:
+                self._notes.append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
+        judgement = self._judge(case) if case.fake_files or case.observed.observations else Judgement()
+        self._notes += judgement.faults
+        reached_by = tuple(testimony.in_order(tests) for _, tests in testimony.sightings)
+        findings = [
+            replace(
+                finding, tests=testimony.in_order(test for index in finding.observations for test in reached_by[index])
+            )
+            for finding in judgement.findings
+        ]
+        unreached = Terms(Level.WARNING if self._config.option.collectonly else self._level)
+        shown, silenced = policy.apply(
+            findings, self._options.settings, lambda test: testimony.witnesses[test].terms if test else unreached
+        )
+        self._report = Report(self._level, judgement.uses, tuple(shown), tuple(silenced), (), case.observed, reached_by)
+        for finding in shown:
+            if witness := testimony.witnesses.get(finding.fails_under or ""):
+                location = (witness.file, witness.line, witness.title)
+                text = terminal.finding_text(finding)
+                failure = pytest.TestReport(
+                    finding.fails_under or "", location, {}, "failed", text, "call", mockfidelity=True
+                )
+                self._log(failure)
+
+    def _log(self, failure: pytest.TestReport) -> None:
+        """Count a finding as one failure, in the terminal, the exit code, JUnit and `--lf`."""
+        hook = self._config.hook
+        hook.pytest_runtest_logreport(report=failure)
+        # JUnit closes a test case at its teardown.
+        hook.pytest_runtest_logreport(
+            report=pytest.TestReport(failure.nodeid, failure.location, {}, "passed", None, "teardown")
+        )
+
+    def _save(self, session: pytest.Session) -> None:
+        try:
+            if getattr(self._config, "cache", None):
+                self._config.cache.mkdir(NAME)
+            self._cache.flush()
+        except OSError as error:
+            self._notes.append(f"the cache could not be saved, so the next run will be no faster: {error}")
+        if self._report is None:
+            return
+        self._report = replace(self._report, notes=tuple(self._notes))
+        for path, render in self._options.reports:
+            try:
+                formats.write(path, render(self._report))
+            except OSError as error:
+                self._report = replace(
+                    self._report, notes=(*self._report.notes, f"a report could not be written: {error}")
+                )
+        if self._is_incomplete and self._level is Level.STRICT:
+            session.testsfailed += 1
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._report is not None:
+            terminalreporter.section(NAME)
+            failures_shown = self._config.option.tbstyle not in ("no", "line")
+            for line in terminal.summary(self._report, self._config.get_verbosity() > 0, failures_shown):
+                terminalreporter.line(line)

@@ -1,0 +1,74 @@
+"""Watch the tests that run in this process."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+
+import pytest
+
+from mockfidelity.cache import Cache
+from mockfidelity.layout import Files
+from mockfidelity.model import Level
+from mockfidelity.observe.importing import Importer
+from mockfidelity.observe.recorder import Recorder
+from mockfidelity.policy import Terms
+from mockfidelity.testimony import Testimony, Witness
+
+# Stands for a test while conftests are imported. A test module's own import is named by its id.
+_START_UP = ""
+
+
+class Watching:
+    def __init__(self, files: Files, bindings: tuple[tuple[str, str], ...], cache: Cache) -> None:
+        self.recorder = Recorder(files, bindings)
+        self._importer = Importer(files, self.recorder, cache)
+        self._items: dict[str, tuple[int, pytest.Item, Terms]] = {}
+        self.recorder.patches.hook_monkeypatch(pytest.MonkeyPatch)
+        self._importer.install()
+        self.recorder.start(_START_UP)
+
+    def stop(self) -> None:
+        self.recorder.start(None)
+        self._importer.uninstall()
+        self.recorder.patches.unhook()
+
+    def collected(self, items: list[tuple[pytest.Item, Terms]]) -> None:
+        self._items = {item.nodeid: (position, item, terms) for position, (item, terms) in enumerate(items)}
+        self._importer.catch_up()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, object, object]:
+        self.recorder.start(collector.nodeid)
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        entry = self._items.get(item.nodeid)
+        self.recorder.start(item.nodeid if entry and entry[2].level is not Level.OFF else None)
+        try:
+            return (yield)
+        finally:
+            self.recorder.start(None)
+
+    def testimony(self) -> Testimony:
+        observations = self.recorder.observations()
+        owners = {name: self._owner(name) for name in {name for _, names in observations for name in names}}
+        sightings = [(each, tuple(filter(None, map(owners.get, names)))) for each, names in observations]
+        witnesses = {}
+        for test in filter(None, owners.values()):
+            position, item, terms = self._items[test]
+            witnesses[test] = Witness(position, terms, *item.location)
+        return Testimony(
+            tuple(entry for entry in sightings if entry[1]),
+            tuple((site, tuple(paths)) for site, paths in self.recorder.reals().items()),
+            witnesses,
+            tuple(self.recorder.faults),
+            bool(self._importer.loaded),
+        )
+
+    def _owner(self, name: str) -> str | None:
+        """Return the test to which a sighting belongs. One made by an import goes to the first test that it served."""
+        if name in self._items:
+            return name
+        checked = (test for test, (_, _, terms) in self._items.items() if terms.level is not Level.OFF)
+        return next((test for test in checked if test.startswith(name.removeprefix("."))), None)

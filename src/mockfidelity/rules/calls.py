@@ -1,0 +1,52 @@
+"""Rules about a call's arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from mockfidelity.api.naming import describe
+from mockfidelity.api.reals import Member, Passing, Real
+from mockfidelity.binding.use import Strength, Use
+from mockfidelity.model import Rule, Severity
+from mockfidelity.rules.objection import Objection
+
+
+def _called(use: Use) -> Member | Real:
+    return use.found if isinstance(use.found, Member) else use.real
+
+
+def bad_call(use: Use) -> Iterator[Objection]:
+    """Production passes arguments that do not bind to the real signature."""
+    if use.acceptance and use.acceptance.problem:
+        yield Objection(
+            Rule.BAD_CALL, _called(use), use.acceptance.problem, "TypeError", culprit=use.acceptance.culprit
+        )
+    elif use.misfit and use.misfit.problem:
+        yield Objection(
+            Rule.BAD_CALL, _called(use), use.misfit.problem, "ParamValidationError", culprit=use.misfit.argument
+        )
+
+
+def wrong_argument_type(use: Use) -> Iterator[Objection]:
+    """Production passes a value that the real does not accept."""
+    misfit = use.misfit
+    # A value that production only passed on may be a test's placeholder, or garbage meant to reach an error path.
+    if misfit and misfit.is_own and misfit.strength is not Strength.HARMLESS:
+        text = f"takes {describe(misfit.wanted)} for {misfit.where!r}, but is given {describe(misfit.given)}"
+        severity = Severity.WARNING if misfit.strength is Strength.SIMILAR else Severity.ERROR
+        yield Objection(Rule.WRONG_ARGUMENT_TYPE, _called(use), text, "TypeError", severity, misfit.argument)
+
+
+def signature_drift(use: Use) -> Iterator[Objection]:
+    """The double's own signature accepts calls that the real refuses."""
+    taken, signature = use.sighting.parameters, use.acceptance and use.acceptance.signature
+    if taken is None or not signature or (signature.scope is None and not signature.enforced):
+        return
+    rest = (Passing.REST, Passing.KEYWORDS)
+    real = [p.passing.value if p.passing in rest else p.name for p in signature.parameters]
+    renamable = sum(parameter.passing is Passing.POSITIONAL for parameter in signature.parameters)
+    extra = [name for i, name in enumerate(taken) if name not in real and (name[0] == "*" or i >= renamable)]
+    extra = [{"*": "*args", "**": "**kwargs"}.get(name, name) for name in extra if name == "*" or "**" not in real]
+    if extra:
+        text = f"does not take {', '.join(extra)}, which the double does"
+        yield Objection(Rule.SIGNATURE_DRIFT, _called(use), text, severity=Severity.WARNING)

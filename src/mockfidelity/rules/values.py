@@ -1,0 +1,57 @@
+"""Rules about the values that doubles hand out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from mockfidelity.api.naming import describe
+from mockfidelity.api.reals import Absent, Instance, Member, MemberKind, Proof, Record
+from mockfidelity.binding.use import Strength, Use
+from mockfidelity.model import Op, Rule, Severity, Supply
+from mockfidelity.rules.objection import Objection
+
+
+def wrong_value_type(use: Use) -> Iterator[Objection]:
+    """Production relies on a value being of a type that the real never gives."""
+    given = f", not {describe(use.stand_in)}" if use.stand_in else ""
+
+    def objection(text: str, raises: str, severity: Severity = Severity.ERROR) -> Objection:
+        real = describe(use.real)
+        return Objection(
+            Rule.WRONG_VALUE_TYPE, use.producer or use.real, f"gives {real}{given}, and {real} {text}", raises, severity
+        )
+
+    if use.clash:
+        yield objection(use.clash, "TypeError", Severity.WARNING if use.clash_is_silent else Severity.ERROR)
+    if not isinstance(use.stand_in, Instance) or use.op in (Op.WRITE, Op.PROBE, Op.TRUTH):
+        return
+    member, misfit = use.sighting.site.member, use.misfit
+    if isinstance(use.found, Absent):
+        yield objection(
+            f"has no {member}" if member else f"does not support `{use.op.value}`",
+            "AttributeError" if member else "TypeError",
+        )
+    elif isinstance(use.found, Member) and use.found.kind is MemberKind.DYNAMIC:
+        # The real's `__getattr__` could give anything, but hardly the very method that the stand-in's type has.
+        if use.op is Op.CALL and use.stand_in.cls.module.name == "builtins":
+            yield objection(f"has no method {member}", "AttributeError", Severity.WARNING)
+    elif use.acceptance and use.acceptance.problem:
+        yield objection(f"has a {member}() that {use.acceptance.problem}", "TypeError")
+    elif misfit and misfit.is_own and (misfit.strength is not Strength.HARMLESS):
+        yield objection(f"has a {member}() that takes no {describe(misfit.given)}", "TypeError")
+
+
+def invented_key(use: Use) -> Iterator[Objection]:
+    """Production reads a key that the double supplies and the real never has."""
+    record = use.real
+    if not isinstance(record, Record) or record.proof is Proof.NOBODY or use.key is None:
+        return
+    if use.key not in record.fields() and use.sighting.supply is not Supply.NOTHING:
+        severity = Severity.WARNING if record.proof is Proof.LEARNED else Severity.ERROR
+        yield Objection(
+            Rule.INVENTED_KEY,
+            Absent(record, use.key, certain=True),
+            f"is no key of the {record.proof.value}",
+            "KeyError",
+            severity,
+        )

@@ -1,0 +1,75 @@
+"""What one test process saw, and how several processes' accounts become one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from mockfidelity.model import Evidence, Observation, Observed, Op, Sighting, Site
+from mockfidelity.policy import Terms
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A test that met a double. `position` is its place in the collection."""
+
+    position: int
+    terms: Terms
+    file: str
+    line: int | None
+    title: str
+
+
+@dataclass(frozen=True)
+class Testimony:
+    sightings: tuple[tuple[Observation, tuple[str, ...]], ...] = ()
+    reals: tuple[tuple[Site, tuple[str, ...]], ...] = ()
+    witnesses: dict[str, Witness] = field(default_factory=dict)
+    faults: tuple[str, ...] = ()
+    saw_production: bool = False
+
+    @property
+    def observed(self) -> Observed:
+        # A real matters only beside a double, so the rest need not make this run differ from the last.
+        files = {observation.sighting.site.file for observation, _ in self.sightings}
+        reals = tuple(entry for entry in self.reals if entry[0].file in files and entry[0].op is not Op.PASS)
+        return Observed(tuple(observation for observation, _ in self.sightings), reals)
+
+    def in_order(self, tests: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(set(tests), key=lambda test: (self.witnesses[test].position, test)))
+
+
+def evidence_order(observation: Observation) -> tuple[object, ...]:
+    """Rank the doubles behind one sighting, so that the same one is shown whatever order the tests ran in."""
+    bound = observation.bound or Evidence(None, "")
+    return (observation.double.place or ("~",), observation.double.text, bound.place or ("~",), bound.text)
+
+
+def combined(accounts: list[Testimony]) -> Testimony:
+    """Join accounts into one that does not depend on their order, or on which process ran which test."""
+    shown: dict[Sighting, Observation] = {}
+    tests: dict[Sighting, list[str]] = {}
+    reals: dict[Site, set[str]] = {}
+    for account in accounts:
+        for observation, reached_by in account.sightings:
+            sighting = observation.sighting
+            shown[sighting] = min(observation, shown.get(sighting, observation), key=evidence_order)
+            tests.setdefault(sighting, []).extend(reached_by)
+        for site, paths in account.reals:
+            reals.setdefault(site, set()).update(paths)
+    # An operation is recorded when it starts and again when it returns, and the second says all that the first does.
+    started = {sighting._replace(result=None) for sighting in shown if sighting.result is not None}
+    for sighting in shown:
+        if sighting.result is not None:
+            unfinished = tests.get(sighting._replace(result=None), [])
+            tests[sighting] = list(dict.fromkeys(tests[sighting] + unfinished))
+    kept = sorted(
+        (sighting for sighting in shown if sighting not in started), key=lambda each: (each.site, repr(each[1:]))
+    )
+    return Testimony(
+        tuple((shown[sighting], tuple(tests[sighting])) for sighting in kept),
+        tuple((site, tuple(sorted(reals[site]))) for site in sorted(reals)),
+        {test: witness for account in accounts for test, witness in account.witnesses.items()},
+        tuple(sorted({fault for account in accounts for fault in account.faults})),
+        any(account.saw_production for account in accounts),
+    )
