@@ -70,8 +70,8 @@ class Files:
         path = _slashed(path)
         if installed := self._installed_name(path):
             return self._checked_out(installed) or installed
-        inside = self._inside(path)
-        return path if inside is None else inside
+        inside = self._inside(f"{path}/")
+        return path if inside is None else inside.rstrip("/") or "."
 
     def role(self, path: str) -> Role:
         if path not in self._roles:

@@ -20,9 +20,14 @@ class Rule(StrEnum):
     WRONG_VALUE_TYPE = "wrong-value-type"
     SIGNATURE_DRIFT = "signature-drift"
     UNVERIFIED_DOUBLE = "unverified-double"
+    PIN_MISMATCH = "pin-mismatch"
+    UNPINNED_DEPENDENCY = "unpinned-dependency"
+    INVENTED_PACKAGE = "invented-package"
+    NEVER_REAL = "never-real"
+    CONTRACT_DIVERGENCE = "contract-divergence"
 
 
-OFF_BY_DEFAULT = frozenset({Rule.SIGNATURE_DRIFT, Rule.UNVERIFIED_DOUBLE})
+OFF_BY_DEFAULT = frozenset({Rule.SIGNATURE_DRIFT, Rule.UNVERIFIED_DOUBLE, Rule.UNPINNED_DEPENDENCY, Rule.NEVER_REAL})
 
 
 class Level(StrEnum):
@@ -176,7 +181,10 @@ class Supply(StrEnum):
 
 
 class Sighting(NamedTuple):
-    """Production ran a site on a double. `result` is None if the operation raised, or has no result."""
+    """Production ran a site on a double. `result` is None if the operation raised, or has no result.
+
+    `fake` is the name of the class, where the double is a fake or an instance of one.
+    """
 
     site: Site
     kind: Kind
@@ -186,6 +194,7 @@ class Sighting(NamedTuple):
     arguments: tuple[tuple[int, Shape], ...] = ()
     parameters: tuple[str, ...] | None = None
     result: Shape | None = None
+    fake: str = ""
 
 
 class Observation(NamedTuple):
@@ -206,13 +215,14 @@ class Observed:
 
 @dataclass(frozen=True)
 class Dependency:
-    """Where a real comes from: a distribution, "stdlib" or "project"."""
+    """Where a real comes from: a distribution, "stdlib" or "project". `pinned` is set where the pin differs."""
 
     name: str
     version: str = ""
+    pinned: str = ""
 
     def __str__(self) -> str:
-        return f"{self.name} {self.version}".strip()
+        return f"{self.name} {self.version}".strip() + f", pinned to {self.pinned}" * bool(self.pinned)
 
 
 PROJECT = "project"
@@ -249,7 +259,10 @@ class Finding:
 
 @dataclass(frozen=True)
 class Judged:
-    """The verdict on one use. An unverified one has a `reason`, and a `remedy` if something would bind it."""
+    """The verdict on one use. An unverified one has a `reason`, and a `remedy` if something would bind it.
+
+    `missing_module` is the module that the double stands for, where no such module is installed.
+    """
 
     site: Site
     used: Evidence
@@ -263,6 +276,7 @@ class Judged:
     reason: str = ""
     remedy: str = ""
     met_real: bool = False
+    missing_module: str = ""
     observations: tuple[int, ...] = ()
 
 
@@ -308,19 +322,3 @@ class Case:
     targets: tuple[str, ...] = ()
     adapters: tuple[str, ...] = ()
     import_seconds: float = 60.0
-
-
-@dataclass(frozen=True)
-class Report:
-    """A run's result, after its levels and silences. `notes` say what could not be watched or judged."""
-
-    level: Level
-    uses: tuple[Judged, ...] = ()
-    findings: tuple[Finding, ...] = ()
-    silenced: tuple[Finding, ...] = ()
-    notes: tuple[str, ...] = ()
-    observed: Observed = field(default_factory=Observed)
-    reached_by: tuple[tuple[str, ...], ...] = ()
-
-    def count(self, verdict: Verdict) -> int:
-        return sum(use.verdict is verdict for use in self.uses)

@@ -41,7 +41,7 @@ _ASYNC_MAKERS = ("aiobotocore.session.AioSession.create_client", "aioboto3.sessi
 _RESOURCE_MAKERS = ("boto3.resource", "boto3.session.Session.resource", "aioboto3.session.Session.resource")
 _OUTPUTS = {"string": "str", "boolean": "bool", "integer": "int", "long": "int", "float": "float", "double": "float"}
 _OUTPUTS |= {"blob": "bytes", "timestamp": "datetime.datetime"}
-_INPUTS = {"string": ("str",), "boolean": ("bool",), "integer": ("int",), "long": ("int",)}
+_INPUTS: dict[str, tuple[str, ...]] = {"string": ("str",), "boolean": ("bool",), "integer": ("int",), "long": ("int",)}
 _INPUTS |= {"blob": ("str", "bytes", "bytearray")}
 # Where boto3 and botocore keep the methods that they add to some clients.
 _INJECTED = {"s3": ("boto3.s3.inject", "botocore.signers"), "rds": ("botocore.signers",), "dsql": ("botocore.signers",)}
@@ -96,7 +96,7 @@ def _service(sources: Sources, name: str) -> _Service | None:
     )
 
 
-def _made(api: Api, path: str, role: str, like: Instance, **settings: Any) -> Real:
+def _made(api: Api, path: str, role: str, like: Instance, /, **settings: Any) -> Real:
     """Return one of botocore's classes, or aiobotocore's twin of it, standing for a generated subclass."""
     module, _, name = path.rpartition(".")
     is_async = like.setting("is_async") and api.sources.exists(f"aio{module}")

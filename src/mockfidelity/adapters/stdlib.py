@@ -32,7 +32,7 @@ def mockfidelity_adapt(question: Question, api: Api) -> Real | None:
     if not isinstance(question, ResultQuestion):
         return None
     arguments = question.arguments
-    first, *rest = arguments.positional or [None]
+    first, rest = next(iter(arguments.positional), None), arguments.positional[1:]
     match question.path:
         case "json.loads" | "json.load" | "simplejson.loads" if not any(map(arguments.find, _JSON_HOOKS)):
             return Data()

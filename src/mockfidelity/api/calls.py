@@ -31,6 +31,7 @@ from mockfidelity.api.reals import (
     doubts,
     is_none,
     is_settled,
+    known,
     substitute,
     union,
     variables,
@@ -99,12 +100,14 @@ def _constructed(api: Api, instance: Instance, arguments: Arguments) -> Real:
         return instance
     with api.aside():
         initialiser = api.attribute(instance, "__init__")
-    for signature in matching(api, initialiser, arguments)[:1] if isinstance(initialiser, Function) else ():
+    if not isinstance(initialiser, Function):
+        return instance
+    for signature in matching(api, initialiser, arguments)[:1]:
         assert signature.scope
         receiver = signatures.written(signature.scope)[0].annotation
         made = api.annotation(receiver, Frame(signature.scope)) if receiver else replace(instance, args=cls.parameters)
         open_ended = replace(initialiser, receiver=replace(instance, args=cls.parameters))
-        generic = replace(signatures.signature(api, open_ended, signature.scope), returns=lambda made=made: made)  # type: ignore[arg-type,misc]
+        generic = replace(signatures.signature(api, open_ended, signature.scope), returns=known(made))
         solved = _solved(api, generic, arguments, None)
         if isinstance(solved, Instance) and solved.cls is cls:
             return replace(solved, exact=instance.exact)

@@ -30,7 +30,13 @@ _PLAIN_DECORATORS = frozenset(
     {"final", "runtime_checkable", "total_ordering", "deprecated", "unique", "disjoint_base", "type_check_only"}
 )
 # These hold whatever is put in them.
-_BAGS = ("argparse.Namespace", "types.SimpleNamespace", "_thread._local", "threading.local", "types.ModuleType")
+_BAGS: tuple[str, ...] = (
+    "argparse.Namespace",
+    "types.SimpleNamespace",
+    "_thread._local",
+    "threading.local",
+    "types.ModuleType",
+)
 _BAGS += ("optparse.Values", "logging.LogRecord")
 _DYNAMIC_STORE = re.compile(
     r"setattr(__)?\(\s*(self|cls)\s*,\s*(?![\s'\"])|(self\.__dict__|vars\(self\))\s*(\.update\(|=[^=]|\[[^'\"\]]*\]\s*=[^=])"
@@ -192,9 +198,9 @@ class Class:
             for path, node in cls.decorations:
                 if last_name(node) not in _PLAIN_DECORATORS and not path.startswith(understood):
                     return f"{cls.name} has the decorator {path}"
-            if self.module.is_project and cls is not self and cls.own("__init_subclass__") and not cls.module.is_stub:
-                if not cls.path.startswith(understood):
-                    return f"{cls.name} alters its subclasses"
+            is_hooked = cls is not self and cls.own("__init_subclass__") and not cls.module.is_stub
+            if self.module.is_project and is_hooked and not cls.path.startswith(understood):
+                return f"{cls.name} alters its subclasses"
         return ""
 
     def open_because(self, understood: tuple[str, ...] = ()) -> str:

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 _SECTION = re.compile(r"(:rtype:|:returns?:|Returns:|Returns\n\s*-+).{0,80}?[A-Z][a-z]", re.DOTALL)
 _ONE_CLASS = re.compile(
-    r"\(?(?:an? |the )?(?P<list>list of |list\[|list\()?(?:(?::py)?:class:`[~.]*(?P<marked>[\w.]+)`|`{0,2}(?P<bare>[\w.]+)`{0,2})"
+    r"\(?(?:an? |the )?(?P<list>list of |list\[|list\()?"
+    r"(?:(?::py)?:class:`[~.]*(?P<marked>[\w.]+)`|`{0,2}(?P<bare>[\w.]+)`{0,2})"
     r"(?: objects?| instances?)?[\])]?(?:[.:,]?$|[.:] )",
     re.IGNORECASE,
 )

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from mockfidelity.api import annotations, names, protocols
+from mockfidelity.api import names, protocols, typehints
 from mockfidelity.api.reals import (
     NO_LITERAL,
     Argument,
@@ -183,7 +183,7 @@ def _subscript(api: Api, node: ast.Subscript, frame: Frame) -> Real:
 def _binary(api: Api, node: ast.BinOp, frame: Frame) -> Real:
     left = api.infer(node.left, frame)
     if isinstance(node.op, ast.BitOr) and (_is_type(left) or is_none(left)):
-        return Form(annotations.annotation(api, node, frame))
+        return Form(typehints.annotation(api, node, frame))
     if type(node.op) not in OPERATORS:
         return Unknown("that operator is not followed")
     right = Arguments((argument(api, None, node.right, frame),))

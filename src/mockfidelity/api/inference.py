@@ -10,7 +10,7 @@ from typing import Any
 
 import pluggy
 
-from mockfidelity.api import annotations, calls, expressions, members, names
+from mockfidelity.api import calls, expressions, members, names, typehints
 from mockfidelity.api.classes import Class
 from mockfidelity.api.questions import Question
 from mockfidelity.api.reals import (
@@ -155,7 +155,7 @@ class Api:
     def annotation(self, node: ast.expr, frame: Frame) -> Real:
         def read() -> Real:
             with self.aside():
-                return annotations.annotation(self, node, Frame(frame.scope))
+                return typehints.annotation(self, node, Frame(frame.scope))
 
         real: Real = self.remember(("annotation", node), frame.scope.module, read)
         return ANY if real == CYCLE else real
@@ -270,7 +270,7 @@ class Api:
 
     def declared(self, annotation: Real, flow: Callable[[], Real], definition: Definition | Scope) -> Real:
         """Choose between what an annotation says and what is really assigned or returned."""
-        if not annotations.is_vague(annotation) or any(not isinstance(arm, Unknown) for arm in arms(annotation)):
+        if not typehints.is_vague(annotation) or any(not isinstance(arm, Unknown) for arm in arms(annotation)):
             return annotation
         scope = definition if isinstance(definition, Scope) else definition.scope
         return annotation if scope.module.is_stub else flow()

@@ -77,10 +77,9 @@ def declared(api: Api, holder: Real, name: str, understood: tuple[str, ...] = ()
                 return inherited
             return found or _missing(api, holder, instance, name, understood)
         case Super():
-            instance = holder.receiver.of if isinstance(holder.receiver, ClassObject) else holder.receiver
-            if isinstance(instance, Instance) and holder.after in instance.cls.mro:
-                later = instance.cls.mro[instance.cls.mro.index(holder.after) + 1 :]
-                found = _of_class(api, holder.receiver, instance, later, name)
+            own = holder.receiver.of if isinstance(holder.receiver, ClassObject) else holder.receiver
+            if isinstance(own, Instance) and holder.after in own.cls.mro:
+                found = _of_class(api, holder.receiver, own, own.cls.mro[own.cls.mro.index(holder.after) + 1 :], name)
                 if found and not (isinstance(found, Member) and found.scope and found.scope.path == "builtins.object"):
                     return found
             return Unknown(f"a subclass's other bases may supply {name}")
@@ -123,9 +122,8 @@ def _of_module(api: Api, holder: ModuleObject, name: str) -> Lookup:
     if isinstance(module, Unknown):
         return module
     real = names.in_module(api, module, name)
-    if real is None or real == CYCLE:
-        if api.sources.exists(f"{holder.name}.{name}"):
-            return Member(holder, name, MemberKind.ATTRIBUTE, known(api.module(f"{holder.name}.{name}")))
+    if real in (None, CYCLE) and api.sources.exists(f"{holder.name}.{name}"):
+        return Member(holder, name, MemberKind.ATTRIBUTE, known(api.module(f"{holder.name}.{name}")))
     if real is not None:
         if isinstance(real, names.Elsewhere):
             return real
@@ -137,7 +135,7 @@ def _of_module(api: Api, holder: ModuleObject, name: str) -> Lookup:
         )
         definition = next(reversed(visible(module.scope.index.names.get(name, []))), None)
         kind = MemberKind.METHOD if isinstance(value, Function) else MemberKind.ATTRIBUTE
-        return Member(holder, name, kind, known(value), module.scope, definition and definition.target)
+        return Member(holder, name, kind, known(value), module.scope, definition.target if definition else None)
     if is_special(name):
         return declared(api, api.builtin("types.ModuleType"), name)
     unread = any(not isinstance(api.sources.module(module.imported(s)), Module) for s in module.scope.index.stars)
@@ -194,11 +192,11 @@ def _dynamic(api: Api, instance: Instance, owner: Class, name: str) -> Member:
         is_one_class = isinstance(real, Instance) and real.cls.module.name != "builtins"
         return real if is_one_class else Unknown(f"{owner.name} makes attributes in __getattr__")
 
-    return Member(instance, name, MemberKind.DYNAMIC, value, owner.scope, method and method.node)
+    return Member(instance, name, MemberKind.DYNAMIC, value, owner.scope, method.node if method else None)
 
 
 def _of_class(api: Api, holder: Real, instance: Instance, line: list[Class], name: str) -> Member | None:
-    owner, definitions = next(((cls, found) for cls in line if (found := cls.own(name))), (None, []))
+    owner, definitions = next(((cls, own) for cls in line if (own := cls.own(name))), (None, []))
     if owner and definitions[-1].source is Source.DEF:
         found = _defined(api, holder, instance, owner, definitions, name)
     else:
@@ -206,7 +204,7 @@ def _of_class(api: Api, holder: Real, instance: Instance, line: list[Class], nam
         slotted = next((cls for cls in line if name in (cls.slots or ())), None)
         if not definitions and not stores:
             unset = known(Unknown(f"nothing in {instance.cls.name} sets {name}"))
-            return slotted and Member(holder, name, MemberKind.ATTRIBUTE, unset, slotted.scope, slotted.scope.node)
+            return Member(holder, name, MemberKind.ATTRIBUTE, unset, slotted.scope) if slotted else None
         found = _assigned(api, holder, instance, line, owner, definitions, stores, name)
     if not instance.exact and instance.cls.module.is_project and line is instance.cls.mro:
         return replace(found, value=partial(_with_overrides, api, found, instance))

@@ -6,7 +6,7 @@ import ast
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from mockfidelity.api import annotations, containers, decorators, protocols, signatures
+from mockfidelity.api import containers, decorators, protocols, signatures, typehints
 from mockfidelity.api.reals import (
     ANY,
     CYCLE,
@@ -64,7 +64,7 @@ class Elsewhere(Unknown):
 
 def resolve(api: Api, name: str, at: Position, frame: Frame, as_type: bool = False) -> Real:
     current, module = frame, frame.scope.module
-    while current.scope.parent:
+    while parent := current.scope.parent:
         scope = current.scope
         definitions = scope.index.definitions(name)
         if scope.is_class and (current is not frame or as_type):
@@ -75,7 +75,7 @@ def resolve(api: Api, name: str, at: Position, frame: Frame, as_type: bool = Fal
             found = reaching(definitions, at) if current is frame else visible(definitions)
             if found:
                 return variable(api, found + _rebindings(scope, name), definitions, current)
-        current = current.outer or Frame(scope.parent)
+        current = current.outer or Frame(parent)
     if frame.scope is module.scope and not module.is_stub and at != END:
         definitions = module.scope.index.definitions(name)
         if found := reaching(definitions, at):
@@ -89,7 +89,7 @@ def resolve(api: Api, name: str, at: Position, frame: Frame, as_type: bool = Fal
 
 def in_module(api: Api, module: Module, name: str) -> Real | None:
     """Return what a module's global is once the module has run, or None if nothing defines it."""
-    if name in annotations.SPECIAL and module.name in ("typing", "typing_extensions"):
+    if name in typehints.SPECIAL and module.name in ("typing", "typing_extensions"):
         return Special(name)
     real: Real | None = api.remember((module, name), module, lambda: _global(api, module, name))
     return real
@@ -176,7 +176,7 @@ def value(api: Api, definition: Definition, frame: Frame) -> Real:
         case Source.CAUGHT:
             caught = node.elts if isinstance(node, ast.Tuple) else [node]
             api.note(scope, node)
-            return union(annotations.as_type(api, api.infer(kind, frame)) for kind in caught)
+            return union(typehints.as_type(api, api.infer(kind, frame)) for kind in caught)
         case Source.OPAQUE | Source.DECLARED:
             return Unknown("it is bound in a way that is not followed")
     real = api.infer(node, frame)

@@ -104,7 +104,7 @@ def describe(real: Real) -> str:
 
 def spell(name: str, signature: Signature) -> str:
     """Spell a signature without its types."""
-    words = []
+    words: list[str] = []
     for parameter in signature.parameters:
         if parameter.passing is Passing.KEYWORD and not any(word.startswith("*") for word in words):
             words.append("*")

@@ -339,7 +339,7 @@ def is_settled(real: Real) -> bool:
 
 def each(real: Real, step: Callable[[Real], Real]) -> Real:
     """Take a step from every arm. A step from None would fail, so it yields nothing."""
-    results = []
+    results: list[Real] = []
     for arm in arms(real):
         if isinstance(arm, Unknown):
             results.append(replace(arm, reason="it is computed from itself") if arm == CYCLE else arm)

@@ -6,6 +6,7 @@ import ast
 import os
 import sys
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.util import decode_source
 from pathlib import Path
@@ -21,8 +22,11 @@ from mockfidelity.model import PROJECT, STDLIB, Dependency, Environment
 MAX_SOURCE_BYTES = 4_000_000
 
 
+@dataclass(frozen=True)
 class Missing(Unknown):
     """No such module is installed."""
+
+    module: str = ""
 
 
 class Sources:
@@ -104,7 +108,7 @@ class Sources:
             return Unknown(f"{name} is compiled, and has no stubs")
         if folders:
             return Module(name, f"{folders[0]}/__init__.py", "", ast.Module([], []), self.is_project(name), _unknown)
-        return Missing(f"{name} is not installed")
+        return Missing(f"{name} is not installed", module=name)
 
     def parse(self, path: str, name: str) -> Module | Unknown:
         if path not in self._parsed:

@@ -37,7 +37,14 @@ from mockfidelity.model import Shape
 
 _SPREAD = Unknown("it comes from a * or ** argument")
 # Libraries often convert between these, whatever their annotations say.
-_SCALARS = ("builtins.str", "builtins.bytes", "builtins.bytearray", "builtins.int", "builtins.float", "enum.Enum")
+_SCALARS: tuple[str, ...] = (
+    "builtins.str",
+    "builtins.bytes",
+    "builtins.bytearray",
+    "builtins.int",
+    "builtins.float",
+    "enum.Enum",
+)
 _SCALARS += ("pathlib.PurePath", "os.PathLike", "uuid.UUID", "decimal.Decimal", "datetime.date", "datetime.timedelta")
 
 

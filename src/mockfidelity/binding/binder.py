@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from mockfidelity.api import acceptance, expressions, names, signatures
-from mockfidelity.api.annotations import is_vague
 from mockfidelity.api.fit import fits
 from mockfidelity.api.inference import Api, Library
 from mockfidelity.api.reals import (
@@ -30,6 +29,7 @@ from mockfidelity.api.reals import (
     union,
 )
 from mockfidelity.api.scopes import Definition, Scope, Source, dotted
+from mockfidelity.api.typehints import is_vague
 from mockfidelity.binding import claims, narrowing
 from mockfidelity.binding.search import Search
 from mockfidelity.model import Root

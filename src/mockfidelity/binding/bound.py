@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any
 
 from mockfidelity.api import acceptance, names, protocols
-from mockfidelity.api.annotations import is_vague
 from mockfidelity.api.fit import fits
 from mockfidelity.api.inference import Trail
 from mockfidelity.api.reals import (
@@ -28,6 +27,7 @@ from mockfidelity.api.reals import (
     solid,
 )
 from mockfidelity.api.scopes import Scope
+from mockfidelity.api.typehints import is_vague
 from mockfidelity.binding import arguments, guards, reliance
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.syntax import contexts, parents
@@ -53,15 +53,15 @@ class Binding:
     def __post_init__(self) -> None:
         self.site, self.frame = self.sighting.site, Frame(self.scope)
         self.operand = operand_of(self.site, self.node)
-        self.parent = parents(self.scope).get(self.node)
+        self.parent = parents(self.scope)[self.node]
         self.member = self.site.member
         self.api.steps = 0
         self.trail = Trail()
         self.real = self._import() if self.site.op is Op.IMPORT else self._infer(self.operand)
-        if self.site.op is Op.CALL and self.member and not solid(self.real):
-            # The receiver is unknown, but a test may have said what the callee is.
-            if solid(callee := self._infer(self.node)):
-                self.real, self.member = callee, ""
+        # Where the receiver is unknown, a test may still have said what the callee is.
+        is_lost = self.site.op is Op.CALL and self.member and not solid(self.real)
+        if is_lost and solid(callee := self._infer(self.node)):
+            self.real, self.member = callee, ""
 
     def _infer(self, node: ast.expr) -> Real:
         with self.api.aside() as self.trail:

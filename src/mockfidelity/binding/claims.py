@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mockfidelity.api import members, names, protocols
-from mockfidelity.api.annotations import is_vague
 from mockfidelity.api.reals import (
     UNKNOWN_ARGUMENTS,
     ClassObject,
@@ -24,6 +23,7 @@ from mockfidelity.api.reals import (
     union,
 )
 from mockfidelity.api.scopes import Module, Source
+from mockfidelity.api.typehints import is_vague
 from mockfidelity.model import Claim, How, Op, Root
 
 if TYPE_CHECKING:

@@ -49,9 +49,9 @@ def _local_guard(api: Binder, node: ast.AST, operand: ast.expr | None, scope: Sc
         if test not in followed and (found := _probe_in(api, test, scope, related, _MAX_HOPS)):
             return found
     for child, parent in ancestry(node, scope):
-        if isinstance(parent, ast.Match) and child is not parent.subject and child.pattern not in followed:
-            if dotted(parent.subject) in related or _ENVIRONMENT.search(ast.unparse(parent.subject) + " "):
-                return "a match statement"
+        is_case = isinstance(child, ast.match_case) and child.pattern not in followed
+        if is_case and (dotted(parent.subject) in related or _ENVIRONMENT.search(ast.unparse(parent.subject) + " ")):
+            return "a match statement"
     # A function that is defined under a test runs only where that test passed.
     return _local_guard(api, scope.node, None, scope.parent, "") if scope.parent else ""
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING
 
-from mockfidelity.api.annotations import as_type
 from mockfidelity.api.fit import fits
 from mockfidelity.api.reals import Frame, Instance, Real, Unknown, arms, solid, union
 from mockfidelity.api.scopes import Scope, dotted, end, start
+from mockfidelity.api.typehints import as_type
 from mockfidelity.binding.syntax import ancestry, conditions
 
 if TYPE_CHECKING:
@@ -28,9 +28,9 @@ def class_tests(node: ast.expr, scope: Scope) -> list[tuple[ast.AST, ast.expr, b
             case ast.Call(func=ast.Name(id="isinstance"), args=[subject, classes]) if outcome is not None:
                 tests += [(test, classes, outcome)] * (dotted(subject) == name)
     for child, parent in ancestry(node, scope):
-        if isinstance(parent, ast.Match) and dotted(parent.subject) == name:
-            if isinstance(child, ast.match_case) and isinstance(child.pattern, ast.MatchClass):
-                tests.append((child.pattern, child.pattern.cls, True))
+        match child:
+            case ast.match_case(pattern=ast.MatchClass() as pattern) if dotted(parent.subject) == name:
+                tests.append((pattern, pattern.cls, True))
     table = scope.index.stores if "." in name else scope.index.names
     assigned = [definition.at for definition in table.get(name.rpartition(".")[2], [])]
     return [each for each in tests if not any(end(each[0]) < at <= start(node) for at in assigned)]

@@ -26,7 +26,12 @@ from mockfidelity.binding import arguments
 from mockfidelity.binding.syntax import parents
 from mockfidelity.binding.use import Strength
 
-_ORDERINGS = {ast.Lt: ("lt", "gt"), ast.Gt: ("gt", "lt"), ast.LtE: ("le", "ge"), ast.GtE: ("ge", "le")}
+_ORDERINGS: dict[type, tuple[str, str]] = {
+    ast.Lt: ("lt", "gt"),
+    ast.Gt: ("gt", "lt"),
+    ast.LtE: ("le", "ge"),
+    ast.GtE: ("ge", "le"),
+}
 _NUMBERS = ("builtins.int", "builtins.float")
 _SEQUENCES = ("builtins.str", "builtins.bytes", "builtins.list", "builtins.tuple")
 

@@ -109,9 +109,9 @@ def _exit_tests(statement: ast.stmt) -> Iterator[tuple[ast.expr, bool | None]]:
     elif isinstance(statement, ast.If) and always_exits(statement.orelse):
         yield from _split(statement.test, True)
     elif isinstance(statement, ast.If | ast.Try | ast.With):
-        for inner in ast.walk(statement):
-            if isinstance(inner, ast.If) and (always_exits(inner.body) or always_exits(inner.orelse)):
-                yield inner.test, None
+        for node in ast.walk(statement):
+            if isinstance(node, ast.If) and (always_exits(node.body) or always_exits(node.orelse)):
+                yield node.test, None
 
 
 def _split(test: ast.expr, outcome: bool) -> Iterator[tuple[ast.expr, bool | None]]:

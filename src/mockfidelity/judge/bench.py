@@ -10,9 +10,9 @@ from typing import Any
 from mockfidelity.adapters import loading
 from mockfidelity.api import members
 from mockfidelity.api.inference import Library
-from mockfidelity.api.reals import Absent, Member, solid
+from mockfidelity.api.reals import Absent, Member, arms, solid
 from mockfidelity.api.scopes import Module, Scope, dotted
-from mockfidelity.api.sources import Sources
+from mockfidelity.api.sources import Missing, Sources
 from mockfidelity.binding import syntax
 from mockfidelity.binding.binder import Binder, Project
 from mockfidelity.binding.bound import Binding, operand_of
@@ -168,6 +168,7 @@ class Bench:
             reason=each.reason,
             remedy=each.remedy,
             met_real=binding.site in self._reals,
+            missing_module=next((arm.module for arm in arms(binding.real) if isinstance(arm, Missing)), ""),
             observations=(index,),
         )
         if use is None:
@@ -236,7 +237,8 @@ class Bench:
         if not self.sources.exists(parts[0]):
             folders = self.sources.environment.path
             names = sorted({name.partition(".")[0] for folder in folders for name in self.sources.listing(folder)})
-            return f"{path!r}: no module {parts[0]!r} is installed. The nearest is {next(iter(wording.nearest(parts[0], names)), '')!r}"
+            nearest = wording.nearest(parts[0], names)[0]
+            return f"{path!r}: no module {parts[0]!r} is installed. The nearest is {nearest!r}"
         for i in range(1, len(parts)):
             home = ".".join(parts[:i])
             holders = solid(self.api.resolve(home))

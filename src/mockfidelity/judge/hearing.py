@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from mockfidelity import rules
+from mockfidelity.api.naming import describe
 from mockfidelity.api.reals import (
     Absent,
     Data,
@@ -145,7 +146,7 @@ def _other_reals(binding: Binding, use: Use, look: SecondLook, thorough: Binder)
     ]
     for other in dict.fromkeys(others):
         if other not in binding.candidates() and rules.objection_to(binding.use(other)) is None:
-            return f"it may also be {getattr(getattr(other, 'cls', None), 'name', 'something else')}, which does not refuse this"
+            return f"it may also be {describe(other)}, which does not refuse this"
     return ""
 
 

@@ -15,6 +15,7 @@ import os
 import sys
 import types
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 COMPILED = "compiled"
@@ -43,7 +44,8 @@ def family(cls: type, exact: bool) -> Iterator[type]:
     """Yield a class, and the subclasses that its own library has."""
     yield cls
     if not exact and cls.__module__ != "builtins":
-        for subclass in type.__subclasses__(cls):
+        subclasses: list[type] = type.__subclasses__(cls)
+        for subclass in subclasses:
             if subclass.__module__.partition(".")[0] == cls.__module__.partition(".")[0]:
                 yield from family(subclass, exact)
 
@@ -53,7 +55,7 @@ def _stores(cls: type, name: str) -> bool:
         code = getattr(member, "__code__", None) if isinstance(member, types.FunctionType) else None
         if code and name in code.co_names:
             steps = list(dis.get_instructions(code))
-            for before, step in zip(steps, steps[1:], strict=False):
+            for before, step in pairwise(steps):
                 if step.opname == "STORE_ATTR" and step.argval == name and "self" in str(before.argval):
                     return True
     return False

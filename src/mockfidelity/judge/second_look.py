@@ -199,7 +199,7 @@ class SecondLook:
         for question in dict.fromkeys(questions):
             top = question[1][0].partition(":")[0].partition(".")[0]
             groups.setdefault("the standard library" if sources.is_stdlib(top) else top, []).append(question)
-        answers = {}
+        answers: dict[Question, str] = {}
         for library, group in groups.items():
             answers.update(zip(group, self._probe(library, group), strict=True))
         return answers
@@ -224,11 +224,9 @@ class SecondLook:
                 )
                 found: list[str] = json.loads(answers.read_bytes())
             except subprocess.TimeoutExpired:
-                found = [
-                    f"the library could not be imported for a second look: {library} took over {self._seconds:g} seconds"
-                ] * len(questions)
+                found = [f"{library} could not be imported for a second look in {self._seconds:g} s"] * len(questions)
             except (OSError, ValueError):
-                found = [f"the library could not be imported for a second look: {library} crashed"] * len(questions)
+                found = [f"{library} could not be imported for a second look: it crashed"] * len(questions)
         self.is_repeatable &= not any("could not be imported" in answer for answer in found)
         return found
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 from collections.abc import Iterable
 from functools import partial
 from re import compile as regex
@@ -13,12 +12,12 @@ from weakref import ref
 
 from mockfidelity.layout import Files, Role
 from mockfidelity.model import FAKE_NAME, SCAFFOLDING, Claim, Evidence, How, Kind, Place, Supply
-from mockfidelity.observe import inspection
+from mockfidelity.observe import inspection, private_builtins
 from mockfidelity.observe.declared import DECLARED
 from mockfidelity.observe.inspection import MISSING, class_dict, class_name, class_path, is_a, module_of, mro, own_dict
 from mockfidelity.observe.patches import MOCK_MODULES, Patches
 
-__builtins__ = dict(vars(builtins))
+__builtins__ = private_builtins()
 
 _MAKERS = (*MOCK_MODULES, "pretend", "flexmock._api", "mockito.mocking")
 _FAKE_NAME = regex(FAKE_NAME).fullmatch

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import builtins
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from mockfidelity.model import Observation, Op, Site
+from mockfidelity.observe import private_builtins
 
 if TYPE_CHECKING:
     from mockfidelity.observe.recorder import Recorder
     from mockfidelity.observe.rewrite import Row
 
-__builtins__ = dict(vars(builtins))
+__builtins__ = private_builtins()
 
 T = TypeVar("T")
 

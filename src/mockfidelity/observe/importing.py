@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import builtins
 import gc
 import sys
 from collections.abc import Callable, Iterator
@@ -17,13 +16,14 @@ from warnings import catch_warnings, simplefilter
 
 from mockfidelity.cache import Cache, read_bytes
 from mockfidelity.layout import Files, Role
+from mockfidelity.observe import private_builtins
 from mockfidelity.observe.gate import Gate, Watched
 from mockfidelity.observe.inspection import own_dict
 from mockfidelity.observe.patches import MOCK_MODULES
 from mockfidelity.observe.recorder import Recorder
 from mockfidelity.observe.rewrite import GATE_MARK, rewrite
 
-__builtins__ = dict(vars(builtins))
+__builtins__ = private_builtins()
 
 MAX_SOURCE_BYTES = 4_000_000
 

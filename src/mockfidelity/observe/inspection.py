@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import builtins
 from collections.abc import Mapping
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
 
-__builtins__ = dict(vars(builtins))
+from mockfidelity.observe import private_builtins
+
+__builtins__ = private_builtins()
 
 MISSING: Any = object()
 

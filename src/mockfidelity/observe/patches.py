@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial, wraps
@@ -13,9 +12,10 @@ from weakref import ref
 
 from mockfidelity.layout import Files, Role
 from mockfidelity.model import Claim, Evidence, How, Place
+from mockfidelity.observe import private_builtins
 from mockfidelity.observe.inspection import MISSING, class_name, is_a, own_dict, path_of
 
-__builtins__ = dict(vars(builtins))
+__builtins__ = private_builtins()
 
 MOCK_MODULES = ("unittest.mock", "mock.mock")
 _DATA = (str, bytes, int, float, bool, type(None), list, tuple, set, frozenset, dict)

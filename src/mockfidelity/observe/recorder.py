@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 from collections.abc import Iterable
 from sys import _getframe, modules
 from types import FunctionType, MethodType
@@ -22,7 +21,7 @@ from mockfidelity.model import (
     Site,
     Supply,
 )
-from mockfidelity.observe import inspection, shapes
+from mockfidelity.observe import inspection, private_builtins, shapes
 from mockfidelity.observe.doubles import Double, Doubles
 from mockfidelity.observe.gate import Gate, Spot, Watched
 from mockfidelity.observe.inspection import MISSING
@@ -30,7 +29,7 @@ from mockfidelity.observe.patches import Patches
 from mockfidelity.observe.rewrite import SPREAD
 from mockfidelity.testimony import evidence_order
 
-__builtins__ = dict(vars(builtins))
+__builtins__ = private_builtins()
 
 _CALL, _WRITE, _PASS = Op.CALL, Op.WRITE, Op.PASS
 _FAKES = (Kind.FAKE, Kind.CLASS)
@@ -139,7 +138,8 @@ class Recorder:
             is_weak = double.claim is None or double.claim.how is How.NAME or len(double.claim.steps) > 0
             if is_weak and giver.sighting.root is not None:
                 root, bound = giver.sighting.root, giver.bound
-        self._begin(spot, Observation(Sighting(site, double.kind, None, supply, root), evidence, bound))
+        fake = double.evidence.text if double.kind in _FAKES else ""
+        self._begin(spot, Observation(Sighting(site, double.kind, None, supply, root, fake=fake), evidence, bound))
 
     def _protocol_supply(self, value: object, op: Op, double: Double) -> Supply | None:
         for name in PROTOCOLS[op]:

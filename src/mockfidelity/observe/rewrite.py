@@ -8,12 +8,12 @@ A gate appears in the tree as a marked string, for which `importing` later puts 
 from __future__ import annotations
 
 import ast
-import builtins
 from typing import Any, TypeVar
 
 from mockfidelity.model import Op
+from mockfidelity.observe import private_builtins
 
-__builtins__ = dict(vars(builtins))
+__builtins__ = private_builtins()
 
 GATE_MARK = "\0mockfidelity gate "
 # A gate is open while this attribute is None. Pickled or marshalled code has plain bytes in the gate's place,
@@ -116,7 +116,7 @@ class _Rewriter:
 
     def _part(self, node: Any, field: str) -> Any:
         if isinstance(node, ast.expr):
-            if isinstance(getattr(node, "ctx", _LOAD), ast.Store):
+            if type(getattr(node, "ctx", None)) is ast.Store:
                 return self._target(node)
             return self._root(node, Op.TRUTH if field in ("test", "guard") else None)
         if isinstance(node, ast.AST):
@@ -135,7 +135,7 @@ class _Rewriter:
 
     def _after_import(self, node: ast.Import | ast.ImportFrom) -> list[ast.stmt]:
         module = node.module if isinstance(node, ast.ImportFrom) else ""
-        if module is None or module == "__future__" or getattr(node, "level", 0) or node.names[0].name == "*":
+        if module is None or module == "__future__" or vars(node).get("level") or node.names[0].name == "*":
             return []
         outer = self._open()
         for alias in node.names:
@@ -196,10 +196,10 @@ class _Rewriter:
         return _at(ast.Call(self._member(name, at), arguments, []), at)
 
     def _receiver(self, node: ast.expr, index: int) -> ast.expr:
-        watched = self._watch(node)
+        watched: ast.expr = self._watch(node)
         return watched if _is_literal(node) else self._hook("see", node, watched, index)
 
-    def _operand(self, node: ast.expr, op: Op | None, key: str | None = None) -> ast.expr:
+    def _operand(self, node: ast.expr, op: Op | None, key: str | None = None) -> Any:
         if op is Op.TRUTH and isinstance(node, ast.BoolOp):
             return _at(ast.BoolOp(node.op, [self._operand(value, op) for value in node.values]), node)
         if op is None or not isinstance(node, _CARRIERS):

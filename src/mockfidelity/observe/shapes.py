@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import builtins
 from collections.abc import Callable, Container
 from itertools import islice
 from typing import Any
 
 from mockfidelity.model import Shape
+from mockfidelity.observe import private_builtins
 from mockfidelity.observe.inspection import class_path
 
-__builtins__ = dict(vars(builtins))
+__builtins__ = private_builtins()
 
 MAX_DEPTH = 5
 MAX_ITEMS = 64

@@ -17,7 +17,17 @@ if TYPE_CHECKING:
 
 NAME = "mockfidelity"
 _RUN: pytest.StashKey[Run] = pytest.StashKey()
+_SWITCHES = {
+    "update-baseline": "Record the current findings as known.",
+    "learn": "Save the shapes of what real dependencies return.",
+    "real": "Run the real half of contract tests.",
+}
+_FILES = {
+    "baseline": "The file of known findings.",
+    "shapes": "The file of learned shapes.",
+}
 _LISTS = {
+    "pins": "The lock or requirements files that say which versions ship.",
     "rules": "Lines of 'rule = off|warning|error'.",
     "ignore": "Reals to report nothing about, such as 'pkg.Class.member' or 'pkg.*'.",
     "bindings": "Lines of 'FakeChat = chatkit.Chat'.",
@@ -37,6 +47,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="PATH",
         help="Write a report, in the format that the extension names. May be repeated.",
     )
+    for name, text in _SWITCHES.items():
+        group.addoption(f"--mockfidelity-{name}", action="store_true", help=text)
+    for name, text in _FILES.items():
+        parser.addini(f"mockfidelity_{name}", text)
     parser.addini("mockfidelity_level", "Check every test: off, warning, error or strict.")
     parser.addini("mockfidelity_import_timeout", "Seconds that a library may take to import.", default="60")
     for name, text in _LISTS.items():
@@ -70,7 +84,10 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     requested = _names_us(options.plugins) or _names_us(os.environ.get("PYTEST_PLUGINS"))
     levels = (getattr(options, "mockfidelity_level", None), early_config.getini("mockfidelity_level"))
     level = str(levels[0] or levels[1] or "off").strip().lower()
-    if level != "off" or (requested and not levels[0]) or getattr(options, "mockfidelity_report", None):
+    requested |= any(
+        getattr(options, f"mockfidelity_{name}", None) for name in ("report", "update_baseline", "learn", "real")
+    )
+    if level != "off" or (requested and not levels[0]):
         _start(early_config, requested)
     return (yield)
 

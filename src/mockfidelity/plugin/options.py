@@ -76,7 +76,7 @@ class Options:
         """Return the level of a test that has no marker."""
         if self._flag is not None:
             return self._flag
-        return Level.ERROR if self._ini is Level.OFF and (requested or self.reports) else self._ini
+        return Level.ERROR if self._ini is Level.OFF and requested else self._ini
 
     def terms(self, item: pytest.Item, requested: bool) -> Terms:
         level = self.level(requested)

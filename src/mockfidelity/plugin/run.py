@@ -6,6 +6,7 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -14,17 +15,22 @@ from mockfidelity import policy
 from mockfidelity.cache import Cache
 from mockfidelity.judge.client import JudgeError, current_environment, judge
 from mockfidelity.layout import Files
-from mockfidelity.model import Case, Judgement, Level, Report
+from mockfidelity.model import Case, Judgement, Level
 from mockfidelity.observe.declared import DECLARED
 from mockfidelity.plain import from_plain, to_plain
 from mockfidelity.plugin import NAME
+from mockfidelity.plugin.adoption import Adoption
+from mockfidelity.plugin.contracts import Contracts
 from mockfidelity.plugin.options import Options, as_usage_error
+from mockfidelity.plugin.pinning import Pinning
 from mockfidelity.plugin.watching import Watching
 from mockfidelity.policy import Terms
 from mockfidelity.report import formats, terminal
+from mockfidelity.report.model import Report, Setup
 from mockfidelity.settings import SettingError
 from mockfidelity.testimony import Testimony, combined
 
+_STEPS = (Pinning, Contracts, Adoption)
 _NO_PRODUCTION = (
     "no production code was imported, so nothing was checked."
     " Name its folders in mockfidelity_source, relative to {root}"
@@ -37,6 +43,9 @@ class Run:
     def __init__(self, config: pytest.Config) -> None:
         with as_usage_error():
             self._options = Options(config)
+            self._steps = [step(config, self._options) for step in _STEPS]
+        for step in self._steps:
+            config.pluginmanager.register(step)
         self._config, self.requested = config, False
         self._files = Files(self._options.layout)
         self._cache = Cache(self._options.cache_folder)
@@ -120,28 +129,48 @@ class Run:
             )
             for finding in judgement.findings
         ]
+        report = Report(
+            self._level,
+            judgement.uses,
+            tuple(findings),
+            observed=case.observed,
+            reached_by=reached_by,
+            setup=self._setup(case),
+        )
+        for step in self._steps:
+            report = step.extend(report)
         unreached = Terms(Level.WARNING if self._config.option.collectonly else self._level)
-        shown, silenced = policy.apply(
-            findings, self._options.settings, lambda test: testimony.witnesses[test].terms if test else unreached
-        )
-        self._report = Report(self._level, judgement.uses, tuple(shown), tuple(silenced), (), case.observed, reached_by)
-        for finding in shown:
-            if witness := testimony.witnesses.get(finding.fails_under or ""):
-                location = (witness.file, witness.line, witness.title)
-                text = terminal.finding_text(finding)
-                failure = pytest.TestReport(
-                    finding.fails_under or "", location, {}, "failed", text, "call", mockfidelity=True
-                )
-                self._log(failure)
 
-    def _log(self, failure: pytest.TestReport) -> None:
-        """Count a finding as one failure, in the terminal, the exit code, JUnit and `--lf`."""
-        hook = self._config.hook
-        hook.pytest_runtest_logreport(report=failure)
+        def terms(test: str) -> Terms:
+            return testimony.witnesses[test].terms if test in testimony.witnesses else unreached
+
+        shown, silenced = policy.apply(report.findings, self._options.settings, terms)
+        report = replace(report, findings=tuple(shown), silenced=tuple(silenced))
+        for step in self._steps:
+            report = step.finish(report)
+        self._report = report
+        for finding in report.findings:
+            if finding.fails_under is not None:
+                self._log(finding.fails_under, testimony, terminal.finding_text(finding))
+        for failure in report.failures:
+            self._log("", testimony, failure)
+
+    def _setup(self, case: Case) -> Setup:
+        names = (self._files.name(folder) for folder in case.environment.path if "-packages" not in folder)
+        roots = tuple(name for name in names if not Path(name).is_absolute())
+        rules = {
+            rule.value: severity.value if severity else "off" for rule, severity in self._options.settings.rules.items()
+        }
+        return Setup(replace(case.layout, root="."), roots, case.adapters, rules, self._options.settings.ignore)
+
+    def _log(self, test: str, testimony: Testimony, text: str) -> None:
+        """Count one failure in the terminal, the exit code, JUnit and `--lf`."""
+        witness, test = testimony.witnesses.get(test), test or NAME
+        location = (witness.file, witness.line, witness.title) if witness else (test.partition("::")[0], None, test)
+        log = self._config.hook.pytest_runtest_logreport
+        log(report=pytest.TestReport(test, location, {}, "failed", text, "call", mockfidelity=True))
         # JUnit closes a test case at its teardown.
-        hook.pytest_runtest_logreport(
-            report=pytest.TestReport(failure.nodeid, failure.location, {}, "passed", None, "teardown")
-        )
+        log(report=pytest.TestReport(test, location, {}, "passed", None, "teardown", mockfidelity=True))
 
     def _save(self, session: pytest.Session) -> None:
         try:
@@ -152,7 +181,9 @@ class Run:
             self._notes.append(f"the cache could not be saved, so the next run will be no faster: {error}")
         if self._report is None:
             return
-        self._report = replace(self._report, notes=tuple(self._notes))
+        self._report = replace(
+            self._report, notes=(*self._notes, *self._report.notes), is_complete=not self._is_incomplete
+        )
         for path, render in self._options.reports:
             try:
                 formats.write(path, render(self._report))

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from mockfidelity.cache import write_atomically
-from mockfidelity.model import Report
+from mockfidelity.report.model import Report
 from mockfidelity.settings import choose
 
 _MODULES = {".json": "json"}

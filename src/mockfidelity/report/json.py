@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import json
+from pathlib import Path
 from typing import Any
 
-from mockfidelity.model import Evidence, Finding, Judged, Report, Verdict
-from mockfidelity.plain import to_plain
+from mockfidelity.model import Evidence, Finding, Judged, Verdict
+from mockfidelity.plain import from_plain, to_plain
+from mockfidelity.report.model import Report
+from mockfidelity.settings import SettingError
 
 SCHEMA = 1
 
@@ -24,3 +27,16 @@ def render(report: Report) -> str:
     document = {"schema": SCHEMA, "summary": summary | {"silenced": len(report.silenced)}, **to_plain(report)}
     document |= {name: [_entry(item) for item in getattr(report, name)] for name in ("findings", "silenced", "uses")}
     return json.dumps(document) + "\n"
+
+
+def read(path: Path) -> Report:
+    """Read a report back. Raises SettingError, naming the cause, if the file is not one."""
+    try:
+        document = json.loads(path.read_bytes())
+        if document["schema"] != SCHEMA:
+            raise SettingError(f"{path} has report format {document['schema']!r}, and this release reads {SCHEMA}")
+        return from_plain(Report, document)
+    except OSError as error:
+        raise SettingError(f"{path} cannot be read: {error.strerror}") from None
+    except (ValueError, TypeError, KeyError) as error:
+        raise SettingError(f"{path} is not a mockfidelity JSON report: {error}") from None

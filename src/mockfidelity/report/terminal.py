@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mockfidelity.model import PROJECT, STDLIB, Finding, Report, Severity, Verdict
+from mockfidelity.model import PROJECT, STDLIB, Finding, Severity, Verdict
+from mockfidelity.report.model import Report
 
 _MAX_TEXT = 200
 

@@ -63,10 +63,12 @@ def kind_mismatch(use: Use) -> Iterator[Objection]:
     elif not isinstance(found, Member) or found.kind is MemberKind.DYNAMIC:
         return
     elif use.acceptance and not use.acceptance.is_callable and use.callee:
-        text = f"is {'a' if found.kind is MemberKind.PROPERTY else 'an'} {found.kind.value} of type {describe(use.callee)}, not a method"
+        kind = "a property" if found.kind is MemberKind.PROPERTY else "an attribute"
+        text = f"is {kind} of type {describe(use.callee)}, not a method"
         yield Objection(Rule.KIND_MISMATCH, found, text, "TypeError", hint="drop the parentheses")
-    elif use.op is Op.READ and found.kind is MemberKind.METHOD and _is_data(use.sighting.result):
-        if use.contexts & {Context.TESTED, Context.RETURNED}:
+    elif found.kind is MemberKind.METHOD and use.op is Op.READ and _is_data(use.sighting.result):
+        if Context.TESTED in use.contexts:
+            yield Objection(Rule.KIND_MISMATCH, found, "is a method, not a value", hint="call it")
+        elif Context.RETURNED in use.contexts:
             # A test may use a string as a token for a method that production only hands on.
-            severity = Severity.ERROR if Context.TESTED in use.contexts else Severity.WARNING
-            yield Objection(Rule.KIND_MISMATCH, found, "is a method, not a value", severity=severity, hint="call it")
+            yield Objection(Rule.KIND_MISMATCH, found, "is a method, not a value", "", Severity.WARNING, hint="call it")

@@ -1,0 +1,5 @@
+import sys
+
+from mockfidelity.cli import main
+
+sys.exit(main())

@@ -1,0 +1,36 @@
+"""The `mockfidelity` command. Each module here is one subcommand, with `add_arguments(parser)` and `run(arguments)`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from mockfidelity.judge.client import JudgeError
+from mockfidelity.settings import SettingError
+
+_COMMANDS = {
+    "api": "Print what a real offers.",
+    "check": "Judge a report's uses again, against other versions.",
+    "generate": "Write a typed fake from a real.",
+    "merge": "Join the reports of CI shards.",
+    "verify": "Check that a report passed, and still describes this tree.",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Return 0 on success, 1 where the command found a fault, and 2 where it could not do its work."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="mockfidelity", description="Check test doubles against the real thing.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:
+            import_module(f"{__name__}.{name}").add_arguments(command)
+    arguments = parser.parse_args(words)
+    try:
+        return int(import_module(f"{__name__}.{arguments.command}").run(arguments))
+    except (SettingError, JudgeError) as error:
+        print(f"mockfidelity {arguments.command}: {error}", file=sys.stderr)
+        return 2

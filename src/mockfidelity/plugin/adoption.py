@@ -1,0 +1,5 @@
+from mockfidelity.plugin.step import Step
+
+
+class Adoption(Step):
+    pass

@@ -1,0 +1,72 @@
+import json
+import sys
+from dataclasses import dataclass
+from textwrap import dedent
+
+import pytest
+
+
+@dataclass
+class Result:
+    """A real pytest run, with its JSON report if it wrote one."""
+
+    run: pytest.RunResult
+    report: dict | None
+
+    @property
+    def code(self):
+        return self.run.ret
+
+    @property
+    def output(self):
+        return f"{self.run.stdout}\n{self.run.stderr}"
+
+    @property
+    def findings(self):
+        assert self.report, self.output
+        return self.report["findings"]
+
+    @property
+    def rules(self):
+        return [finding["rule"] for finding in self.findings]
+
+    @property
+    def summary(self):
+        return self.report["summary"]
+
+
+class Project:
+    """A small project on disk, which tests run as its users would."""
+
+    def __init__(self, pytester):
+        self.pytester, self.path = pytester, pytester.path
+
+    def write(self, files):
+        for name, text in files.items():
+            path = self.path / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(dedent(text).lstrip("\n"), encoding="utf-8")
+
+    def pytest(self, *args):
+        """Run pytest with only these arguments. Installed plugins load only if `-p` names them."""
+        return Result(self.pytester.runpytest_subprocess(*args, timeout=300), None)
+
+    def run(self, *args, app=None, test=None):
+        """Run pytest under mockfidelity, which writes report.json."""
+        self.write({name: text for name, text in {"app.py": app, "test_app.py": test}.items() if text})
+        report = self.path / "report.json"
+        report.unlink(missing_ok=True)
+        run = self.pytest("-p", "mockfidelity", "--mockfidelity-report=report.json", *args).run
+        return Result(run, json.loads(report.read_bytes()) if report.exists() else None)
+
+    def command(self, *args):
+        """Run the `mockfidelity` command."""
+        return Result(self.pytester.run(sys.executable, "-m", "mockfidelity", *args, timeout=300), None)
+
+
+@pytest.fixture
+def project(pytester, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "PYTEST_PLUGINS", "PYTEST_XDIST_WORKER", "CI"):
+        monkeypatch.delenv(name, raising=False)
+    return Project(pytester)
