@@ -53,12 +53,15 @@ class Cache:
         self._unsaved: dict[str, bytes] = {}
         self._version = own_version()
 
+    def _file(self, slot: str) -> str:
+        return f"{self._folder}/{digest(slot.encode(errors='surrogatepass'))}"
+
     def get(self, slot: str, key: bytes) -> bytes | None:
         """Return what `slot` holds, if it was stored under this key and is intact."""
         stored = self._unsaved.get(slot)
         if stored is None and self._folder:
             with suppress(OSError):
-                stored = read_bytes(f"{self._folder}/{digest(slot.encode())}")
+                stored = read_bytes(self._file(slot))
         if stored is None:
             return None
         checksum, content = stored[: 2 * _CHECKSUM_BYTES], stored[2 * _CHECKSUM_BYTES :]
@@ -73,4 +76,4 @@ class Cache:
         if self._folder and unsaved:
             Path(self._folder).mkdir(parents=True, exist_ok=True)
             for slot, stored in unsaved.items():
-                write_atomically(Path(self._folder, digest(slot.encode())), stored)
+                write_atomically(Path(self._file(slot)), stored)

@@ -33,7 +33,7 @@ def _stamp(path: str) -> str:
     status = os.stat(path)
     if time.time_ns() - status.st_ctime_ns < _SETTLED_NANOSECONDS:
         return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 class Inputs:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
 from enum import Enum
 from fnmatch import translate
-
-# Files are classified while tests run, and tests patch these modules' attributes.
-from os import scandir, sep, stat
-from os.path import normcase, normpath, realpath
+from glob import escape, glob
+from os.path import realpath, relpath
+from types import SimpleNamespace
 
 from mockfidelity.model import Layout
 
@@ -21,6 +21,10 @@ _TEST_FILE = re.compile(
 )
 _FOREIGN = frozenset({"site-packages", "dist-packages", "node_modules", "__pycache__", "__pypackages__"})
 _IMPORT_ROOTS = ("", "src/", "lib/")
+_INSTALLED = re.compile(r".*/(?:site|dist)-packages/(.*)")
+_UNTIDY = re.compile(r"/\.\.?(/|$)|.//|^\./|./$")
+# Files are classified while tests patch `os`, and pyfakefs also replaces every module's own names for its functions.
+_OS = SimpleNamespace(stat=os.stat, scandir=os.scandir, normpath=os.path.normpath, sep=os.sep)
 
 
 class Role(Enum):
@@ -31,14 +35,19 @@ class Role(Enum):
 
 def _exists(path: str) -> bool:
     try:
-        stat(path)
+        _OS.stat(path)
     except (OSError, ValueError):
         return False
     return True
 
 
 def _slashed(path: str) -> str:
-    return normpath(path).replace(sep, "/")
+    path = path.replace(_OS.sep, "/")
+    return _OS.normpath(path).replace(_OS.sep, "/") if _UNTIDY.search(path) else path
+
+
+def _folded(path: str) -> str:
+    return path if _OS.sep == "/" else path.lower()
 
 
 def _matcher(patterns: Iterable[str]) -> re.Pattern[str]:
@@ -54,10 +63,14 @@ class Files:
         self.layout = layout
         self.root = _slashed(layout.root).rstrip("/") + "/"
         self._roots = {self.root, _slashed(realpath(layout.root)).rstrip("/") + "/"}
-        self._source = [self.absolute(entry) for entry in layout.source]
-        self._in_source = _matcher(self._source)
-        self._omitted = _matcher(self.absolute(entry) for entry in layout.omit)
-        self._test_file = _matcher(form for name in layout.test_files for form in (name, f"*/{name}"))
+        found = (glob(entry, root_dir=layout.root, recursive=True) or [entry] for entry in layout.source)
+        self._source = [self.absolute(name) for names in found for name in names]
+        self._omitted = _matcher(_slashed(os.path.join(escape(self.root), entry)) for entry in layout.omit)
+        # A project that collects "*.py" relies on its test paths, so that pattern says nothing about a file.
+        names = [name for name in layout.test_files if "/" not in name and name.strip("*") not in ("", ".py")]
+        self._test_name = _matcher(names)
+        self._test_path = _matcher(f"*/{name}" for name in layout.test_files if "/" in name)
+        self._checkouts: dict[str, list[str]] = {}
         prefixes = {_slashed(prefix) + "/" for prefix in (sys.prefix, sys.base_prefix)}
         self._pythons = tuple(prefix for prefix in prefixes if not self.root.startswith(prefix))
         self._roles: dict[str, Role] = {}
@@ -71,7 +84,9 @@ class Files:
         if installed := self._installed_name(path):
             return self._checked_out(installed) or installed
         inside = self._inside(f"{path}/")
-        return path if inside is None else inside.rstrip("/") or "."
+        if inside is not None:
+            return inside.rstrip("/") or "."
+        return relpath(path, self.root).replace(_OS.sep, "/") if self._declared(path) else path
 
     def role(self, path: str) -> Role:
         if path not in self._roles:
@@ -88,19 +103,29 @@ class Files:
 
     def _project(self) -> list[str]:
         outside = [entry for entry in self._source if self._inside(entry + "/") is None]
-        return sorted({path for top in (self.root.rstrip("/"), *outside) for path in python_files(top)})
+        found = {path for top in (self.root.rstrip("/"), *outside) for path in python_files(top)}
+        return sorted(found | {entry for entry in outside if entry.endswith(".py")})
 
     def _inside(self, path: str) -> str | None:
-        return next((path[len(root) :] for root in self._roots if normcase(path).startswith(normcase(root))), None)
+        return next((path[len(root) :] for root in self._roots if _folded(path).startswith(_folded(root))), None)
+
+    def _declared(self, path: str) -> str | None:
+        """Return the nearest entry of the declared source that holds a path."""
+        return max((entry for entry in self._source if f"{path}/".startswith(f"{entry}/")), key=len, default=None)
 
     def _installed_name(self, path: str) -> str | None:
-        found = re.search(r".*/(?:site|dist)-packages/(.*)", path)
-        return found[1] if found and "-packages/" not in self.root else None
+        found = _INSTALLED.match(path)
+        return found[1] if found and not self.root.startswith(path[: found.start(1)]) else None
 
     def _checked_out(self, installed: str) -> str | None:
         """Find the project's own file behind an installed copy, as tox makes."""
-        folders = (*(self.root + top for top in _IMPORT_ROOTS), *(entry + "/" for entry in self._source))
-        return next((self._inside(f + installed) for f in folders if _exists(f + installed)), None)
+        top = installed.partition("/")[0]
+        if top not in self._checkouts:
+            parents = [entry.removesuffix(top) for entry in self._source if entry.endswith(f"/{top}")]
+            folders = [*parents, *(f"{entry}/" for entry in self._source), *(self.root + r for r in _IMPORT_ROOTS)]
+            self._checkouts[top] = [folder for folder in folders if _exists(folder + top)]
+        copies = (folder + installed for folder in self._checkouts[top] if _exists(folder + installed))
+        return next((self._inside(copy) or relpath(copy, self.root) for copy in copies), None)
 
     def _classify(self, path: str) -> Role:
         if not path.endswith(".py"):
@@ -109,30 +134,28 @@ class Files:
             name = self._checked_out(installed)
         else:
             name = None if path.startswith(self._pythons) else self._inside(path)
-        path = path if name is None else self.root + name
-        declared = self._in_source.match(path)
-        if name is None and not declared:
+        path = path if name is None else self.absolute(name)
+        top = self._declared(path) if self._source else None
+        if name is None and top is None:
             return Role.FOREIGN
         # What the user names as source is production, even in a folder that is called "testing".
-        top = max((entry for entry in self._source if (path + "/").startswith(entry + "/")), key=len, default=None)
         *folders, file = (path[len(top) + 1 :] if top else name or path).split("/")
         if any(folder in _FOREIGN or folder.startswith(".") for folder in folders):
             return Role.FOREIGN
-        if self._omitted.match(path) or self._test_file.match(path) or _TEST_FILE.fullmatch(file):
+        if self._omitted.match(path) or self._test_name.match(file) or _TEST_FILE.fullmatch(file):
             return Role.TEST
-        if any(_TEST_FOLDER.fullmatch(folder.lower()) for folder in folders):
+        if self._test_path.match(f"/{name}") or any(_TEST_FOLDER.fullmatch(folder.lower()) for folder in folders):
             return Role.TEST
-        return Role.PRODUCTION if declared or not self._source else Role.TEST
+        return Role.PRODUCTION if top or not self._source else Role.TEST
 
 
-def python_files(folder: str) -> Iterator[str]:
+def python_files(folder: str, is_top: bool = True) -> Iterator[str]:
     """Yield the Python files below a folder, leaving out environments, builds and hidden folders."""
     try:
-        entries = list(scandir(folder))
+        entries = list(_OS.scandir(folder))
     except OSError:
         return
-    names = {entry.name for entry in entries}
-    if names & {"pyvenv.cfg", "conda-meta"} and "pyproject.toml" not in names:
+    if not is_top and any(entry.name in ("pyvenv.cfg", "conda-meta") for entry in entries):
         return
     for entry in entries:
         if entry.name.startswith(".") or entry.name in _FOREIGN:
@@ -140,4 +163,4 @@ def python_files(folder: str) -> Iterator[str]:
         if entry.name.endswith(".py"):
             yield f"{folder}/{entry.name}"
         elif entry.is_dir(follow_symlinks=False) and not (entry.name == "build" and _exists(f"{entry.path}/lib")):
-            yield from python_files(f"{folder}/{entry.name}")
+            yield from python_files(f"{folder}/{entry.name}", is_top=False)

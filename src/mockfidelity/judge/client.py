@@ -52,7 +52,7 @@ def current_environment() -> Environment:
 def judge(case: Case, cache: Cache, variables: Mapping[str, str] = os.environ) -> Judgement:
     """Return the judgement on a case. `variables` are the environment variables for the judge's process."""
     question = json.dumps(to_plain(case)).encode()
-    slot = f"judgement {int(digest(question), 16) % _SLOTS}"
+    slot = f"{'targets' if case.targets else 'judgement'} {int(digest(question), 16) % _SLOTS}"
     if stored := cache.get(slot, question):
         answer = json.loads(stored)
         if unchanged(answer["inputs"], Files(case.layout)):

@@ -46,8 +46,12 @@ class Gate(bytearray):
     __ne__ = object.__ne__
 
     def __init__(self, recorder: Recorder, module: Watched, rows: list[Row]) -> None:
+        self.module, self.rows = module, rows
+        self.report_to(recorder)
+
+    def report_to(self, recorder: Recorder) -> None:
         self.isascii: Any = None
-        self.recorder, self.module, self.rows = recorder, module, rows
+        self.recorder = recorder
         self.spots: list[Spot] = []
         self.round = self.patience = -1
 

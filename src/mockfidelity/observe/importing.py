@@ -5,23 +5,25 @@ from __future__ import annotations
 import ast
 import gc
 import sys
+import warnings
 from collections.abc import Callable, Iterator
+from functools import wraps
 from importlib.machinery import SourceFileLoader
 from importlib.util import MAGIC_NUMBER
 from marshal import dumps, loads
 from re import compile as regex
-from types import CodeType, FunctionType
-from typing import Any
-from warnings import catch_warnings, simplefilter
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+from warnings import catch_warnings
 
-from mockfidelity.cache import Cache, read_bytes
+from mockfidelity.cache import Cache, digest, read_bytes
 from mockfidelity.layout import Files, Role
-from mockfidelity.observe import private_builtins
+from mockfidelity.observe import private_builtins, stepping
 from mockfidelity.observe.gate import Gate, Watched
-from mockfidelity.observe.inspection import own_dict
+from mockfidelity.observe.inspection import is_a, own_dict
 from mockfidelity.observe.patches import MOCK_MODULES
 from mockfidelity.observe.recorder import Recorder
-from mockfidelity.observe.rewrite import GATE_MARK, rewrite
+from mockfidelity.observe.rewrite import GATE_MARK, Row, rewrite
 
 __builtins__ = private_builtins()
 
@@ -29,6 +31,22 @@ MAX_SOURCE_BYTES = 4_000_000
 
 _NUMBA = "numba.core.bytecode"
 _WORDS = regex(r"[\w-]+").findall
+_COMPILER = f"{sys.implementation.cache_tag} {sys.flags.optimize}"
+_STANDARD = (SourceFileLoader.get_data, SourceFileLoader.source_to_code)
+
+
+class _Loaded(NamedTuple):
+    checksum: str
+    code: CodeType
+    module: Watched
+
+
+# Modules outlive a run where `pytest.main` is called twice, and tests reload them.
+_LOADED: dict[str, _Loaded] = {}
+
+
+class _UnwatchableError(Exception):
+    pass
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -51,13 +69,36 @@ def _with_gates(code: CodeType, gates: list[Gate]) -> CodeType:
 
 def _compiled(source: bytes | ast.Module, path: str, flags: int = 0) -> Any:
     # Python has already warned about this source, when it compiled it for itself.
-    with catch_warnings():
-        simplefilter("ignore")
+    with catch_warnings(module=warnings, action="ignore"):
         return compile(source, path, "exec", flags, dont_inherit=True)
 
 
 def _position(code: CodeType) -> tuple[str, int, tuple[str, ...]]:
     return code.co_qualname, code.co_firstlineno, code.co_freevars
+
+
+def _transformed(loader: Any, source: bytes, path: str) -> ast.Module:
+    """Return the tree that another tool's loader compiles. It must see the source as written, so it goes first."""
+    trees = []
+
+    def keep_tree(tree: Any, *args: Any, **kwargs: Any) -> Any:
+        trees.append(tree)
+        return compile(tree, *args, **kwargs)
+
+    method = loader.source_to_code
+    function = getattr(method, "__func__", method)
+    if type(function) is FunctionType:
+        names = function.__globals__ | {"compile": keep_tree}
+        twin = FunctionType(function.__code__, names, None, function.__defaults__, function.__closure__)
+        twin.__kwdefaults__ = function.__kwdefaults__
+        with catch_warnings(module=warnings, action="ignore"):
+            twin(*([] if function is method else [method.__self__]), source, path)
+    tree = trees[-1] if trees else None
+    if isinstance(tree, bytes | str):
+        tree = _compiled(tree, path, ast.PyCF_ONLY_AST)
+    if not isinstance(tree, ast.Module):
+        raise _UnwatchableError(f"{type(loader).__name__} compiles it in a way of its own")
+    return tree
 
 
 class Importer:
@@ -68,38 +109,55 @@ class Importer:
         self.loaded: set[str] = set()
         self._undo: list[Callable[[], None]] = []
         self._awaited: dict[str, Callable[[Any], None]] = dict.fromkeys(MOCK_MODULES, recorder.patches.hook_mock)
-        self._awaited[_NUMBA] = self._hook_numba
+        self._awaited |= {_NUMBA: self._hook_numba, "bdb": self._hook_debuggers}
 
     def install(self) -> None:
         get_code = SourceFileLoader.get_code
 
-        def get_watched_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+        @wraps(get_code)
+        def get_watched_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
             __tracebackhide__ = True
             # Python's own load comes first: it raises the syntax errors and warnings, and writes the usual bytecode.
-            code = get_code(loader, name)
-            if name in self._awaited and code is not None:
-                return self._then_hook(code, name)
-            if self._files.role(loader.path) is not Role.PRODUCTION:
+            code = get_code(loader, fullname)
+            if fullname in self._awaited and code is not None:
+                return self._then_hook(code, fullname)
+            path = loader.path
+            if type(path) is not str or self._files.role(path) is not Role.PRODUCTION:
                 return code
-            return self._watched(loader.path, loader) or code
+            return self._watched(path, loader) or code
 
         self._replace(SourceFileLoader, "get_code", get_watched_code)
         for name in self._awaited.keys() & sys.modules.keys():
-            self._awaited[name](sys.modules[name])
+            self._hook(name, sys.modules[name])
+        for path, (_, _, module) in _LOADED.items():
+            if self._files.role(path) is Role.PRODUCTION:
+                self.loaded.add(path)
+                module.file = self._files.name(path)
+                for gate in module.gates:
+                    gate.report_to(self._recorder)
         self.catch_up()
 
     def uninstall(self) -> None:
         while self._undo:
             self._undo.pop()()
 
+    def _hook(self, name: str, module: object) -> None:
+        # A test may have put a stub in the module's place, which is not ours to touch.
+        if type(module) is ModuleType and own_dict(module).get("__spec__") is not None:
+            try:
+                self._awaited[name](module)
+            except AttributeError as error:
+                self._recorder.faults.add(f"this release of {name} is not understood: it has no {error.name}")
+
     def _then_hook(self, code: CodeType, name: str) -> CodeType:
         """Return code that runs a module's own, and then hooks the module."""
 
         def run(namespace: dict[str, Any]) -> None:
+            __tracebackhide__ = True
             exec(code, namespace)
-            self._awaited[name](sys.modules[name])
+            self._hook(name, sys.modules.get(name))
 
-        stub = compile("'run'.__call__(globals())", code.co_filename, "exec")
+        stub = compile("'run'.__call__(globals())", "<frozen mockfidelity>", "exec")
         return stub.replace(co_consts=tuple(run if constant == "run" else constant for constant in stub.co_consts))
 
     def _replace(self, owner: Any, name: str, value: object) -> None:
@@ -109,11 +167,12 @@ class Importer:
 
     def catch_up(self) -> None:
         """Watch production that was imported before we were, or by a loader that we do not see."""
-        paths = {path for module in list(sys.modules.values()) if type(path := own_dict(module).get("__file__")) is str}
+        modules = [module for module in list(sys.modules.values()) if is_a(module, ModuleType)]
+        paths = {path for module in modules if type(path := own_dict(module).get("__file__")) is str}
         twins: dict[tuple[str, object], tuple[CodeType, CodeType]] = {}
         for path in sorted(paths - self.loaded):
             if self._files.role(path) is Role.PRODUCTION and (watched := self._watched(path, None)):
-                twins.update(self._twins(path, watched))
+                twins.update(_twins(path, watched))
         for function in [found for found in gc.get_objects() if type(found) is FunctionType] if twins else ():
             code = function.__code__
             plain, watched = twins.get((code.co_filename, _position(code)), (None, None))
@@ -121,42 +180,41 @@ class Importer:
             if watched is not None and plain == code:
                 function.__code__ = watched
 
-    def _twins(self, path: str, watched: CodeType) -> dict[tuple[str, object], tuple[CodeType, CodeType]]:
-        """Pair each function's plain code with its watched code. Lambdas that share a line cannot be told apart."""
-        rewritten = {_position(code): code for code in _nested(watched) if code.co_name != "<lambda>"}
-        plain = {_position(code): code for code in _nested(_compiled(read_bytes(path), path))}
-        return {(path, position): (plain[position], rewritten[position]) for position in plain.keys() & rewritten}
-
     def _watched(self, path: str, loader: SourceFileLoader | None) -> CodeType | None:
         self.loaded.add(path)
-        name = self._files.name(path)
         try:
-            source = read_bytes(path)
-            if len(source) > MAX_SOURCE_BYTES:
-                self._recorder.faults.add(f"{name} is not watched: it is over {MAX_SOURCE_BYTES:,} bytes")
-                return None
-            code, gates, words = self._rewritten(source, path, loader)
+            return self._load(path, loader)
         except Exception as error:
-            self._recorder.faults.add(f"{name} is not watched: rewriting it failed with {type(error).__name__}")
+            reason = error if type(error) is _UnwatchableError else f"rewriting it failed with {type(error).__name__}"
+            self._recorder.faults.add(f"{self._files.name(path)} is not watched: {reason}")
             return None
-        module = Watched(name, words)
-        module.gates.extend(Gate(self._recorder, module, rows) for rows in gates)
-        return _with_gates(code, module.gates)
 
-    def _rewritten(self, source: bytes, path: str, loader: Any) -> Any:
-        is_standard = loader is None or type(loader).source_to_code is SourceFileLoader.source_to_code
-        slot, key = f"{path} {sys.implementation.cache_tag} {sys.flags.optimize}", MAGIC_NUMBER + source
-        if is_standard and (stored := self._cache.get(slot, key)):
-            return loads(stored)
-        tree = _compiled(source, path, ast.PyCF_ONLY_AST)
-        gates = rewrite(tree)
-        words = frozenset(_WORDS(source.decode(errors="replace")))
-        if not is_standard:
-            # Another tool's loader rewrites code too. It gets a tree whose branches share no nodes.
-            return loader.source_to_code(_unshared(tree), path), gates, words
-        rewritten = (_compiled(tree, path), gates, words)
-        self._cache.put(slot, key, dumps(rewritten))
-        return rewritten
+    def _load(self, path: str, loader: SourceFileLoader | None) -> CodeType:
+        source = read_bytes(path)
+        if len(source) > MAX_SOURCE_BYTES:
+            raise _UnwatchableError(f"it is over {MAX_SOURCE_BYTES:,} bytes")
+        if loader is not None and _functions(loader.get_data, loader.source_to_code) != _STANDARD:
+            source = loader.get_data(path)
+            return self._gated(path, "", *_rewritten(_transformed(loader, source, path), source, path))
+        checksum = digest(MAGIC_NUMBER, source)
+        known = _LOADED.get(path)
+        if known and known.checksum == checksum:
+            return known.code
+        slot = f"{path} {_COMPILER}"
+        stored = self._cache.get(slot, checksum.encode())
+        if stored is None:
+            stored = dumps(_rewritten(_compiled(source, path, ast.PyCF_ONLY_AST), source, path))
+            self._cache.put(slot, checksum.encode(), stored)
+        return self._gated(path, checksum, *loads(stored))
+
+    def _gated(self, path: str, checksum: str, code: CodeType, gates: list[list[Row]], words: Any) -> CodeType:
+        module = Watched(self._files.name(path), words)
+        module.gates.extend(Gate(self._recorder, module, rows) for rows in gates)
+        _LOADED[path] = _Loaded(checksum, _with_gates(code, module.gates), module)
+        return _LOADED[path].code
+
+    def _hook_debuggers(self, bdb: Any) -> None:
+        self._replace(bdb.Bdb, "stop_here", stepping.past_our_frames(bdb.Bdb.stop_here))
 
     def _hook_numba(self, bytecode: Any) -> None:
         """Give numba, which compiles from bytecode, the code that production would have had."""
@@ -167,14 +225,30 @@ class Importer:
             if code is None or not any(type(c) is Gate for inner in _nested(code) for c in inner.co_consts):
                 return code
             plain = _compiled(read_bytes(code.co_filename), code.co_filename)
-            return next((twin for twin in _nested(plain) if _position(twin) == _position(code)), code)
+            alike = [twin for twin in _nested(plain) if _position(twin) == _position(code)]
+            # Lambdas can share a line, but not their columns.
+            return min(alike, key=lambda twin: len({*twin.co_positions()} - {*code.co_positions()}), default=code)
 
         self._replace(bytecode, "get_code_object", get_plain_code)
 
 
-def _unshared(node: Any) -> Any:
-    if isinstance(node, list):
-        return [_unshared(item) for item in node]
-    if not isinstance(node, ast.AST):
-        return node
-    return type(node)(**{name: _unshared(value) for name, value in vars(node).items()})
+def _functions(*methods: object) -> tuple[object, ...]:
+    return tuple(getattr(method, "__func__", method) for method in methods)
+
+
+def _rewritten(tree: ast.Module, source: bytes, path: str) -> tuple[CodeType, list[list[Row]], frozenset[str]]:
+    gates = rewrite(tree)
+    return _compiled(tree, path), gates, frozenset(_WORDS(source.decode(errors="replace")))
+
+
+def _twins(path: str, watched: CodeType) -> dict[tuple[str, object], tuple[CodeType, CodeType]]:
+    """Pair each function's plain code with its watched code. Lambdas that share a line cannot be told apart."""
+    plain: dict[object, list[CodeType]] = {}
+    for code in _nested(_compiled(read_bytes(path), path)):
+        plain.setdefault(_position(code), []).append(code)
+    twins: dict[tuple[str, object], tuple[CodeType, CodeType]] = {}
+    # A lambda is there twice, and the watched one comes first.
+    for code in _nested(watched):
+        if len(alike := plain.get(_position(code), [])) == 1:
+            twins.setdefault((path, _position(code)), (alike[0], code))
+    return twins

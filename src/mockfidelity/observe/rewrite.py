@@ -125,6 +125,9 @@ class _Rewriter:
 
     def _target(self, node: ast.expr) -> ast.expr:
         match node:
+            case ast.Attribute(value=ast.Name(id="self")):
+                # Python builds a class's `__static_attributes__` from this very form.
+                pass
             case ast.Attribute():
                 node.value = self._root(node.value, Op.WRITE, node)
             case ast.Subscript():
@@ -163,6 +166,9 @@ class _Rewriter:
             return node
         if isinstance(node, ast.Starred):
             return _at(ast.Starred(self._root(node.value), _LOAD), node)
+        if op is Op.ITERATE and isinstance(node, ast.Tuple | ast.List):
+            # Python never builds the display in `a, b = b, a`, which decides the order in which the old values die.
+            return _at(type(node)(list(map(self._root, node.elts)), _LOAD), node)
         outer = self._open()
         if attribute is not None and op is not None:
             watched = self._receiver(node, self._site(attribute, op, attribute.attr, operand=node))
