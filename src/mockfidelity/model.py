@@ -207,10 +207,14 @@ class Observation(NamedTuple):
 
 @dataclass(frozen=True)
 class Observed:
-    """All that a run saw. `reals` lists the classes of the real objects that each site met."""
+    """All that a run saw. `reals` lists the classes of the real objects that each site met.
+
+    `called` are the packages whose real functions or methods production called.
+    """
 
     observations: tuple[Observation, ...] = ()
     reals: tuple[tuple[Site, tuple[str, ...]], ...] = ()
+    called: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -288,6 +292,7 @@ class Judgement:
     findings: tuple[Finding, ...] = ()
     faults: tuple[str, ...] = ()
     unknown_targets: tuple[str, ...] = ()
+    dependencies: dict[str, Dependency] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -312,7 +317,10 @@ class Environment:
 
 @dataclass(frozen=True)
 class Case:
-    """What the judge is asked: a run's uses, the fakes in some test files, and whether some names exist."""
+    """What the judge is asked: a run's uses, the fakes in some test files, and whether some names exist.
+
+    `shapes` names the file of learned shapes. `owners_wanted` are the reals whose dependency is asked for.
+    """
 
     layout: Layout
     environment: Environment
@@ -322,3 +330,5 @@ class Case:
     targets: tuple[str, ...] = ()
     adapters: tuple[str, ...] = ()
     import_seconds: float = 60.0
+    shapes: str = ""
+    owners_wanted: tuple[str, ...] = ()

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from mockfidelity.model import Evidence, Observation, Observed, Op, Sighting, Site
+from mockfidelity.learning import store
+from mockfidelity.learning.store import Lesson
+from mockfidelity.model import Evidence, Finding, Observation, Observed, Op, Place, Sighting, Site
 from mockfidelity.policy import Terms
 
 
@@ -27,13 +29,24 @@ class Testimony:
     witnesses: dict[str, Witness] = field(default_factory=dict)
     faults: tuple[str, ...] = ()
     saw_production: bool = False
+    called: tuple[str, ...] = ()
+    lessons: tuple[Lesson, ...] = ()
 
     @property
     def observed(self) -> Observed:
         # A real matters only beside a double, so the rest need not make this run differ from the last.
         files = {observation.sighting.site.file for observation, _ in self.sightings}
         reals = tuple(entry for entry in self.reals if entry[0].file in files and entry[0].op is not Op.PASS)
-        return Observed(tuple(observation for observation, _ in self.sightings), reals)
+        return Observed(tuple(observation for observation, _ in self.sightings), reals, self.called)
+
+    def attributed(self, finding: Finding) -> Finding:
+        """Give a finding its tests. A double that has no line of its own, as a namespace, takes the first test's."""
+        tests = self.in_order(test for index in finding.observations for test in self.sightings[index][1])
+        double = finding.double
+        if tests and double and double.place is None:
+            witness = self.witnesses[tests[0]]
+            double = Evidence(Place(witness.file.replace("\\", "/"), (witness.line or 0) + 1), double.text)
+        return replace(finding, tests=tests, double=double)
 
     def in_order(self, tests: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(set(tests), key=lambda test: (self.witnesses[test].position, test)))
@@ -72,4 +85,6 @@ def combined(accounts: list[Testimony]) -> Testimony:
         {test: witness for account in accounts for test, witness in account.witnesses.items()},
         tuple(sorted({fault for account in accounts for fault in account.faults})),
         any(account.saw_production for account in accounts),
+        tuple(sorted({package for account in accounts for package in account.called})),
+        store.combined(lesson for account in accounts for lesson in account.lessons),
     )

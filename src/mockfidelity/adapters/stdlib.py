@@ -35,6 +35,8 @@ def mockfidelity_adapt(question: Question, api: Api) -> Real | None:
     first, rest = next(iter(arguments.positional), None), arguments.positional[1:]
     match question.path:
         case "json.loads" | "json.load" | "simplejson.loads" if not any(map(arguments.find, _JSON_HOOKS)):
+            if first:
+                first.real()  # Text from a double decodes to a double, which inferring the argument notes.
             return Data()
         case "functools.partial" if first:
             return Partial(first.real(), replace(arguments, given=tuple(a for a in arguments.given if a is not first)))

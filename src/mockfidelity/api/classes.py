@@ -52,48 +52,55 @@ class Class:
         self._api, self.scope = api, scope
         self.name, self.path, self.module = scope.name, scope.path, scope.module
         self.outer = Frame(scope.parent or scope)
-        self._linearising = False
         self.stores = cache(self._stores)
 
     def __repr__(self) -> str:
         return self.path
 
     @cached_property
-    def _written_bases(self) -> list[tuple[Real, Real]]:
-        """Pair what each base names (a class, or a form such as Generic) with what it means as a type."""
-        api, frame = self._api, Frame(self.scope) if getattr(self.scope.node, "type_params", ()) else self.outer
-        with api.afresh():
-            heads = [base.value if isinstance(base, ast.Subscript) else base for base in self.scope.node.bases]
-            return [
-                (api.infer(head, self.outer), api.annotation(base, frame))
-                for head, base in zip(heads, self.scope.node.bases, strict=True)
-            ]
+    def _heads(self) -> list[Real]:
+        """Return what each base names, a class or a form such as Generic, without reading its type arguments."""
+        # A base's definition may mention this very class, which must then find no bases rather than ask again.
+        vars(self)["_heads"] = []
+        with self._api.afresh():
+            nodes = [base.value if isinstance(base, ast.Subscript) else base for base in self.scope.node.bases]
+            heads = [self._api.infer(node, self.outer) for node in nodes]
+            heads = [head if isinstance(head, ClassObject) else self._unaliased(head) for head in heads]
+        vars(self).pop("mro", None)
+        return heads
+
+    def _unaliased(self, head: Real) -> Real:
+        meaning = self._api.as_type(head)
+        return ClassObject(meaning) if isinstance(meaning, Instance) else head
+
+    @cached_property
+    def _meanings(self) -> list[Real]:
+        frame = Frame(self.scope) if getattr(self.scope.node, "type_params", ()) else self.outer
+        vars(self)["_meanings"] = [ANY] * len(self.scope.node.bases)
+        with self._api.afresh():
+            return [self._api.annotation(base, frame) for base in self.scope.node.bases]
 
     def has_form(self, name: str) -> bool:
-        return any(Special(name) in arms(head) for head, _ in self._written_bases)
-
-    @cached_property
-    def bases(self) -> list[Instance | None]:
-        """Return the bases, with None for one that cannot be read."""
-        bases: list[Instance | None] = []
-        for head, meaning in self._written_bases:
-            if isinstance(head, Special) and head.name in ("Generic", "Protocol", "TypedDict"):
-                continue
-            if isinstance(head, ClassObject) and not isinstance(meaning, Instance):
-                meaning = head.of
-            bases.append(meaning if isinstance(meaning, Instance) and meaning.cls is not self else None)
-        return bases
+        return any(Special(name) in arms(head) for head in self._heads)
 
     @property
-    def mro(self) -> list[Class]:
-        if "_mro" in vars(self) or not self._linearising:
-            return self._mro
-        return [self]
+    def bases(self) -> list[Class | None]:
+        """Return the bases, with None for one that cannot be read."""
+        forms = {Special("Generic"), Special("Protocol"), Special("TypedDict")}
+        named = (
+            head.of if isinstance(head, ClassObject) else None for head in self._heads if not forms & {*arms(head)}
+        )
+        return [base.cls if isinstance(base, Instance) and base.cls is not self else None for base in named]
+
+    def applied(self, base: Class) -> Instance:
+        """Return a base with the type arguments that this class gives it."""
+        return next((m for m in self._meanings if isinstance(m, Instance) and m.cls is base), Instance(base))
 
     @cached_property
-    def _mro(self) -> list[Class]:
-        self._linearising = True
-        line = [self, *(ancestor for base in self.bases if base for ancestor in base.cls.mro)]
+    def mro(self) -> list[Class]:
+        bases = self.bases
+        vars(self)["mro"] = [self]
+        line = [self, *(ancestor for base in bases if base for ancestor in base.mro)]
         if self.path != "builtins.object":
             line.append(self._api.builtin("object").cls)
         # Keeping each class's last place puts every class before its bases, as Python's own order does.
@@ -119,8 +126,12 @@ class Class:
     def parameters(self) -> tuple[Variable, ...]:
         if declared := getattr(self.scope.node, "type_params", ()):
             return tuple(Variable(f"{self.path}.{parameter.name}") for parameter in declared)
-        listed = [meaning for head, meaning in self._written_bases if isinstance(head, Special) and variables(meaning)]
-        meanings = listed or [meaning for _, meaning in self._written_bases]
+        if not any(isinstance(base, ast.Subscript) for base in self.scope.node.bases):
+            return ()
+        pairs = zip(self._heads, self._meanings, strict=False)
+        meanings = [
+            meaning for head, meaning in pairs if isinstance(head, Special) and variables(meaning)
+        ] or self._meanings
         return tuple(dict.fromkeys(variable for meaning in meanings for variable in variables(meaning)))
 
     def own(self, name: str) -> list[Definition]:
@@ -224,10 +235,12 @@ def as_ancestor(instance: Instance, ancestor: Class) -> tuple[Real, ...] | None:
     if instance.cls is ancestor:
         given = instance.args
         return tuple(given[i] if i < len(given) else _unset(p) for i, p in enumerate(ancestor.parameters))
+    if not ancestor.parameters:
+        return () if ancestor in instance.cls.mro else None
     own = dict(zip(instance.cls.parameters, as_ancestor(instance, instance.cls) or (), strict=True))
     for base in instance.cls.bases:
-        if base and ancestor in base.cls.mro:
-            applied = substitute(base, lambda variable: own.get(variable, ANY))
+        if base and ancestor in base.mro:
+            applied = substitute(instance.cls.applied(base), lambda variable: own.get(variable, ANY))
             return as_ancestor(applied, ancestor) if isinstance(applied, Instance) else None
     return None
 

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from mockfidelity.api.inference import Api
 
 _SECTION = re.compile(r"(:rtype:|:returns?:|Returns:|Returns\n\s*-+).{0,80}?[A-Z][a-z]", re.DOTALL)
+_MARKUP = re.compile(r"(?:(?::py)?:class:)?`+[~.]*([\w.]+)`+")
 _ONE_CLASS = re.compile(
-    r"\(?(?:an? |the )?(?P<list>list of |list\[|list\()?"
-    r"(?:(?::py)?:class:`[~.]*(?P<marked>[\w.]+)`|`{0,2}(?P<bare>[\w.]+)`{0,2})"
+    r"\(?(?:an? |the )?(?P<list>list of |list\[|list\()?(?P<name>[\w.]*\w)"
     r"(?: objects?| instances?)?[\])]?(?:[.:,]?$|[.:] )",
     re.IGNORECASE,
 )
@@ -27,9 +27,9 @@ def returned(api: Api, scope: Scope) -> Real | None:
     text = ast.get_docstring(scope.node)
     if not text or not _SECTION.search(text):
         return None
-    for claim in _claims(text):
+    for claim in _claims(_MARKUP.sub(r"\1", text)):
         found = _ONE_CLASS.match(" ".join(claim.split()))
-        if found and (instance := _instance(api, found["marked"] or found["bare"], scope)):
+        if found and (instance := _instance(api, found["name"], scope)):
             return api.builtin("list", instance) if found["list"] else instance
     return None
 

@@ -160,6 +160,9 @@ class Api:
         real: Real = self.remember(("annotation", node), frame.scope.module, read)
         return ANY if real == CYCLE else real
 
+    def as_type(self, value: Real) -> Real:
+        return typehints.as_type(self, value)
+
     def ask(self, question: Question) -> Any:
         return self.library.adapters.hook.mockfidelity_adapt(question=question, api=self)
 
@@ -168,7 +171,7 @@ class Api:
         return members.lookup(self, holder, name)
 
     def attribute(self, real: Real, name: str) -> Real:
-        """Return what `real.name` is. Arms that lack the member are passed over if another has it."""
+        """Return what `real.name` is. Arms that do not show the member are passed over if another does."""
         missing: list[Unknown] = []
 
         def read(arm: Real) -> Real:
@@ -176,9 +179,9 @@ class Api:
             if isinstance(found, Member):
                 self.trail.producer = found
                 return found.value()
-            if isinstance(found, Unknown):
-                return found
-            missing.append(Unknown(f"it comes from {name}, which the real lacks"))
+            missing.append(
+                found if isinstance(found, Unknown) else Unknown(f"it comes from {name}, which the real lacks")
+            )
             return NEVER
 
         value = each(real, read)

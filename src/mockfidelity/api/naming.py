@@ -51,11 +51,16 @@ def scope_of(api: Api, real: Real) -> Scope | None:
     return None
 
 
+def _is_learned(real: Real) -> bool:
+    """A learned record's scope is the production function that received it, not its definition."""
+    return isinstance(real, Record) and real.scope is not None and real.scope.is_function
+
+
 def public_path(api: Api, real: Real) -> str:
     """Return the shortest name under which users import a real, which survives moves between private modules."""
     if isinstance(real, Instance) and real.setting("path"):
         return str(real.setting("path"))
-    scope = scope_of(api, real)
+    scope = None if _is_learned(real) else scope_of(api, real)
     if isinstance(real, ModuleObject):
         return real.name
     if scope is None:
@@ -73,6 +78,8 @@ def public_path(api: Api, real: Real) -> str:
 
 
 def dependency(api: Api, real: Real) -> Dependency | None:
+    if isinstance(real, Record) and _is_learned(real):
+        return api.sources.dependency(real.path.partition("[")[0].rpartition(".")[0])
     scope = scope_of(api, real)
     name = real.name if isinstance(real, ModuleObject) else scope.module.name if scope else getattr(real, "path", "")
     return api.sources.dependency(name) if name and api.sources.exists(name.partition(".")[0]) else None
@@ -116,7 +123,8 @@ def spell(name: str, signature: Signature) -> str:
 def heading(node: ast.AST, module: Module) -> str:
     """Return a definition on one line."""
     if not isinstance(node, Def):
-        return module.lines[getattr(node, "lineno", 1) - 1].strip() if module.lines else ""
+        line = module.lines[getattr(node, "lineno", 1) - 1].strip()
+        return line.partition("  #")[0]
     decorators = "".join(f"@{ast.unparse(each)} " for each in node.decorator_list if not isinstance(each, ast.Call))
     keyword = "async def" if isinstance(node, ast.AsyncFunctionDef) else "def"
     returns = f" -> {ast.unparse(node.returns)}" if node.returns else ""
@@ -139,6 +147,6 @@ def definition(api: Api, found: Member | Real | Scope) -> Evidence | None:
 def _file_name(api: Api, module: Module) -> str:
     name = api.sources.files.name(module.path)
     if name != module.path:
-        return name
+        return name.removeprefix("typeshed_client/")
     depth = module.name.count(".") + 1 + ("/__init__." in module.path)
     return "/".join(module.path.split("/")[-depth:])

@@ -106,7 +106,7 @@ def _fixed_item(api: Api, real: Real, index: object) -> Real | None:
     if real.items is not None:
         return real.items[index] if -len(real.items) <= index < len(real.items) else None
     if is_of(real, "typing.NamedTuple"):
-        owner = next(cls for cls in real.cls.mro if any(b and b.cls.name == "NamedTuple" for b in cls.bases))
+        owner = next(cls for cls in real.cls.mro if any(b and b.name == "NamedTuple" for b in cls.bases))
         fields = [name for name in owner.scope.index.names if any(d.annotation for d in owner.own(name))]
         with api.aside():
             return api.attribute(real, fields[index]) if -len(fields) <= index < len(fields) else None

@@ -128,12 +128,13 @@ class Field:
 
 @dataclass(frozen=True)
 class Record(Real):
-    """A dict with known keys."""
+    """A dict with known keys. It may also have keys that are data, such as ids."""
 
     path: str
     proof: Proof
     fields: Callable[[], Mapping[str, Field]] = field(compare=False)
     scope: Scope | None = field(default=None, compare=False)
+    has_data_keys: bool = False
 
 
 class Passing(Enum):
@@ -295,9 +296,7 @@ def arms(real: Real) -> tuple[Real, ...]:
 
 def union(reals: Iterable[Real]) -> Real:
     found = tuple(dict.fromkeys(arm for real in reals for arm in arms(real)))
-    if len(found) > MAX_ARMS:
-        found = tuple(dict.fromkeys(widened(arm) for arm in found))
-    if len(found) > MAX_ARMS:
+    if len(found) > MAX_ARMS and len(set(map(widened, found))) > MAX_ARMS:
         return Unknown(f"it can be any of more than {MAX_ARMS} types")
     return found[0] if len(found) == 1 else Union(found)
 

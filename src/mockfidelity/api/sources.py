@@ -162,10 +162,11 @@ class Sources:
     def _dependency(self, name: str) -> Dependency:
         if self.is_stdlib(name):
             return Dependency(STDLIB, ".".join(map(str, self.environment.version)))
-        if self.is_project(name):
+        if self.is_project(name) or (self.is_project(name.partition(".")[0]) and not self.locate(name)[0]):
             return Dependency(PROJECT)
         top = name.partition(".")[0]
-        files = self.locate(name)[0] or self.locate(top)[0]
+        parts = name.split(".")
+        files = next(filter(None, (self.locate(".".join(parts[:i]))[0] for i in range(len(parts), 0, -1))), ())
         for folder in self.environment.path:
             if files and files[-1].startswith(folder + "/") and (owner := self._owner(folder, files[-1], top)):
                 return owner

@@ -31,6 +31,7 @@ from mockfidelity.api.reals import (
 from mockfidelity.api.scopes import Definition, Scope, Source, dotted
 from mockfidelity.api.typehints import is_vague
 from mockfidelity.binding import claims, narrowing
+from mockfidelity.binding.learned import Learned
 from mockfidelity.binding.search import Search
 from mockfidelity.model import Root
 
@@ -44,6 +45,7 @@ class Project:
     """`doubled` are the nodes at which a test supplied a double, and `seen` the classes of each variable's reals."""
 
     library: Library
+    learned: Learned
     doubled: set[ast.AST] = field(default_factory=set)
     seen: dict[tuple[Scope, str], set[str]] = field(default_factory=dict)
 
@@ -65,6 +67,8 @@ class Binder(Api):
             return real
         if isinstance(node, ast.Name | ast.Attribute):
             real = narrowing.narrowed(self, node, frame, real)
+        if isinstance(node, ast.Call | ast.Attribute):
+            real = self.project.learned.refined(self, node, frame.scope, real)
         if self._assuming and self._assuming[0] is node:
             real = claims.merged(self, real, self._assuming[1], frame)
         elif not solid(real) and (seen := self.seen(node, frame.scope)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +19,9 @@ from mockfidelity.api.reals import (
     Member,
     MemberKind,
     ModuleObject,
+    Proof,
     Real,
+    Record,
     Routine,
     arms,
     is_none,
@@ -117,6 +119,12 @@ class Binding:
     def use(self, real: Real) -> Use:
         api, op = self.api, self.site.op
         api.steps = 0
+        if (
+            isinstance(real, Record)
+            and real.proof is Proof.LEARNED
+            and not api.project.learned.applies(api, real, self.scope)
+        ):
+            real = replace(real, proof=Proof.NOBODY)
         use = Use(self.sighting, real, producer=self.trail.producer, key=self._key())
         use.stand_in = None if self.is_genuine else self.value
         use.in_coroutine = isinstance(self.scope.node, ast.AsyncFunctionDef)

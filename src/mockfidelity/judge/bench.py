@@ -5,23 +5,28 @@ from __future__ import annotations
 import traceback
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from mockfidelity.adapters import loading
 from mockfidelity.api import members
 from mockfidelity.api.inference import Library
 from mockfidelity.api.reals import Absent, Member, arms, solid
-from mockfidelity.api.scopes import Module, Scope, dotted
+from mockfidelity.api.scopes import Module, Scope, dotted, last_name
 from mockfidelity.api.sources import Missing, Sources
 from mockfidelity.binding import syntax
 from mockfidelity.binding.binder import Binder, Project
 from mockfidelity.binding.bound import Binding, operand_of
+from mockfidelity.binding.learned import Learned
 from mockfidelity.judge import fakes, hearing, wording
 from mockfidelity.judge.hearing import Hearing
 from mockfidelity.judge.second_look import SecondLook
 from mockfidelity.layout import Files
+from mockfidelity.learning import store
 from mockfidelity.model import (
     INCIDENTAL,
+    PROJECT,
+    STDLIB,
     Case,
     Evidence,
     Finding,
@@ -50,12 +55,21 @@ class Bench:
         self._case = case
         self.sources = Sources(Files(case.layout), case.environment)
         self._faults: list[str] = []
-        self._project = Project(Library(self.sources, loading.load(case.adapters, self.sources, self._faults)))
+        library = Library(self.sources, loading.load(case.adapters, self.sources, self._faults))
+        self._project = Project(library, Learned(self._lessons(), self.sources))
+        self._faults += self._project.learned.stale
         self.api = Binder(self._project)
         self._look = SecondLook(self.api, case.import_seconds)
         self._locate = cache(self._find)
         self._binder = cache(self._assuming)
         self._reals = dict(case.observed.reals)
+
+    def _lessons(self) -> tuple[store.Lesson, ...]:
+        path = Path(self.sources.files.absolute(self._case.shapes))
+        if not self._case.shapes or not path.exists():
+            return ()
+        self.sources.inputs.read(str(path))
+        return store.read(path)
 
     @property
     def is_repeatable(self) -> bool:
@@ -108,10 +122,11 @@ class Bench:
             for use in uses
             if use.verdict is Verdict.UNVERIFIED and use.used.place not in explained
         ]
+        findings += self._never_real(uses)
         findings += fakes.differences(self.api, self._look, self._case)
-        return Judgement(
-            tuple(uses), _one_per_cause(findings), tuple(dict.fromkeys(self._faults)), self._unknown_targets()
-        )
+        owners = {real: self.sources.dependency(real.rpartition(".")[0]) for real in self._case.owners_wanted}
+        faults = tuple(dict.fromkeys(self._faults))
+        return Judgement(tuple(uses), _one_per_cause(findings), faults, self._unknown_targets(), owners)
 
     def _find(self, site: Site) -> tuple[Any, Scope] | str:
         module = self.sources.at(self.sources.files.absolute(site.file))
@@ -157,6 +172,41 @@ class Bench:
         is_agreed = binding.trail.claimed or (root is not None and root.claim.how == "patch target")
         return by_test if by_test and is_agreed else binding.trail.evidence or by_test
 
+    def _met_real(self, binding: Binding) -> bool:
+        name = binding.member or last_name(binding.node)
+        learned = self._project.learned
+        is_learned = learned.at(binding.scope, name) or learned.at(binding.scope, f"{name}()")
+        is_downstream = binding.sighting.kind is Kind.VALUE or not binding.member
+        return (
+            binding.site in self._reals
+            or bool(is_learned)
+            or (is_downstream and learned.function(binding.scope) in learned.functions)
+        )
+
+    def _never_real(self, uses: list[Judged]) -> list[Finding]:
+        """Report each dependency that production only ever met as a double."""
+        real = {self.sources.dependency(package).name for package in self._case.observed.called if package}
+        real |= {PROJECT, STDLIB, *self._project.learned.dependencies}
+        real |= {use.dependency.name for use in uses if use.dependency and use.met_real}
+        doubled = {use.dependency: None for use in uses if use.dependency and use.dependency.name not in real}
+        findings = []
+        for dependency in doubled:
+            own = [use for use in uses if use.dependency == dependency]
+            finding = Finding(
+                Rule.NEVER_REAL,
+                Severity.WARNING,
+                own[0].real.partition(".")[0],
+                "",
+                f"production only ever met {dependency.name} as a double",
+                own[0].used,
+                own[0].function,
+                hint=Hint("keep one test on the real integration, or commit what --mockfidelity-learn saves from one"),
+                dependency=dependency,
+                observations=tuple(index for use in own for index in use.observations),
+            )
+            findings.append(finding)
+        return findings
+
     def _judged(self, index: int, each: Hearing) -> Judged:
         binding, use = each.binding, each.use
         judged = Judged(
@@ -167,7 +217,7 @@ class Bench:
             member=binding.member,
             reason=each.reason,
             remedy=each.remedy,
-            met_real=binding.site in self._reals,
+            met_real=self._met_real(binding),
             missing_module=next((arm.module for arm in arms(binding.real) if isinstance(arm, Missing)), ""),
             observations=(index,),
         )

@@ -12,6 +12,7 @@ from mockfidelity.api.reals import (
     Instance,
     Member,
     MemberKind,
+    Record,
     Unknown,
     arms,
     doubts,
@@ -76,6 +77,8 @@ def doubt_about(use: Use) -> str:
         return f"the real makes {found.name} in __getattr__"
     if use.acceptance and not use.acceptance.is_callable:
         return "what production calls does not look callable"
+    if isinstance(use.real, Record) and use.key is not None and use.key not in use.real.fields():
+        return f"nothing shows that the real has the key {use.key!r}"
     if misfit and not misfit.is_own:
         return f"the test supplies a value for {misfit.where!r} of a type that the real's annotation excludes"
     if misfit:
@@ -157,7 +160,7 @@ def _weakness(binding: Binding, use: Use) -> str:
     root = binding.sighting.root
     if binding.trail.claimed and root and root.claim.how is How.REPLACED and isinstance(use.found, Absent):
         return "only the test's own object shows what this is"
-    if isinstance(use.real, Instance) and use.real.cls.is_protocol:
+    if isinstance(use.real, Instance) and use.real.cls.is_protocol and not use.real.exact:
         return f"{use.real.cls.name} is a protocol, and its implementations may accept more"
     return ""
 

@@ -169,7 +169,7 @@ class SecondLook:
         instance = _instance(holder)
         if instance is None or not instance.cls.module.is_project:
             return [_address(instance.cls.scope)] if instance else []
-        bases = [base.cls for cls in instance.cls.mro if cls.module.is_project for base in cls.bases if base]
+        bases = [base for cls in instance.cls.mro if cls.module.is_project for base in cls.bases if base]
         return [_address(cls.scope) for cls in bases if not cls.module.is_project and not cls.is_interface]
 
     def _refusal(self, binding: Binding, use: Use, refuser: Function) -> Question:

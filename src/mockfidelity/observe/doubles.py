@@ -128,9 +128,19 @@ class Doubles:
             return Double(Kind.MODULE, Evidence(None, f"stub module {inspection.path_of(module)}"))
         return None
 
-    def _mock(self, mock: object) -> Double:
+    def _birthplace(self, mock: object) -> Place | None:
+        """Return the line that made a mock, or that made the nearest of its ancestors to be made by hand."""
+        for _ in range(_MAX_STEPS):
+            fields = own_dict(mock)
+            is_automatic = fields.get("_mock_name") is not None or fields.get("_mock_new_name") == "()"
+            if not is_automatic or fields.get("_mock_new_parent") is None or id(mock) in self._patches.installed:
+                break
+            mock = fields["_mock_new_parent"]
         birth = self._patches.births.get(id(type(mock)))
-        evidence = Evidence(birth and birth.place, class_name(type(mock)))
+        return birth.place if birth else None
+
+    def _mock(self, mock: object) -> Double:
+        evidence = Evidence(self._birthplace(mock), class_name(type(mock)))
         steps: list[str] = []
         while mock is not None and len(steps) < _MAX_STEPS:
             birth, patch = self._patches.births.get(id(type(mock))), self._patches.installed.get(id(mock))

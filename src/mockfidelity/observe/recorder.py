@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from sys import _getframe, modules
-from types import FunctionType, MethodType
+from types import BuiltinFunctionType, CoroutineType, FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from mockfidelity.layout import Files
@@ -25,6 +25,7 @@ from mockfidelity.observe import inspection, private_builtins, shapes
 from mockfidelity.observe.doubles import Double, Doubles
 from mockfidelity.observe.gate import Gate, Spot, Watched
 from mockfidelity.observe.inspection import MISSING
+from mockfidelity.observe.learner import Learner
 from mockfidelity.observe.patches import Patches
 from mockfidelity.observe.rewrite import SPREAD
 from mockfidelity.testimony import evidence_order
@@ -32,6 +33,11 @@ from mockfidelity.testimony import evidence_order
 __builtins__ = private_builtins()
 
 _CALL, _WRITE, _PASS = Op.CALL, Op.WRITE, Op.PASS
+_DECODERS = ("json.loads", "json.load")
+# These stand in for an observation at a site whose operand is real, so that its gate shows us the result.
+_REAL, _DECODING = (
+    Observation(Sighting(Site("", 0, 0, 0, 0, _CALL, ""), Kind.OBJECT), Evidence(None, "")) for _ in range(2)
+)
 _FAKES = (Kind.FAKE, Kind.CLASS)
 
 
@@ -46,9 +52,11 @@ class Handed(NamedTuple):
 class Recorder:
     """`test` is the running test's id, and nothing is recorded while it is None."""
 
-    def __init__(self, files: Files, bindings: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, files: Files, bindings: Iterable[tuple[str, str]], learns: bool = False) -> None:
         self.patches = Patches(files, self.reopen, self.fault)
         self.doubles = Doubles(files, self.patches, bindings)
+        self.learner = Learner(files, self.patches, self.doubles.is_double) if learns else None
+        self.called: set[str] = set()
         self.test: str | None = None
         self.round = 0
         self.gates: list[Gate] = []
@@ -57,10 +65,14 @@ class Recorder:
         self.faults: set[str] = set()
         self._sightings: dict[Sighting, tuple[Observation, list[str]]] = {}
         self._receivers: dict[Spot, str] = {}
+        self._studied: dict[Spot, tuple[str, str]] = {}
+        self._unawaited: dict[int, tuple[str, str]] = {}
+        self._passed: Observation | None = None
 
     def start(self, test: str | None) -> None:
         self.test = test
         self.handed.clear()
+        self._unawaited.clear()
         self.reopen()
 
     def reopen(self) -> None:
@@ -111,6 +123,15 @@ class Recorder:
             self._receivers[spot] = inspection.path_of(value) if sort.varies else sort.path
         elif not sort.varies and self.test is not None:
             spot.reals.add(sort.path)
+            if self.learner and spot.site.op is Op.READ:
+                self._study(spot, spot.site.member, f"{sort.path}.{spot.site.member}")
+            elif self.learner and spot.site.op is Op.AWAIT and id(value) in self._unawaited:
+                self._study(spot, *self._unawaited.pop(id(value)))
+
+    def _study(self, spot: Spot, member: str, real: str) -> None:
+        """Ask to see the result of an operation on a real."""
+        if self.learner and self.learner.is_dependency(real):
+            spot.seen, self._studied[spot] = _REAL, (member, real)
 
     def _giver(self, spot: Spot, value: object) -> Observation | None:
         handed = self.handed.get(id(value))
@@ -121,6 +142,8 @@ class Recorder:
 
     def _double_operand(self, spot: Spot, value: Any, double: Double, giver: Observation | None) -> None:
         site = spot.site
+        if site.op is _PASS:
+            self._passed = Observation(Sighting(site, double.kind), double.evidence, double.bound)
         if site.op is _PASS or (spot.is_own and double.kind in _FAKES):
             return
         supply: Supply | None = Supply.ANY
@@ -148,6 +171,7 @@ class Recorder:
         return Supply.NOTHING
 
     def _value_operand(self, spot: Spot, value: Any, giver: Observation) -> None:
+        self._passed = giver if spot.site.op is _PASS else self._passed
         lacks_key = spot.key is not None and type(value) is dict and spot.key not in value
         supply = Supply.NOTHING if lacks_key else Supply.ANY
         sighting = Sighting(spot.site, Kind.VALUE, shapes.outline(value), supply, giver.sighting.root)
@@ -172,7 +196,7 @@ class Recorder:
         spot.seen = None
         if seen is None:
             if self.test is not None:
-                spot.reals.add(receiver)
+                self._real_callee(spot, value, receiver)
             if spot.calls:
                 spot.calls.pop(id(_getframe(2)), None)
             return
@@ -185,6 +209,19 @@ class Recorder:
             self._record(seen)
         else:
             spot.calls[id(_getframe(2))] = seen
+
+    def _real_callee(self, spot: Spot, value: Any, receiver: str) -> None:
+        spot.reals.add(receiver)
+        kind = type(value)
+        if kind is not FunctionType and kind is not MethodType and kind is not BuiltinFunctionType:
+            return
+        member = spot.site.member or inspection.path_of(value).rpartition(".")[2]
+        real = f"{receiver}.{member}" if receiver else inspection.path_of(value)
+        self.called.add(real.partition(".")[0])
+        if self.learner:
+            self._study(spot, f"{member}()", real)
+        if real in _DECODERS:
+            spot.seen, self._passed = _DECODING, None
 
     def _double_callee(self, spot: Spot, value: Any, double: Double, receiver: str) -> Observation | None:
         """Describe a call to a double that is no member of another double."""
@@ -221,6 +258,9 @@ class Recorder:
         seen = spot.seen
         if seen is None or self.test is None:
             return
+        if seen is _REAL or seen is _DECODING:
+            self._real_result(spot, value, self._passed if seen is _DECODING else None)
+            return
         is_double = self.doubles.is_double(value)
         if spot.site.op in (_CALL, Op.READ):
             found = shapes.DOUBLE if is_double else shapes.outline(value)
@@ -228,6 +268,20 @@ class Recorder:
         elif spot.site.op is Op.PROBE and (value is False or value is None):
             return
         self._hand(value, seen)
+
+    def _real_result(self, spot: Spot, value: Any, giver: Observation | None) -> None:
+        spot.seen, studied = None, self._studied.pop(spot, None)
+        if giver is not None:
+            # Decoding a double's text gives the double's data.
+            self._hand(value, giver)
+        elif self.learner and studied:
+            if type(value) is CoroutineType:
+                self._unawaited[id(value)] = studied
+            else:
+                self.learner.learn(spot.site, *studied, _getframe(3), value, self._words(spot.site.file))
+
+    def _words(self, file: str) -> frozenset[str]:
+        return next(gate.module.words for gate in self.gates if gate.module.file == file)
 
     def _hand(self, value: object, giver: Observation) -> None:
         waiting, left = [value], shapes.MAX_PARTS

@@ -21,6 +21,7 @@ from mockfidelity.plain import from_plain, to_plain
 from mockfidelity.plugin import NAME
 from mockfidelity.plugin.adoption import Adoption
 from mockfidelity.plugin.contracts import Contracts
+from mockfidelity.plugin.learning import Learning
 from mockfidelity.plugin.options import Options, as_usage_error
 from mockfidelity.plugin.pinning import Pinning
 from mockfidelity.plugin.watching import Watching
@@ -43,6 +44,7 @@ class Run:
     def __init__(self, config: pytest.Config) -> None:
         with as_usage_error():
             self._options = Options(config)
+            self._learning = Learning(config)
             self._steps = [step(config, self._options) for step in _STEPS]
         for step in self._steps:
             config.pluginmanager.register(step)
@@ -55,7 +57,7 @@ class Run:
         self._notes: list[str] = []
         self._is_incomplete = False
         self._report: Report | None = None
-        self._watching = Watching(self._files, self._options.settings.bindings, self._cache)
+        self._watching = Watching(self._files, self._options.settings.bindings, self._cache, self._learning.is_on)
         config.pluginmanager.register(self._watching, "mockfidelity-watching")
         config.add_cleanup(self._watching.stop)
 
@@ -117,18 +119,17 @@ class Run:
         if self._config.option.collectonly:
             case = self._case(fake_files=tuple(self._files.tests()), bindings=self._options.settings.bindings)
         else:
-            case = self._case(observed=testimony.observed)
+            reals = tuple(sorted({lesson.real for lesson in testimony.lessons}))
+            case = self._case(observed=testimony.observed, shapes=self._learning.name, owners_wanted=reals)
             if not testimony.saw_production and session.testscollected:
                 self._notes.append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
-        judgement = self._judge(case) if case.fake_files or case.observed.observations else Judgement()
+        is_empty = not (case.fake_files or case.observed.observations or case.owners_wanted)
+        judgement = Judgement() if is_empty else self._judge(case)
+        if self._learning.is_on:
+            self._notes.append(self._learning.save(testimony.lessons, judgement.dependencies))
         self._notes += judgement.faults
         reached_by = tuple(testimony.in_order(tests) for _, tests in testimony.sightings)
-        findings = [
-            replace(
-                finding, tests=testimony.in_order(test for index in finding.observations for test in reached_by[index])
-            )
-            for finding in judgement.findings
-        ]
+        findings = [testimony.attributed(finding) for finding in judgement.findings]
         report = Report(
             self._level,
             judgement.uses,
@@ -161,7 +162,9 @@ class Run:
         rules = {
             rule.value: severity.value if severity else "off" for rule, severity in self._options.settings.rules.items()
         }
-        return Setup(replace(case.layout, root="."), roots, case.adapters, rules, self._options.settings.ignore)
+        return Setup(
+            replace(case.layout, root="."), roots, case.adapters, rules, self._options.settings.ignore, case.shapes
+        )
 
     def _log(self, test: str, testimony: Testimony, text: str) -> None:
         """Count one failure in the terminal, the exit code, JUnit and `--lf`."""

@@ -19,8 +19,8 @@ _START_UP = ""
 
 
 class Watching:
-    def __init__(self, files: Files, bindings: tuple[tuple[str, str], ...], cache: Cache) -> None:
-        self.recorder = Recorder(files, bindings)
+    def __init__(self, files: Files, bindings: tuple[tuple[str, str], ...], cache: Cache, learns: bool) -> None:
+        self.recorder = Recorder(files, bindings, learns)
         self._importer = Importer(files, self.recorder, cache)
         self._items: dict[str, tuple[int, pytest.Item, Terms]] = {}
         self.recorder.patches.hook_monkeypatch(pytest.MonkeyPatch)
@@ -64,6 +64,8 @@ class Watching:
             witnesses,
             tuple(self.recorder.faults),
             bool(self._importer.loaded),
+            tuple(self.recorder.called),
+            self.recorder.learner.lessons() if self.recorder.learner else (),
         )
 
     def _owner(self, name: str) -> str | None:

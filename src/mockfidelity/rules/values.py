@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from mockfidelity.api.naming import describe
 from mockfidelity.api.reals import Absent, Instance, Member, MemberKind, Proof, Record
 from mockfidelity.binding.use import Strength, Use
+from mockfidelity.learning.outline import looks_like_field
 from mockfidelity.model import Op, Rule, Severity, Supply
 from mockfidelity.rules.objection import Objection
 
@@ -45,6 +46,8 @@ def invented_key(use: Use) -> Iterator[Objection]:
     """Production reads a key that the double supplies and the real never has."""
     record = use.real
     if not isinstance(record, Record) or record.proof is Proof.NOBODY or use.key is None:
+        return
+    if record.has_data_keys and not looks_like_field(use.key):
         return
     if use.key not in record.fields() and use.sighting.supply is not Supply.NOTHING:
         severity = Severity.WARNING if record.proof is Proof.LEARNED else Severity.ERROR

@@ -1,0 +1,93 @@
+"""Bind what source cannot, from the shapes that real runs taught."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from mockfidelity.api.reals import ANY, Data, Field, Proof, Real, Record, Unknown, is_of, solid, union
+from mockfidelity.api.scopes import Scope, last_name
+from mockfidelity.api.sources import Sources
+from mockfidelity.learning.outline import Outline, merged
+from mockfidelity.learning.store import Lesson
+from mockfidelity.model import STDLIB
+
+if TYPE_CHECKING:
+    from mockfidelity.binding.binder import Binder
+
+ONLY_LEARNED = Unknown("only learned shapes show what it is")
+
+
+class Learned:
+    """The lessons that hold for the installed versions. `stale` says which do not."""
+
+    def __init__(self, lessons: Iterable[Lesson], sources: Sources) -> None:
+        self._sources = sources
+        self._current: dict[tuple[str, str], list[Lesson]] = {}
+        outdated = []
+        for lesson in lessons:
+            installed = sources.dependency(lesson.real.rpartition(".")[0])
+            if installed.name == STDLIB or installed.version == lesson.version:
+                self._current.setdefault((lesson.function, lesson.member), []).append(lesson)
+            else:
+                outdated.append((lesson, installed.version or "none"))
+        self.functions = {function for function, _ in self._current}
+        self.dependencies = {lesson.dependency for group in self._current.values() for lesson in group}
+        self.stale = sorted(
+            {
+                f"the shapes learned from {lesson.dependency} {lesson.version} are stale and unused, as {version} is"
+                " installed. Run --mockfidelity-learn again"
+                for lesson, version in outdated
+                if (lesson.function, lesson.member) not in self._current
+            }
+        )
+
+    def function(self, scope: Scope) -> str:
+        return f"{self._sources.files.name(scope.module.path)}:{scope.qualname}"
+
+    def at(self, scope: Scope, member: str) -> list[Lesson]:
+        return self._current.get((self.function(scope), member), []) if self._current else []
+
+    def refined(self, api: Binder, node: ast.Call | ast.Attribute, scope: Scope, real: Real) -> Real:
+        """Return what a call or attribute really gave, where source says nothing, or no more than "a dict"."""
+        lessons = self.at(scope, last_name(node) + "()" * isinstance(node, ast.Call))
+        outline = merged(lesson.shape for lesson in lessons)
+        if outline is None or not outline.types or any(map(_is_telling, solid(real))):
+            return real
+        found = _real(api, outline, lessons[0].real, scope)
+        return api.coroutine(found) if is_of(real, "typing.Coroutine") else found
+
+    def applies(self, api: Binder, record: Record, scope: Scope) -> bool:
+        """One helper may serve many endpoints, and then its shape holds only for the functions that met the real."""
+        if record.scope is None or self.function(scope) in self.functions:
+            return True
+        calls = [call for call, _, _ in api.callers(record.scope) or ()]
+        texts = {ast.dump(a) for call in calls for a in call.args if isinstance(a, ast.JoinedStr | ast.Constant)}
+        return len(calls) < 2 or len(texts) < 2
+
+
+def _is_telling(real: Real) -> bool:
+    if is_of(real, "typing.Coroutine", "builtins.list"):
+        return any(_is_telling(arm) for arg in getattr(real, "args", ())[-1:] for arm in solid(arg))
+    return not isinstance(real, Data) and not is_of(real, "typing.Mapping")
+
+
+def _real(api: Binder, outline: Outline | None, path: str, scope: Scope) -> Real:
+    if outline is None or not outline.types:
+        return ANY
+
+    def one(kind: str) -> Real:
+        if kind == "builtins.dict" and outline.keys:
+            fields = {
+                key: Field(partial(_real, api, inner, f"{path}[{key!r}]", scope), key not in outline.optional)
+                for key, inner in outline.keys
+            }
+            return Record(path, Proof.LEARNED, lambda: fields, scope, has_data_keys=outline.others is not None)
+        if kind == "builtins.dict":
+            return api.builtin("dict", ANY, _real(api, outline.others, f"{path}[...]", scope), exact=True)
+        elements = [_real(api, outline.items, f"{path}[...]", scope)] * (outline.items is not None)
+        return api.instance(kind, *elements, exact=kind.startswith("builtins."))
+
+    return union([*map(one, outline.types), ONLY_LEARNED])

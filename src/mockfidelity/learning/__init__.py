@@ -1,0 +1,1 @@
+"""The shapes of what real dependencies returned, and the file that keeps them."""

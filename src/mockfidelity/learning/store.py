@@ -1,0 +1,95 @@
+"""The file of learned shapes: small, sorted, versioned, and only ever added to."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from mockfidelity.cache import write_atomically
+from mockfidelity.learning.outline import Outline, merged
+from mockfidelity.settings import SettingError
+
+DEFAULT_NAME = "mockfidelity-shapes.json"
+FORMAT = 1
+MAX_BYTES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What `real` gave in one production function. `member` is the name by which that function reached it."""
+
+    function: str
+    member: str
+    real: str
+    shape: Outline
+    dependency: str = ""
+    version: str = ""
+
+
+def combined(lessons: Iterable[Lesson]) -> tuple[Lesson, ...]:
+    groups: dict[tuple[str, ...], list[Lesson]] = {}
+    for lesson in lessons:
+        key = (lesson.dependency, lesson.function, lesson.member, lesson.real, lesson.version)
+        groups.setdefault(key, []).append(lesson)
+    return tuple(
+        replace(groups[key][0], shape=merged(lesson.shape for lesson in groups[key]) or Outline(()))
+        for key in sorted(groups)
+    )
+
+
+def _written(outline: Outline) -> Any:
+    types = " | ".join(kind.removeprefix("builtins.") for kind in outline.types)
+    keys = {name + "?" * (name in outline.optional): _written(inner) for name, inner in outline.keys}
+    parts = {
+        "keys": keys,
+        "items": outline.items and _written(outline.items),
+        "others": outline.others and _written(outline.others),
+    }
+    given = {name: part for name, part in parts.items() if part}
+    return {"type": types, **given} if given else types
+
+
+def _parsed(written: Any) -> Outline:
+    parts: dict[str, Any] = {"type": written} if isinstance(written, str) else written
+    types = (kind.strip() for kind in parts["type"].split("|") if kind.strip())
+    keys = parts.get("keys", {})
+    return Outline(
+        tuple(kind if "." in kind else f"builtins.{kind}" for kind in types),
+        tuple((name.removesuffix("?"), _parsed(inner)) for name, inner in keys.items()),
+        tuple(name[:-1] for name in keys if name.endswith("?")),
+        *(_parsed(parts[name]) if name in parts else None for name in ("items", "others")),
+    )
+
+
+def read(path: Path) -> tuple[Lesson, ...]:
+    """Return what a file holds, or nothing if there is none. Raises SettingError if it cannot be trusted."""
+    if not path.exists():
+        return ()
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise SettingError(f"{path.name} is over {MAX_BYTES:,} bytes")
+        content = path.read_bytes()
+        if b"\n<<<<<<< " in b"\n" + content:
+            raise SettingError(
+                f"{path.name} holds merge-conflict markers. Resolve them, or take one side and learn again"
+            )
+        document = json.loads(content)
+        if document["format"] != FORMAT:
+            raise SettingError(f"{path.name} has format {document['format']!r}, and this release reads {FORMAT}")
+        names = ("function", "member", "real", "dependency", "version")
+        return tuple(Lesson(shape=_parsed(e["shape"]), **{n: str(e[n]) for n in names}) for e in document["shapes"])
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise SettingError(f"{path.name} is not a file of learned shapes: {type(error).__name__}: {error}") from None
+
+
+def add(path: Path, lessons: Iterable[Lesson]) -> None:
+    entries = [
+        {name: getattr(lesson, name) for name in ("dependency", "version", "function", "member", "real")}
+        | {"shape": _written(lesson.shape)}
+        for lesson in combined([*read(path), *lessons])
+    ]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, json.dumps({"format": FORMAT, "shapes": entries}, indent=1).encode() + b"\n")
