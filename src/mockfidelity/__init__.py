@@ -1,13 +1,20 @@
 """Check every test double against the real, pinned dependency. PYTEST_DONT_REWRITE"""
 
 from collections.abc import Callable
-from typing import TypeVar
+from importlib import import_module
+from typing import TYPE_CHECKING, TypeVar
 
-__all__ = ["stands_for"]
+if TYPE_CHECKING:
+    from mockfidelity.plugin.contract_fixture import contract
+    from mockfidelity.script import Script
+
+__all__ = ["Script", "contract", "stands_for"]
 
 pytest_plugins = ["mockfidelity.plugin"]
 
 _T = TypeVar("_T")
+# Every pytest run imports this package, so these load when they are first named.
+_HOMES = {"Script": "mockfidelity.script", "contract": "mockfidelity.plugin.contract_fixture"}
 
 
 def stands_for(real: str | type) -> Callable[[_T], _T]:
@@ -26,3 +33,11 @@ def stands_for(real: str | type) -> Callable[[_T], _T]:
         return double
 
     return declare
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)

@@ -1,5 +1,73 @@
+"""Carry what each half of a contract test did to the process that judges, and put the comparison in the report."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Generator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import pytest
+
+from mockfidelity import policy
+from mockfidelity.plain import from_plain, to_plain
+from mockfidelity.plugin.options import Options
 from mockfidelity.plugin.step import Step
+from mockfidelity.report.model import Report
+
+if TYPE_CHECKING:
+    from mockfidelity.plugin.halves import Halves
+
+# xdist carries a report's extra attributes to the controller.
+_CARRIED = "mockfidelity_halves"
 
 
 class Contracts(Step):
-    pass
+    """Most runs have no contract test, so the rest is imported only where one was declared."""
+
+    def __init__(self, config: pytest.Config, options: Options) -> None:
+        super().__init__(config, options)
+        self._halves: Halves | None = None
+        self._heard: dict[str, list[object]] = {}
+        # Where only markers opt in, xdist's controller hears of us after tests have reported.
+        earlier = getattr(config.pluginmanager.get_plugin("terminalreporter"), "stats", {})
+        reports = [report for group in earlier.values() for report in group if hasattr(report, _CARRIED)]
+        for report in sorted(reports, key=lambda report: report.when == "call"):
+            self.pytest_runtest_logreport(report)
+
+    # Where only markers opt in, no earlier hook is sure to reach us. No test has patched anything yet.
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        if "mockfidelity.plugin.contract_fixture" in sys.modules:
+            from mockfidelity.plugin.halves import Halves
+
+            self._halves = Halves(session.items, self.options)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if self._halves and (halves := self._halves.after(item, call, report)):
+            setattr(report, _CARRIED, to_plain(halves))
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if hasattr(report, _CARRIED):
+            self._heard[report.nodeid] = getattr(report, _CARRIED)
+
+    def finish(self, report: Report) -> Report:
+        """The run knows the markers only of tests that met a double, so levels and silences are applied here."""
+        if not self._heard:
+            return report
+        from mockfidelity import contracts
+
+        halves = [from_plain(contracts.Half, each) for carried in self._heard.values() for each in carried]
+        terms = {half.test: half.terms for half in halves}
+        shown, silenced = policy.apply(contracts.divergences(halves), self.options.settings, terms.__getitem__)
+        return replace(
+            report,
+            findings=(*report.findings, *shown),
+            silenced=(*report.silenced, *silenced),
+            contracts=contracts.coverage(halves, report),
+        )

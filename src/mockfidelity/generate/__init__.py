@@ -1,0 +1,1 @@
+"""Write a fake class from the outline of a real."""

@@ -1,0 +1,1 @@
+"""What a real offers, laid out for people and for generated fakes."""

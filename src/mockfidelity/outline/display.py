@@ -1,0 +1,98 @@
+"""Show an outline as plain data, and that data as text."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from mockfidelity.api import naming
+from mockfidelity.api.inference import Api
+from mockfidelity.api.reals import Instance, Member, ModuleObject, Parameter, Unknown
+from mockfidelity.outline import entries
+from mockfidelity.outline.entries import Entry, Kind, Manner
+from mockfidelity.outline.spelling import Speller
+from mockfidelity.outline.target import Target
+from mockfidelity.report.terminal import printable
+from mockfidelity.settings import SettingError
+
+SCHEMA = 1
+_PLACE_WIDTH = 40
+
+
+def document(api: Api, target: Target) -> dict[str, Any]:
+    speller, real = Speller(api, lambda _, name: name), target.real
+    if isinstance(real, ModuleObject) and isinstance(module := api.sources.module(real.name), Unknown):
+        raise SettingError(f"{target.name} cannot be read: {module.reason}")
+    inside: list[Entry] = []
+    if target.member and not target.is_class and not isinstance(real, ModuleObject):
+        head = entries.entry(api, target.member)
+    else:
+        kind = Kind.CLASS if target.is_class else Kind.MODULE
+        head = Entry(target.name, kind, real, naming.definition(api, real), doubt=_openness(api, target))
+        if isinstance(real, Instance) and not target.service:
+            inside.append(entries.initialiser(api, real))
+        inside += entries.offered(api, real)
+    return {
+        "schema": SCHEMA,
+        **_described(speller, head),
+        "name": target.name,
+        "dependency": {"name": target.dependency.name, "version": target.dependency.version},
+        "version": target.version,
+        "members": [_described(speller, entry) for entry in inside],
+    }
+
+
+def _openness(api: Api, target: Target) -> str:
+    """Say why a real may have more members than can be listed."""
+    found = api.member(target.real, "other")
+    if isinstance(found, Member) and found.kind is found.kind.DYNAMIC:
+        return "it makes further attributes in __getattr__"
+    return f"it may have more members: {found.reason}" if isinstance(found, Unknown) else ""
+
+
+def _default(parameter: Parameter) -> str:
+    return ast.unparse(parameter.default) if parameter.default else "..."
+
+
+def _described(speller: Speller, entry: Entry) -> dict[str, Any]:
+    is_async = entry.manner in (Manner.COROUTINE, Manner.ASYNC_GENERATOR)
+    described: dict[str, Any] = {"name": entry.name, "kind": entry.kind.value}
+    if entry.kind in (Kind.MODULE, Kind.CLASS):
+        described["declaration"] = f"{entry.kind.value} {entry.name}"
+    elif entry.parameters is None:
+        described |= {"type": speller.result(entry.value), "read_only": entry.is_read_only}
+        described["declaration"] = f"{entry.name}: {described['type']}"
+    else:
+        described |= {"type": speller.result(entry.value), "async": is_async}
+        described["parameters"] = [
+            {
+                "name": p.name,
+                "passing": p.passing.value,
+                "required": p.required,
+                "type": speller.accepted(p, entry.scope),
+            }
+            for p in entry.parameters
+        ]
+        taken = ", ".join(speller.parameters(entry.parameters, entry.scope, _default))
+        described["declaration"] = f"{'async ' * is_async}def {entry.name}({taken}) -> {described['type']}"
+    place = entry.definition and entry.definition.place
+    return described | {"defined_at": str(place) if place else None, "doubt": entry.doubt}
+
+
+def _remarks(described: dict[str, Any]) -> str:
+    kind = described["kind"]
+    if described.get("read_only"):
+        kind = f"read-only {kind}"
+    is_evident = kind in (Kind.MODULE, Kind.CLASS, Kind.FUNCTION, Kind.METHOD, Kind.ATTRIBUTE)
+    remarks = "; ".join(filter(None, ["" if is_evident else kind, described["doubt"]]))
+    return f"  # {remarks}" * bool(remarks)
+
+
+def text(document: dict[str, Any]) -> str:
+    rows = [document, *document["members"]]
+    width = min(max(len(row["defined_at"] or "") for row in rows), _PLACE_WIDTH)
+    lines = [
+        f"{row['defined_at'] or '':<{width}}  {'  ' * (row is not document)}{row['declaration']}{_remarks(row)}"
+        for row in rows
+    ]
+    return "\n".join(map(printable, [f"{document['name']} ({document['version']})", *lines]))
