@@ -1,0 +1,103 @@
+"""`mockfidelity check`: tell what other versions of the dependencies would break, without running the tests."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from mockfidelity.cache import Cache
+from mockfidelity.model import Level, Severity
+from mockfidelity.pins.rules import doubled
+from mockfidelity.report import formats, json
+from mockfidelity.report.model import Report
+from mockfidelity.report.terminal import printable
+from mockfidelity.settings import SettingError
+from mockfidelity.upgrade import changes, environment, installers, tree, trial, wanted, wording
+from mockfidelity.upgrade.versions import Versions
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", type=Path, metavar="REPORT", help="The JSON report of a checked run.")
+    add("--with", dest="named", action="append", default=[], metavar="REQUIREMENT", help="A version to try. Repeats.")
+    every = parser.add_mutually_exclusive_group().add_argument
+    every("--latest", action="store_true", help="Try the newest release of every doubled dependency.")
+    every("--lowest", action="store_true", help="Try the lowest release that the project's own range allows.")
+    add("--ranges", action="append", default=[], metavar="FILE", help="Where --lowest finds the ranges. Repeats.")
+    add("--python", default=sys.executable, metavar="PATH", help="The environment to start from. Default: this one.")
+    add("--installer", type=str.lower, choices=("pip", "uv"), help="Default: uv where the project uses it, else pip.")
+    add("--root", type=Path, default=Path(), metavar="FOLDER", help="pytest's rootdir. Default: this folder.")
+    add("--cache-dir", type=Path, metavar="FOLDER", help="Default: .mockfidelity_cache in the root.")
+    add("--report", type=Path, action="append", default=[], metavar="PATH", help="Write a report. Repeats.")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    outputs = [(path, formats.renderer(path, "--report")) for path in arguments.report]
+    if any(path.resolve() == arguments.source.resolve() for path in arguments.report):
+        raise SettingError(f"--report: {arguments.source} is the report that is being checked")
+    report, root = json.read(arguments.source), arguments.root.resolve()
+    if not report.is_complete:
+        raise SettingError(f"{arguments.source} is of a run that was not fully checked: {'; '.join(report.notes)}")
+    if not report.uses:
+        raise SettingError(f"{arguments.source} holds no use of a double, so it can tell nothing about other versions")
+    tree.require_unchanged(report, root)
+    try:
+        found, notes = _compare(arguments, report, root)
+        findings = tuple(map(wording.with_old_definition, found.new))
+        result = Report(Level.ERROR, found.uses, findings, found.known, notes)
+        result = replace(result, observed=report.observed, reached_by=report.reached_by, setup=report.setup)
+        for line in (*wording.lines(found), *(printable(f"note: {note}") for note in notes), wording.totals(found)):
+            print(line)
+        for path, render in outputs:
+            formats.write(path, render(result))
+    except OSError as error:
+        raise SettingError(f"{error.filename or 'a file'} cannot be written: {error.strerror}") from None
+    return int(any(finding.severity is Severity.ERROR for finding in findings))
+
+
+def _compare(arguments: argparse.Namespace, report: Report, root: Path) -> tuple[changes.Changes, tuple[str, ...]]:
+    before = doubled(report.uses)
+    asked, notes = _wanted(arguments, root, before)
+    base, folder = environment.described(arguments.python), _cache_folder(arguments.cache_dir, root)
+    cache, fetched = Cache(str(folder / "verdicts")), []
+    if asked:
+        installer = installers.chosen(arguments.installer, root, base.python)
+        fetched = Versions(base, installer, folder / "versions", cache, _say).fetched(asked)
+    judgement, target = trial.tried(report, root, base, fetched, cache)
+    cache.flush()
+    found = changes.compared(report, judgement, target)
+    after = doubled(found.uses) | {name: target.versions[name] for name in before}
+    moves = [f"{name} {before.get(name, 'absent')} -> {now}" for name, now in after.items() if before.get(name) != now]
+    notes += [
+        f"no double stands for {each.name}, so nothing is known of it" for each in asked if each.name not in after
+    ]
+    notes.append(f"compared {', '.join(moves)}" if moves else "every doubled dependency is at the report's version")
+    return found, (*judgement.faults, *wording.mended(found), *notes)
+
+
+def _wanted(arguments: argparse.Namespace, root: Path, before: dict[str, str]) -> tuple[list[wanted.Wanted], list[str]]:
+    asked = wanted.named(arguments.named)
+    rest = {name: version for name, version in before.items() if name not in {each.name for each in asked}}
+    if arguments.ranges and not arguments.lowest:
+        raise SettingError("--ranges goes with --lowest")
+    if not arguments.lowest:
+        return asked + wanted.latest(rest if arguments.latest else ()), []
+    ranged = wanted.lowest(root, [str(Path(name).resolve()) for name in arguments.ranges], rest)
+    skipped = [name for name in rest if name not in {each.name for each in ranged}]
+    if skipped and not asked and not ranged:
+        raise SettingError(f"--lowest: the project declares no range for {', '.join(skipped)}. Name a file in --ranges")
+    return asked + ranged, [f"the project declares no range for {name}, so it was not lowered" for name in skipped]
+
+
+def _cache_folder(given: Path | None, root: Path) -> Path:
+    folder = (given or root / ".mockfidelity_cache").expanduser().resolve()
+    if not folder.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n", encoding="utf-8")
+    return folder
+
+
+def _say(progress: str) -> None:
+    print(progress, file=sys.stderr, flush=True)

@@ -1,0 +1,49 @@
+"""Judge a report's sightings in another environment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from mockfidelity.cache import Cache
+from mockfidelity.judge.client import judge
+from mockfidelity.model import Case, Environment, Judgement
+from mockfidelity.pins.rules import doubled
+from mockfidelity.report.model import Report
+from mockfidelity.settings import SettingError
+from mockfidelity.upgrade import tree
+from mockfidelity.upgrade.changes import Target
+from mockfidelity.upgrade.environment import distributions
+
+
+def tried(
+    report: Report, root: Path, base: Environment, fetched: Sequence[str], cache: Cache
+) -> tuple[Judgement, Target]:
+    """`fetched` are folders of other versions, which hide those of `base`. Raises SettingError or JudgeError."""
+    versions = distributions([*fetched, *base.path])
+    if absent := [name for name in doubled(report.uses) if name not in versions]:
+        raise SettingError(
+            f"{base.python} has no {', '.join(absent)}, which the report's doubles stand for."
+            " Install the project's dependencies there, or name another environment with --python"
+        )
+    setup = report.setup
+    # The project's own code goes first, as it did in the run.
+    path = (*((root / folder).as_posix() for folder in setup.import_roots), *fetched, *base.path)
+    case = Case(
+        replace(setup.layout, root=root.as_posix()),
+        replace(base, path=tuple(dict.fromkeys(path))),
+        report.observed,
+        adapters=setup.adapters,
+        shapes=setup.shapes,
+    )
+    judgement = judge(case, cache)
+    # An edit can move a use within its line, and leave the quoted text as it was.
+    for use in judgement.uses:
+        if use.reason.endswith("has changed since it ran") and use not in report.uses:
+            raise tree.stale(str(use.used.place))
+    return judgement, Target(versions, frozenset(_stubs(base.path) - _stubs(fetched) if fetched else ()))
+
+
+def _stubs(folders: Sequence[str]) -> set[str]:
+    return {stubs.name for folder in folders for stubs in Path(folder).glob("*-stubs")}
