@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 from mockfidelity.cache import Cache
+from mockfidelity.layout import Files
 from mockfidelity.model import Level, Severity
 from mockfidelity.pins.rules import doubled
-from mockfidelity.report import formats, json
+from mockfidelity.report import formats, github, json
+from mockfidelity.report.excerpts import with_excerpts
 from mockfidelity.report.model import Report
 from mockfidelity.report.terminal import printable
 from mockfidelity.settings import SettingError
@@ -44,40 +47,60 @@ def run(arguments: argparse.Namespace) -> int:
         raise SettingError(f"{arguments.source} holds no use of a double, so it can tell nothing about other versions")
     tree.require_unchanged(report, root)
     try:
-        found, notes = _compare(arguments, report, root)
-        findings = tuple(map(wording.with_old_definition, found.new))
-        result = Report(Level.ERROR, found.uses, findings, found.known, notes)
-        result = replace(result, observed=report.observed, reached_by=report.reached_by, setup=report.setup)
-        for line in (*wording.lines(found), *(printable(f"note: {note}") for note in notes), wording.totals(found)):
+        found, result = _compare(arguments, report, root)
+        for line in (*wording.lines(found), *(printable(f"note: {n}") for n in result.notes), wording.totals(found)):
             print(line)
         for path, render in outputs:
             formats.write(path, render(result))
+        if os.environ.get("GITHUB_ACTIONS") == "true":
+            _tell_github(result)
     except OSError as error:
         raise SettingError(f"{error.filename or 'a file'} cannot be written: {error.strerror}") from None
-    return int(any(finding.severity is Severity.ERROR for finding in findings))
+    return int(any(finding.severity is Severity.ERROR for finding in result.findings))
 
 
-def _compare(arguments: argparse.Namespace, report: Report, root: Path) -> tuple[changes.Changes, tuple[str, ...]]:
+def _compare(arguments: argparse.Namespace, report: Report, root: Path) -> tuple[changes.Changes, Report]:
     before = doubled(report.uses)
-    asked, notes = _wanted(arguments, root, before)
+    asked, skipped = _wanted(arguments, root, before)
     base, folder = environment.described(arguments.python), _cache_folder(arguments.cache_dir, root)
     cache, fetched = Cache(str(folder / "verdicts")), []
     if asked:
         installer = installers.chosen(arguments.installer, root, base.python)
         fetched = Versions(base, installer, folder / "versions", cache, _say).fetched(asked)
     judgement, target = trial.tried(report, root, base, fetched, cache)
-    cache.flush()
-    found = changes.compared(report, judgement, target)
+    try:
+        cache.flush()
+    except OSError as error:
+        _say(f"the cache could not be saved, so the next check will be no faster: {error}")
+    found = changes.compared(report, judgement, target, Files(replace(report.setup.layout, root=root.as_posix())))
     after = doubled(found.uses) | {name: target.versions[name] for name in before}
-    moves = [f"{name} {before.get(name, 'absent')} -> {now}" for name, now in after.items() if before.get(name) != now]
-    notes += [
-        f"no double stands for {each.name}, so nothing is known of it" for each in asked if each.name not in after
-    ]
-    notes.append(f"compared {', '.join(moves)}" if moves else "every doubled dependency is at the report's version")
-    return found, (*judgement.faults, *wording.mended(found), *notes)
+    notes = wording.notes(found, before, after, [each.name for each in asked], skipped)
+    # It carries no receipt, since no test ran against these versions.
+    result = Report(
+        Level.ERROR,
+        found.uses,
+        tuple(map(wording.with_old_definition, found.new)),
+        found.known,
+        (*judgement.faults, *notes),
+        observed=report.observed,
+        reached_by=report.reached_by,
+        setup=report.setup,
+        folder=report.folder,
+    )
+    wants_html = "html" in map(formats.format_of, arguments.report)
+    return found, with_excerpts(result, root, [*fetched, *base.path]) if wants_html else result
+
+
+def _tell_github(result: Report) -> None:
+    for line in github.commands(result):
+        print(line)
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(path, "a", encoding="utf-8") as summary:
+            summary.write(github.job_summary(result))
 
 
 def _wanted(arguments: argparse.Namespace, root: Path, before: dict[str, str]) -> tuple[list[wanted.Wanted], list[str]]:
+    """Return what to fetch, and the dependencies that --lowest has no range for."""
     asked = wanted.named(arguments.named)
     rest = {name: version for name, version in before.items() if name not in {each.name for each in asked}}
     if arguments.ranges and not arguments.lowest:
@@ -88,7 +111,7 @@ def _wanted(arguments: argparse.Namespace, root: Path, before: dict[str, str]) -
     skipped = [name for name in rest if name not in {each.name for each in ranged}]
     if skipped and not asked and not ranged:
         raise SettingError(f"--lowest: the project declares no range for {', '.join(skipped)}. Name a file in --ranges")
-    return asked + ranged, [f"the project declares no range for {name}, so it was not lowered" for name in skipped]
+    return asked + ranged, skipped
 
 
 def _cache_folder(given: Path | None, root: Path) -> Path:

@@ -10,16 +10,20 @@ from mockfidelity.pins.document import Document
 from mockfidelity.pins.model import Pin
 
 
-def _packages(document: Document, table: str, sign: str, newest: tuple[str, int] | None = None) -> Iterator[Any]:
-    """Yield each package's table. `sign` is a key that every file of the format has, even with no packages."""
+def _packages(document: Document, table: str, sign: str, versioned: str = "") -> Iterator[Any]:
+    """Yield each package's table.
+
+    `sign` is a key that every file of the format has. It holds the format's version, where `versioned` names one.
+    """
     content = document.toml()
     document.line = 1
-    if newest and int(str(content[sign]).partition(".")[0]) > newest[1]:
-        raise ValueError(f"it has {newest[0]} format {content[sign]}, and this release reads {newest[1]}")
     if sign not in content:
         raise KeyError(sign)
+    if versioned and str(content[sign]).partition(".")[0] != "1":
+        raise ValueError(f"it has {versioned} format {content[sign]}, and this release reads 1")
     for package in content.get(table, ()):
         document.seek(rf"\[\[\s*{table}\s*\]\]")
+        document.seek(rf"(?m)^\s*name\s*=\s*[\"']{re.escape(package['name'])}")
         yield package
 
 
@@ -31,12 +35,12 @@ def _pin(document: Document, package: Any, markers: list[str], is_folder: bool) 
 
 
 def pylock(document: Document) -> Iterator[Pin]:
-    for package in _packages(document, "packages", "lock-version", ("pylock", 1)):
+    for package in _packages(document, "packages", "lock-version", "pylock"):
         yield _pin(document, package, [package.get("marker", "")], "directory" in package)
 
 
 def uv(document: Document) -> Iterator[Pin]:
-    for package in _packages(document, "package", "version", ("uv", 1)):
+    for package in _packages(document, "package", "version", "uv"):
         is_folder = bool({"editable", "virtual", "directory"} & package.get("source", {}).keys())
         yield _pin(document, package, package.get("resolution-markers", []), is_folder)
 

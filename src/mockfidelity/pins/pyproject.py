@@ -45,7 +45,7 @@ def _tabled(document: Document, tables: Iterable[Any]) -> Iterator[Pin]:
             entry = entry if isinstance(entry, dict) else {"version": entry}
             is_direct = bool({"git", "path", "url", "file"} & entry.keys())
             for alternative in re.split(r"\|+", entry.get("version", "*")):
-                clauses = re.findall(r"([\^~<>=!]*)\s*([^\s,]+)", alternative)
+                clauses = re.findall(r"([\^~<>=!]*)\s*([\w*][^\s,]*)", alternative)
                 specifier = ",".join(_standard(*clause) for clause in clauses if clause[1] != "*")
                 yield document.pin(name, specifier, entry.get("markers", ""), is_direct)
 

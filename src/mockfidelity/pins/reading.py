@@ -53,6 +53,8 @@ def _may_hold(pin: Pin) -> bool:
 def entries(pins: Iterable[Pin], name: str) -> list[Pin]:
     """Return a distribution's entries for this Python and platform, or all of them if none is for these."""
     named = [pin for pin in pins if pin.name == name]
+    # What only developers install says nothing of what ships.
+    named = [pin for pin in named if pin.is_shipped] or named
     return [pin for pin in named if _may_hold(pin)] or named
 
 

@@ -32,8 +32,6 @@ def _standing(by_file: list[list[Pin]], name: str, version: str) -> Standing:
     ranges: list[Pin] = []
     for pins in by_file:
         entries = reading.entries(pins, name)
-        # A pin that only developers install says nothing of what ships, where the project also declares a range.
-        entries = [pin for pin in entries if pin.is_shipped] or entries
         if pinned := [pin for pin in entries if pin.is_direct or reading.exact(pin)]:
             # One extra may pin what another leaves open, but in a requirements file every line holds at once.
             return _compared(entries if entries[0].file.endswith(".toml") else pinned, version, is_pinned=True)

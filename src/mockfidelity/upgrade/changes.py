@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mockfidelity import policy, settings
+from mockfidelity.baseline import comments
+from mockfidelity.layout import Files
 from mockfidelity.model import (
     Dependency,
     Evidence,
@@ -21,6 +23,7 @@ from mockfidelity.model import (
 from mockfidelity.report.model import Report
 from mockfidelity.settings import Settings
 
+_ABOUT_THE_RUN = (Rule.UNVERIFIED_DOUBLE, Rule.NEVER_REAL)
 _UNKNOWN = "the type of what the real hands out is no longer known"
 
 
@@ -45,9 +48,13 @@ class Changes:
 
 @dataclass(frozen=True)
 class Target:
-    """The version of each distribution that was judged against, and the stub packages that lag behind those."""
+    """The version of each distribution that was judged against.
+
+    Those `fetched` only hide the installed ones, so modules and `kept_stubs` of the old version can show through.
+    """
 
     versions: Mapping[str, str]
+    fetched: frozenset[str]
     kept_stubs: frozenset[str]
 
 
@@ -56,9 +63,9 @@ def _cause(finding: Finding) -> tuple[object, ...]:
     return finding.rule, finding.used and finding.used.place, finding.member
 
 
-def compared(report: Report, judgement: Judgement, target: Target) -> Changes:
+def compared(report: Report, judgement: Judgement, target: Target, files: Files) -> Changes:
     before, after = ({use.site: use for use in uses} for uses in (report.uses, judgement.uses))
-    found = [finding for finding in judgement.findings if finding.rule is not Rule.UNVERIFIED_DOUBLE]
+    found = [finding for finding in judgement.findings if finding.rule not in _ABOUT_THE_RUN]
     for old in report.uses:
         unknown = replace(old, verdict=Verdict.UNVERIFIED, reason=_UNKNOWN, dependency=None, definition=None)
         new = after.setdefault(old.site, unknown)
@@ -69,8 +76,9 @@ def compared(report: Report, judgement: Judgement, target: Target) -> Changes:
             reason = f"{stubs} still describes the old version; name the new stub package in another --with"
             after[old.site] = replace(new, verdict=Verdict.UNVERIFIED, reason=reason, dependency=_now(old, target))
     found += _lost(report, after, found)
-    had = {_cause(finding): finding.severity for finding in (*report.silenced, *report.findings)}
-    shown, silenced = _under_settings(report, [_with_tests(report, finding) for finding in found])
+    had = {_cause(finding): finding.severity for finding in report.findings}
+    had |= dict.fromkeys(map(_cause, (*report.silenced, *report.known)), Severity.ERROR)
+    shown, silenced = _under_settings(report, [_with_tests(report, finding) for finding in found], files)
     is_known = [had.get(_cause(finding)) in (finding.severity, Severity.ERROR) for finding in shown]
     still = set(map(_cause, found))
     return Changes(
@@ -95,7 +103,7 @@ def _is_gone(old: Judged, new: Judged, target: Target) -> bool:
         return False
     is_left_over = bool(new.dependency and new.dependency.name == now.name and new.dependency.version != now.version)
     is_missing = bool(new.missing_module) and f"{old.real}.".startswith(f"{new.missing_module}.")
-    return is_missing or is_left_over
+    return is_missing or (is_left_over and now.name in target.fetched)
 
 
 def _lagging_stubs(old: Judged, new: Judged, target: Target) -> str:
@@ -138,11 +146,15 @@ def _with_tests(report: Report, finding: Finding) -> Finding:
     return replace(finding, tests=tuple(dict.fromkeys(tests)))
 
 
-def _under_settings(report: Report, findings: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+def _under_settings(
+    report: Report, findings: list[Finding], files: Files
+) -> tuple[Sequence[Finding], Sequence[Finding]]:
     rules = settings.rules(f"{rule} = {severity}" for rule, severity in report.setup.rules.items())
     # What can no longer be verified is half of the answer, so it shows unless the project has said otherwise.
     chosen = Settings({Rule.UNVERIFIED_DOUBLE: Severity.WARNING, **rules}, report.setup.ignore)
-    return policy.apply(findings, chosen, lambda test: policy.Terms(Level.ERROR))
+    shown, silenced = policy.apply(findings, chosen, lambda test: policy.Terms(Level.ERROR))
+    result = comments.apply(Report(Level.ERROR, findings=tuple(shown), silenced=tuple(silenced)), findings, files)
+    return result.findings, result.silenced
 
 
 def _behind(finding: Finding, uses: Iterable[Judged]) -> Iterator[Judged]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from functools import cache
+from hashlib import sha256
 from importlib.util import decode_source
 from pathlib import Path
 
+from mockfidelity.receipt import UNSETTLED
 from mockfidelity.report.model import Report
 from mockfidelity.settings import SettingError
 
@@ -15,7 +17,7 @@ def stale(what: str) -> SettingError:
 
 
 def require_unchanged(report: Report, root: Path) -> None:
-    """Raise SettingError unless every line that the report quotes from production is still there."""
+    """Raise SettingError unless every production file that used a double is as the run had it."""
 
     @cache
     def lines(file: str) -> list[str]:
@@ -29,9 +31,18 @@ def require_unchanged(report: Report, root: Path) -> None:
         except (SyntaxError, UnicodeError):
             raise stale(file) from None
 
-    findings = (*report.findings, *report.silenced)
-    for used in (*(use.used for use in report.uses), *(finding.used for finding in findings)):
-        if used and used.place and used.text:
-            file, line = used.place
-            if lines(file)[line - 1 : line] != [used.text]:
-                raise stale(f"{file}:{line}")
+    places = {use.used.place: use.used.text for use in report.uses if use.used.place and use.used.text}
+    for (file, line), text in places.items():
+        if lines(file)[line - 1 : line] != [text]:
+            raise stale(f"{file}:{line}")
+    # A use quotes one line, and its arguments may be on others.
+    for file in sorted({place.file for place in places}):
+        recorded = report.receipt.files.get(file, UNSETTLED) if report.receipt else UNSETTLED
+        if recorded != UNSETTLED and recorded not in _hashes((root / file).read_bytes()):
+            raise stale(file)
+
+
+def _hashes(content: bytes) -> set[str]:
+    """Git may check a file out with other line endings than the run had."""
+    unix = content.replace(b"\r\n", b"\n")
+    return {sha256(form).hexdigest() for form in (content, unix, unix.replace(b"\n", b"\r\n"))}

@@ -42,7 +42,8 @@ def tried(
     for use in judgement.uses:
         if use.reason.endswith("has changed since it ran") and use not in report.uses:
             raise tree.stale(str(use.used.place))
-    return judgement, Target(versions, frozenset(_stubs(base.path) - _stubs(fetched) if fetched else ()))
+    kept_stubs = _stubs(base.path) - _stubs(fetched) if fetched else set()
+    return judgement, Target(versions, frozenset(distributions(fetched)), frozenset(kept_stubs))
 
 
 def _stubs(folders: Sequence[str]) -> set[str]:

@@ -48,7 +48,6 @@ def lowest(root: Path, files: Sequence[str], installed: Mapping[str, str]) -> li
     found = []
     for name, version in installed.items():
         entries = next(filter(None, (reading.entries(pins, name) for pins in by_file)), [])
-        entries = [pin for pin in entries if pin.is_shipped] or entries
         # Ranges that exclude each other belong to extras that are never installed together.
         entries = [pin for pin in entries if reading.allows(pin, version)] or entries
         if entries and not any(pin.is_direct for pin in entries):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from mockfidelity.model import Finding, Hint, Rule, Severity
@@ -20,8 +20,15 @@ def with_old_definition(change: Change) -> Finding:
     return replace(finding, hint=hint)
 
 
-def mended(changes: Changes) -> Iterator[str]:
-    return (f"no longer an error at {f.used.place}: {f.message}" for f in changes.mended if f.used)
+def notes(
+    changes: Changes, before: Mapping[str, str], after: Mapping[str, str], asked: Iterable[str], skipped: Iterable[str]
+) -> Iterator[str]:
+    """`before` and `after` are the doubled distributions' versions."""
+    yield from (f"no longer an error at {f.used.place}: {f.message}" for f in changes.mended if f.used)
+    yield from (f"the project declares no range for {name}, so it was not lowered" for name in skipped)
+    yield from (f"no double stands for {name}, so nothing is known of it" for name in asked if name not in after)
+    moves = [f"{name} {before.get(name, 'absent')} -> {now}" for name, now in after.items() if before.get(name) != now]
+    yield f"compared {', '.join(moves)}" if moves else "every doubled dependency is at the report's version"
 
 
 def lines(changes: Changes) -> Iterator[str]:
