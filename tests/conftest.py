@@ -1,9 +1,25 @@
 import json
 import sys
 from dataclasses import dataclass
+from functools import cache
+from importlib import resources
 from textwrap import dedent
 
 import pytest
+from jsonschema import Draft202012Validator
+
+
+@cache
+def validator():
+    schema = resources.files("mockfidelity.report").joinpath("schema.json")
+    return Draft202012Validator(json.loads(schema.read_bytes()))
+
+
+def valid_report(path):
+    """Read a JSON report, and hold it to the published schema."""
+    report = json.loads(path.read_bytes())
+    validator().validate(report)
+    return report
 
 
 @dataclass
@@ -57,7 +73,7 @@ class Project:
         report = self.path / "report.json"
         report.unlink(missing_ok=True)
         run = self.pytest("-p", "mockfidelity", "--mockfidelity-report=report.json", *args).run
-        return Result(run, json.loads(report.read_bytes()) if report.exists() else None)
+        return Result(run, valid_report(report) if report.exists() else None)
 
     def command(self, *args):
         """Run the `mockfidelity` command."""

@@ -8,10 +8,12 @@ from typing import Any
 
 from mockfidelity.model import Evidence, Finding, Judged, Verdict
 from mockfidelity.plain import from_plain, to_plain
+from mockfidelity.report.dependencies import Tally, tallies
 from mockfidelity.report.model import Report
 from mockfidelity.settings import SettingError
 
 SCHEMA = 1
+_LOCATED = ("findings", "known", "silenced", "uses")
 
 
 def _at(evidence: Evidence | None) -> str | None:
@@ -22,10 +24,18 @@ def _entry(item: Finding | Judged) -> dict[str, Any]:
     return {"used_at": _at(item.used), **to_plain(item)}
 
 
+def _dependency(tally: Tally) -> dict[str, Any]:
+    only_doubled = dict.fromkeys(_at(use.used) for use in tally.only_doubled)
+    return {**to_plain(tally.dependency), **tally.counts, "only_doubled": list(only_doubled)}
+
+
 def render(report: Report) -> str:
     summary = {"uses": len(report.uses), **{verdict.value: report.count(verdict) for verdict in Verdict}}
-    document = {"schema": SCHEMA, "summary": summary | {"silenced": len(report.silenced)}, **to_plain(report)}
-    document |= {name: [_entry(item) for item in getattr(report, name)] for name in ("findings", "silenced", "uses")}
+    summary |= {name: len(getattr(report, name)) for name in ("silenced", "known", "fixed")}
+    document = {"schema": SCHEMA, "summary": summary}
+    document |= {name: [_entry(item) for item in getattr(report, name)] for name in _LOCATED}
+    document["dependencies"] = [_dependency(tally) for tally in tallies(report)]
+    document |= {name: to_plain(value) for name, value in vars(report).items() if name not in (*_LOCATED, "excerpts")}
     return json.dumps(document) + "\n"
 
 
@@ -38,5 +48,5 @@ def read(path: Path) -> Report:
         return from_plain(Report, document)
     except OSError as error:
         raise SettingError(f"{path} cannot be read: {error.strerror}") from None
-    except (ValueError, TypeError, KeyError) as error:
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise SettingError(f"{path} is not a mockfidelity JSON report: {error}") from None

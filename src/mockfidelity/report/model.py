@@ -3,8 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import NamedTuple
 
-from mockfidelity.model import Finding, Judged, Layout, Level, Observed, Verdict
+from mockfidelity.model import Finding, Judged, Layout, Level, Observed, Place, Rule, Verdict
+
+# What names a finding through any edit: its rule, real, member and production function.
+Key = tuple[Rule, str, str, str]
+# These are about a whole package. They show at its first use, which depends on the tests that ran.
+PACKAGE_RULES = frozenset({Rule.PIN_MISMATCH, Rule.UNPINNED_DEPENDENCY, Rule.INVENTED_PACKAGE, Rule.NEVER_REAL})
 
 
 @dataclass(frozen=True)
@@ -29,11 +36,58 @@ class Contract:
     uncovered: tuple[str, ...] = ()
 
 
+class Entry(NamedTuple):
+    """A finding in the baseline. `code` holds its source lines and `tests` the test files that reached it."""
+
+    rule: Rule
+    real: str
+    member: str
+    function: str
+    reason: str = ""
+    code: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        subject = ".".join(filter(None, (self.real, self.member)))
+        return f"{self.rule.value} on {subject}" + f" in {self.function.rstrip(':')}" * bool(self.function)
+
+
+def key(item: Finding | Entry) -> Key:
+    return item.rule, item.real, item.member, "" if item.rule in PACKAGE_RULES else item.function
+
+
+@dataclass(frozen=True)
+class Known(Finding):
+    """A finding that the baseline holds, with the reason given there."""
+
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What a run vouches for.
+
+    `left_out` names the suite's tests and test files that did not run, or is "." where that is not known.
+    `unfinished` names the test files in which some test was skipped or did not pass.
+    """
+
+    tests: dict[str, int] = field(default_factory=dict)
+    selection: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = (".",)
+    unfinished: tuple[str, ...] = ()
+    python: str = ""
+    packages: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Report:
     """`reached_by` lists the tests behind each of `observed.observations`.
 
     `notes` say what could not be watched or judged, and `failures` what fails the run besides its findings.
+    `fixed` and `unseen` are the baseline's entries that nothing matched, with and without proof that they are gone.
+    `folder` is the project's root within its repository, and `positions` each finding's tests' order in their files.
+    `excerpts` hold numbered source lines around a place, for the HTML page alone.
     """
 
     level: Level
@@ -47,6 +101,20 @@ class Report:
     observed: Observed = field(default_factory=Observed)
     reached_by: tuple[tuple[str, ...], ...] = ()
     setup: Setup = field(default_factory=Setup)
+    known: tuple[Known, ...] = ()
+    fixed: tuple[Entry, ...] = ()
+    unseen: tuple[Entry, ...] = ()
+    receipt: Receipt | None = None
+    folder: str = ""
+    positions: dict[str, int] = field(default_factory=dict)
+    excerpts: dict[str, tuple[tuple[int, str], ...]] = field(default_factory=dict)
 
     def count(self, verdict: Verdict) -> int:
         return sum(use.verdict is verdict for use in self.uses)
+
+    def place_of(self, finding: Finding) -> Place | None:
+        """Return the line of the project on which to show a finding, which may be about a whole dependency."""
+        name = finding.dependency and finding.dependency.name
+        related = (use.used for use in self.uses if use.dependency and use.dependency.name == name)
+        sides = chain((finding.used, finding.double, finding.bound), related)
+        return next((side.place for side in sides if side and side.place), None)

@@ -4,15 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mockfidelity.model import PROJECT, STDLIB, Finding, Severity, Verdict
-from mockfidelity.report.model import Report
+from mockfidelity.model import PROJECT, STDLIB, Finding, Judged, Severity, Verdict
+from mockfidelity.report.dependencies import UNBOUND, tallies
+from mockfidelity.report.model import Contract, Report
 
 _MAX_TEXT = 200
 
 
-def printable(text: str) -> str:
+def visible(text: str) -> str:
     """Keep users' text from moving the cursor or starting a line of its own."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def printable(text: str) -> str:
+    """Make text safe for a log as well. CI runners obey "##[command]" anywhere in a line."""
+    return visible(text).replace("##[", "##\\[").replace("##vso[", "##vso\\[")
 
 
 def headline(finding: Finding) -> str:
@@ -43,8 +51,45 @@ def totals(report: Report) -> str:
     )
     errors = sum(finding.severity is Severity.ERROR for finding in report.findings)
     findings = [counted(errors, "error"), counted(len(report.findings) - errors, "warning")]
-    findings += [f"{len(report.silenced)} silenced"] * bool(report.silenced)
+    others = {"known": report.known, "fixed": report.fixed, "silenced": report.silenced}
+    findings += [f"{len(items)} {name}" for name, items in others.items() if items]
     return f"{counted(len(report.uses), 'use')} of doubles: {verdicts}; {', '.join(findings)}"
+
+
+def contract_text(contract: Contract) -> str:
+    parts = [counted(len(contract.tests), "contract test")]
+    if contract.unverified:
+        parts.append(f"{len(contract.unverified)} unverified, as the real half was skipped")
+    if contract.uncovered:
+        parts.append(f"production uses {', '.join(contract.uncovered)}, which none covers")
+    return f"{contract.fake}: {'; '.join(parts)}"
+
+
+def use_text(use: Judged) -> str:
+    return f"{use.used.place}   {'.'.join(filter(None, (use.real, use.member)))}"
+
+
+def _baseline(report: Report, verbose: bool) -> Iterator[str]:
+    for known in report.known if verbose else ():
+        yield f"known {report.place_of(known) or ''}   {headline(known)}"
+        if known.reason:
+            yield f"  because {known.reason}"
+    for entry in report.unseen if verbose else ():
+        yield f"in the baseline, and neither seen nor shown to be fixed: {entry}"
+    for entry in report.fixed:
+        yield f"fixed: {entry}"
+
+
+def _dependencies(report: Report, verbose: bool) -> Iterator[str]:
+    for tally in tallies(report):
+        if tally.dependency.name not in (PROJECT, UNBOUND):
+            verdicts = ", ".join(f"{count} {verdict}" for verdict, count in tally.counts.items() if count)
+            alone = f"; {len(tally.only_doubled)} only ever met a double" * bool(tally.only_doubled)
+            yield f"{tally.dependency}: {verdicts}{alone}"
+            yield from (f"  only a double: {use_text(use)}" for use in tally.only_doubled if verbose)
+    for contract in report.contracts:
+        yield contract_text(contract)
+        yield from (f"  unverified {test}" for test in contract.unverified if verbose)
 
 
 def summary(report: Report, verbose: bool, failures_shown: bool = False) -> Iterator[str]:
@@ -58,6 +103,7 @@ def summary(report: Report, verbose: bool, failures_shown: bool = False) -> Iter
             yield printable(f"  because {use.reason}")
             if use.remedy:
                 yield printable(f"  to bind it, {use.remedy}")
+    yield from map(printable, (*_baseline(report, verbose), *_dependencies(report, verbose)))
     for note in report.notes:
         yield printable(f"note: {note}")
     yield totals(report) + " (-v lists the unverified)" * bool(report.count(Verdict.UNVERIFIED) and not verbose)

@@ -1,0 +1,86 @@
+"""Describe a tree and an environment, and say how a receipt differs from them."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from hashlib import sha256
+from io import FileIO
+from time import time_ns
+
+from mockfidelity.layout import Files, python_files
+from mockfidelity.model import Layout
+from mockfidelity.report.model import Receipt
+
+# Stands for the hash of a file that was written while the tests ran, so that they may have met either content.
+UNSETTLED = "changed during the run"
+BASELINE = "mockfidelity-baseline.json"
+_SETTINGS = ("pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "setup.cfg", "tox.ini")
+
+
+def project_files(layout: Layout) -> list[str]:
+    """Return the name of every Python file of the project, relative to its root."""
+    files = Files(layout)
+    names = [path[len(files.root) :] for path in python_files(files.root.rstrip("/"))]
+    outside = [top for top in map(files.absolute, layout.source) if not f"{top}/".startswith(files.root)]
+    return names + [relative(path, files.root) for top in outside for path in python_files(top)]
+
+
+def relative(path: str | os.PathLike[str], root: str | os.PathLike[str]) -> str:
+    return os.path.relpath(path, root).replace(os.sep, "/")
+
+
+def _hashes(root: str, names: Iterable[str], since: int | None) -> dict[str, str]:
+    hashes, now = {}, time_ns()
+    for name in sorted(set(names)):
+        try:
+            with FileIO(f"{root}/{name}") as file:
+                is_unsettled = since is not None and since < os.fstat(file.fileno()).st_mtime_ns <= now
+                hashes[name] = UNSETTLED if is_unsettled else sha256(file.readall()).hexdigest()
+        except OSError:
+            continue
+    return hashes
+
+
+def _packages() -> dict[str, str]:
+    """Read versions from the names of metadata folders, which is far quicker than opening each."""
+    # Tests and libraries add other folders to the path, which a later process would not have.
+    given = {os.path.abspath(folder) for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if folder}
+    folders = [folder for folder in map(str, sys.path) if folder.endswith("-packages") or folder in given]
+    packages: dict[str, str] = {}
+    for folder in filter(os.path.isdir, folders):
+        for name in sorted(os.listdir(folder)):
+            if found := re.fullmatch(r"([^-]+)-([^-]+).*\.(?:dist|egg)-info", name):
+                packages.setdefault(re.sub(r"[_.]+", "-", found[1]).lower(), found[2])
+    return dict(sorted(packages.items()))
+
+
+def stamped(receipt: Receipt, root: str, names: Iterable[str], since: int | None = None) -> Receipt:
+    """Add this environment and the named files to a receipt. `since` is when the run began, in nanoseconds."""
+    python = f"{sys.implementation.name} {'.'.join(map(str, sys.version_info[:3]))} on {sys.platform}"
+    return replace(receipt, python=python, packages=_packages(), files=_hashes(root, (*names, *_SETTINGS), since))
+
+
+def present(receipt: Receipt, layout: Layout, root: str) -> Receipt:
+    """Return a receipt as it would be if it were made here and now."""
+    return stamped(receipt, root, (*project_files(replace(layout, root=root)), *receipt.files, BASELINE))
+
+
+def _changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
+    return sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
+
+
+def file_differences(old: Receipt, new: Receipt) -> Iterator[str]:
+    for name in _changes(old.files, new.files):
+        change = "is new" if name not in old.files else "is gone" if name not in new.files else "has changed"
+        yield f"{name} {UNSETTLED if old.files.get(name) == UNSETTLED else change}"
+
+
+def environment_differences(old: Receipt, new: Receipt) -> Iterator[str]:
+    if old.python != new.python:
+        yield f"Python was {old.python}, and is {new.python}"
+    for name in _changes(old.packages, new.packages):
+        yield f"{name} was {old.packages.get(name, 'not installed')}, and is {new.packages.get(name, 'not installed')}"

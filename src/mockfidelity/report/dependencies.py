@@ -1,0 +1,44 @@
+"""Count a report's uses by dependency."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from mockfidelity.model import PROJECT, STDLIB, Dependency, Finding, Judged, Verdict
+from mockfidelity.report.model import PACKAGE_RULES, Report
+
+# No distribution can have this name.
+UNBOUND = "(unbound)"
+_LAST = {STDLIB: 1, PROJECT: 2, UNBOUND: 3}
+_VERDICTS = (Verdict.FAITHFUL, Verdict.UNFAITHFUL, Verdict.UNVERIFIED)
+
+
+class Tally(NamedTuple):
+    """`only_doubled` are the touchpoints at which production never met the real dependency."""
+
+    dependency: Dependency
+    counts: dict[str, int]
+    only_doubled: tuple[Judged, ...]
+
+
+def dependency_name(item: Finding | Judged) -> str:
+    return item.dependency.name if item.dependency else UNBOUND
+
+
+def has_own_real(finding: Finding) -> bool:
+    """Tell whether a finding's `definition` is in the project, as its own code and its lock file are."""
+    return dependency_name(finding) in (PROJECT, UNBOUND) or finding.rule in PACKAGE_RULES
+
+
+def tallies(report: Report) -> list[Tally]:
+    groups: dict[str, list[Judged]] = {}
+    for use in report.uses:
+        groups.setdefault(dependency_name(use), []).append(use)
+    return [
+        Tally(
+            groups[name][0].dependency or Dependency(UNBOUND),
+            {verdict.value: sum(use.verdict is verdict for use in groups[name]) for verdict in _VERDICTS},
+            tuple(use for use in groups[name] if not use.met_real and name not in (PROJECT, UNBOUND)),
+        )
+        for name in sorted(groups, key=lambda name: (_LAST.get(name, 0), name.lower()))
+    ]

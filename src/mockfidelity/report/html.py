@@ -1,0 +1,91 @@
+"""The HTML report: one page that holds its data, style and script, and may load nothing else."""
+
+from __future__ import annotations
+
+import json
+from base64 import b64encode
+from hashlib import sha256
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from mockfidelity.model import Evidence, Finding, Judged, Verdict
+from mockfidelity.report import terminal
+from mockfidelity.report.dependencies import dependency_name, tallies
+from mockfidelity.report.model import Known, Report
+from mockfidelity.report.terminal import visible
+
+_PAGE = Path(__file__).with_name("page")
+_WORST_FIRST = (Verdict.UNFAITHFUL, Verdict.UNVERIFIED, Verdict.FAITHFUL)
+
+
+def _side(report: Report, side: Evidence | None) -> dict[str, Any] | None:
+    if side is None:
+        return None
+    lines = [[number, visible(text.expandtabs(4))] for number, text in report.excerpts.get(str(side.place), ())]
+    line = side.place and side.place.line
+    return {"at": visible(str(side.place or "")), "text": visible(side.text), "line": line, "lines": lines}
+
+
+def _finding(report: Report, finding: Finding, status: str) -> dict[str, Any]:
+    sides = {"used": finding.used, "double": finding.double, "real": finding.definition, "bound": finding.bound}
+    return {
+        "status": status,
+        "rule": finding.rule.value,
+        "dependency": visible(dependency_name(finding)),
+        "message": visible(terminal.headline(finding).partition(": ")[2]),
+        "hint": visible(finding.hint.text) if finding.hint else "",
+        "reason": visible(finding.reason) if isinstance(finding, Known) else "",
+        "tests": [visible(test) for test in finding.tests],
+        **{name: _side(report, side) for name, side in sides.items()},
+    }
+
+
+def _use(use: Judged) -> dict[str, Any]:
+    texts = {
+        "dependency": dependency_name(use),
+        "at": str(use.used.place),
+        "code": use.used.text,
+        "real": ".".join(filter(None, (use.real, use.member))),
+        "reason": use.reason + f". To bind it, {use.remedy}" * bool(use.remedy),
+    }
+    return {"verdict": use.verdict.value, "metReal": use.met_real, **{k: visible(text) for k, text in texts.items()}}
+
+
+def _data(report: Report) -> dict[str, Any]:
+    findings = [_finding(report, each, each.severity.value) for each in report.findings]
+    findings.sort(key=lambda finding: finding["status"])
+    findings += [_finding(report, each, name) for name in ("known", "silenced") for each in getattr(report, name)]
+    lists = {
+        "Failures": report.failures,
+        "Notes": report.notes,
+        "Fixed since the baseline": report.fixed,
+        "Contract tests": [terminal.contract_text(contract) for contract in report.contracts],
+        "Contract tests whose real half was skipped": [test for each in report.contracts for test in each.unverified],
+    }
+    return {
+        "totals": f"{terminal.totals(report)}. The level is {report.level.value}."
+        + " This check is incomplete." * (not report.is_complete),
+        "dependencies": [
+            {
+                "name": visible(tally.dependency.name),
+                "title": visible(str(tally.dependency)),
+                "counts": tally.counts,
+                "onlyDoubled": len(tally.only_doubled),
+            }
+            for tally in tallies(report)
+        ],
+        "lists": {title: [visible(str(item)) for item in items] for title, items in lists.items() if items},
+        "findings": findings,
+        "uses": [_use(use) for use in sorted(report.uses, key=lambda use: _WORST_FIRST.index(use.verdict))],
+    }
+
+
+def render(report: Report) -> str:
+    page, style, script = ((_PAGE / f"page.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js"))
+    style_hash, script_hash = (b64encode(sha256(text.encode()).digest()).decode() for text in (style, script))
+    # With no "<" in it, the data can neither close its element nor open a comment.
+    data = json.dumps(_data(report), separators=(",", ":")).replace("<", "\\u003c")
+    return Template(page).substitute(
+        style=style, script=script, style_hash=style_hash, script_hash=script_hash, data=data
+    )

@@ -1,0 +1,111 @@
+"""The SARIF 2.1.0 report."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from posixpath import join, normpath
+from typing import Any
+from urllib.parse import quote
+
+from mockfidelity.cache import digest
+from mockfidelity.model import Finding, Place, Rule
+from mockfidelity.plain import to_plain
+from mockfidelity.report import terminal
+from mockfidelity.report.dependencies import has_own_real
+from mockfidelity.report.model import Key, Known, Report, key
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_DESCRIPTIONS = {
+    Rule.INVENTED_ATTRIBUTE: "Production uses a member that the real lacks.",
+    Rule.INVENTED_SETTER: "Production makes a write that only the double honours.",
+    Rule.INVENTED_PROTOCOL: "Production uses a protocol, such as iteration, that the real lacks.",
+    Rule.INVENTED_TARGET: "Production reaches a name that only a patch or a stub module supplies.",
+    Rule.INVENTED_KEY: "Production reads a key that only the double supplies.",
+    Rule.BAD_CALL: "Production passes arguments that do not fit the real signature.",
+    Rule.KIND_MISMATCH: "Production calls a property, or treats a method as a value.",
+    Rule.ASYNC_MISMATCH: "Production awaits what is not awaitable, or drops what must be awaited.",
+    Rule.WRONG_ARGUMENT_TYPE: "Production passes a value that the real does not accept.",
+    Rule.WRONG_VALUE_TYPE: "Production relies on a type that the real never returns.",
+    Rule.SIGNATURE_DRIFT: "The double accepts calls that the real refuses.",
+    Rule.UNVERIFIED_DOUBLE: "Production uses a double that could not be checked.",
+    Rule.PIN_MISMATCH: "The installed version of a doubled dependency is not the pinned one.",
+    Rule.UNPINNED_DEPENDENCY: "A doubled dependency is not pinned.",
+    Rule.INVENTED_PACKAGE: "A stub module stands for a package that is neither installed nor declared.",
+    Rule.NEVER_REAL: "Production only ever met doubles of a dependency.",
+    Rule.CONTRACT_DIVERGENCE: "The fake and the real disagree in a contract test.",
+}
+# In a message, braces make a placeholder and brackets make a link.
+_LITERAL = str.maketrans({"{": "{{", "}": "}}", "[": "\\[", "]": "\\]", "\\": "\\\\"})
+_BASES = {
+    "%SRCROOT%": {"description": {"text": "The root of the repository."}},
+    "IMPORTROOT": {"description": {"text": "The folder from which the dependency is imported."}},
+}
+
+
+def _text(text: str) -> str:
+    return terminal.visible(text).translate(_LITERAL)
+
+
+def _location(place: Place, folder: str | None) -> dict[str, Any]:
+    """`folder` is None for a file outside the repository."""
+    uri = quote(normpath(join(folder or "", place.file)), errors="surrogateescape")
+    artifact = {"uri": uri, "uriBaseId": "IMPORTROOT" if folder is None else "%SRCROOT%"}
+    return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": max(place.line, 1)}}}
+
+
+def _related(report: Report, finding: Finding) -> Iterator[tuple[str, dict[str, Any]]]:
+    sides = {"double": finding.double, "real": finding.definition, "binding": finding.bound}
+    for number, (label, side) in enumerate(sides.items(), 1):
+        if side and side.place:
+            folder = None if label == "real" and not has_own_real(finding) else report.folder
+            message = {"text": f"The {label}: {_text(side.text)}"}
+            yield label, {"id": number, **_location(side.place, folder), "message": message}
+
+
+def _result(report: Report, finding: Finding, occurrence: int) -> dict[str, Any]:
+    related = dict(_related(report, finding))
+    # GitHub shows a related location only where the message links to it.
+    links = ", ".join(f"[the {label}]({location['id']})" for label, location in related.items())
+    hint = _text(finding.hint.text) if finding.hint else ""
+    sentences = [_text(terminal.headline(finding)), hint, links and f"See {links}"]
+    # GitHub refuses a result with no location.
+    location = _location(report.place_of(finding) or Place(".", 1), report.folder)
+    if name := finding.function.rpartition(":")[2]:
+        location["logicalLocations"] = [{"fullyQualifiedName": name, "kind": "function"}]
+    suppressions = [{"kind": "external", "justification": finding.reason}] if isinstance(finding, Known) else []
+    return {
+        "ruleId": finding.rule.value,
+        "level": finding.severity.value,
+        "message": {"text": ". ".join(filter(None, sentences)) + "."},
+        "locations": [location],
+        "relatedLocations": list(related.values()),
+        "partialFingerprints": {"mockfidelity/v1": f"{digest(json.dumps(key(finding)).encode())}:{occurrence}"},
+        "suppressions": suppressions,
+        "properties": {name: to_plain(getattr(finding, name)) for name in ("real", "member", "hint", "tests")},
+    }
+
+
+def render(report: Report) -> str:
+    seen: Counter[Key] = Counter()
+    results = []
+    for finding in (*report.findings, *report.known):
+        seen[key(finding)] += 1
+        results.append(_result(report, finding, seen[key(finding)]))
+    rules = [
+        {"id": rule.value, "shortDescription": {"text": _DESCRIPTIONS[rule]}}
+        for rule in sorted({found[0] for found in seen})
+    ]
+    notices = [("error", text) for text in report.failures] + [("note", text) for text in report.notes]
+    invocation = {
+        "executionSuccessful": report.is_complete,
+        "toolExecutionNotifications": [{"level": level, "message": {"text": _text(text)}} for level, text in notices],
+    }
+    run = {
+        "tool": {"driver": {"name": "mockfidelity", "rules": rules}},
+        "invocations": [invocation],
+        "originalUriBaseIds": _BASES,
+        "results": results,
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"

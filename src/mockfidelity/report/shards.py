@@ -1,0 +1,163 @@
+"""Join the reports of several shards into the one that a whole run would have written."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from mockfidelity.model import Finding, Judged, Observed, Place, Rule, Severity, Sighting, Verdict
+from mockfidelity.report.dependencies import dependency_name
+from mockfidelity.report.model import PACKAGE_RULES, Contract, Known, Receipt, Report
+from mockfidelity.testimony import Testimony, combined, evidence_order
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Finding)
+
+_WORST_FIRST = (Verdict.UNFAITHFUL, Verdict.UNVERIFIED, Verdict.FAITHFUL)
+
+
+def _union(groups: Iterable[Iterable[T]]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(item for group in groups for item in group))
+
+
+def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> Iterable[list[T]]:
+    groups: dict[Hashable, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups.values()
+
+
+def _place(finding: Finding) -> Place:
+    side = finding.used or finding.double
+    return (side and side.place) or Place("", 0)
+
+
+def _cause(finding: Finding) -> tuple[Place, Rule, str, str]:
+    place = Place("", 0) if finding.rule in PACKAGE_RULES else _place(finding)
+    return place, finding.rule, finding.real, finding.member
+
+
+class _Joiner:
+    """Numbers every shard's observations afresh, and picks each finding's evidence as the judge would."""
+
+    def __init__(self, shards: Sequence[Report]) -> None:
+        self._shards = shards
+        self.positions = {test: position for shard in shards for test, position in shard.positions.items()}
+        testimony = combined(
+            [
+                Testimony(tuple(zip(s.observed.observations, s.reached_by, strict=True)), s.observed.reals)
+                for s in shards
+            ]
+        )
+        self.observed = replace(
+            testimony.observed, reals=testimony.reals, called=tuple(sorted(_union(s.observed.called for s in shards)))
+        )
+        self.reached_by = tuple(self._in_order(tests) for _, tests in testimony.sightings)
+        self._numbers: dict[Sighting, int] = {}
+        for number, observation in enumerate(self.observed.observations):
+            self._numbers[observation.sighting] = number
+            self._numbers.setdefault(observation.sighting._replace(result=None), number)
+
+    def _in_order(self, tests: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(set(tests), key=lambda t: (t.partition("::")[0].split("/"), self.positions.get(t, 0), t)))
+
+    def _renumbered(self, group: Iterable[tuple[Report, Finding | Judged]]) -> tuple[int, ...]:
+        seen = (shard.observed.observations[index] for shard, item in group for index in item.observations)
+        return tuple(sorted({self._numbers[observation.sighting] for observation in seen}))
+
+    def _rank(self, shard: Report, item: Finding | Judged) -> list[object]:
+        seen = [shard.observed.observations[index] for index in item.observations[:1]]
+        return [(self._numbers[observation.sighting], evidence_order(observation)) for observation in seen]
+
+    def uses(self) -> tuple[Judged, ...]:
+        uses, met_real = [], {site for site, _ in self.observed.reals}
+        for group in _grouped(((s, use) for s in self._shards for use in s.uses), lambda each: each[1].site):
+            _, worst = min(group, key=lambda each: (_WORST_FIRST.index(each[1].verdict), self._rank(*each)))
+            alike = self._renumbered(each for each in group if each[1].verdict is worst.verdict)
+            is_met = worst.site in met_real or any(use.met_real for _, use in group)
+            uses.append(replace(worst, observations=alike, met_real=is_met))
+        return tuple(sorted(uses, key=lambda use: use.site))
+
+    def findings(self, listed: Callable[[Report], Iterable[F]]) -> list[F]:
+        findings = []
+        for group in _grouped(((s, each) for s in self._shards for each in listed(s)), lambda each: _cause(each[1])):
+            _, first = min(group, key=lambda each: (each[1].severity is not Severity.ERROR, self._rank(*each)))
+            failing = self._in_order(each.fails_under for _, each in group if each.fails_under is not None)
+            tests = self._in_order(test for _, each in group for test in each.tests)
+            numbers = self._renumbered(group)
+            findings.append(replace(first, observations=numbers, tests=tests, fails_under=next(iter(failing), None)))
+        return sorted(findings, key=lambda finding: (_place(finding), _cause(finding)))
+
+
+def _standing(
+    findings: list[F], uses: Sequence[Judged], observed: Observed, everything: Sequence[Finding]
+) -> tuple[F, ...]:
+    """Drop what was true of one shard alone."""
+    met_real = {dependency_name(use) for use in uses if use.met_real}
+    explained = {_cause(each)[0] for each in everything if each.rule is not Rule.UNVERIFIED_DOUBLE}
+    return tuple(
+        finding
+        for finding in findings
+        if not (
+            finding.rule is Rule.NEVER_REAL
+            and (dependency_name(finding) in met_real or finding.real in observed.called)
+        )
+        and not (finding.rule is Rule.UNVERIFIED_DOUBLE and _cause(finding)[0] in explained)
+    )
+
+
+def _contract(group: list[Contract]) -> Contract:
+    tests = _union(each.tests for each in group)
+    verified = {test for each in group for test in each.tests if test not in each.unverified}
+    uncovered = tuple(sorted(_union(each.uncovered for each in group)))
+    return Contract(group[0].fake, tests, tuple(test for test in tests if test not in verified), uncovered)
+
+
+def _receipt(receipts: Sequence[Receipt]) -> Receipt:
+    counts: Counter[str] = Counter()
+    for receipt in receipts:
+        counts.update(receipt.tests)
+    gaps = [set(receipt.left_out) for receipt in receipts]
+    left_out = [
+        name
+        for name in _union(receipt.left_out for receipt in receipts)
+        if all(gap & {".", name, name.partition("::")[0]} for gap in gaps)
+    ]
+    return replace(
+        receipts[0],
+        tests=dict(counts),
+        selection=_union(receipt.selection for receipt in receipts),
+        left_out=tuple(left_out),
+        unfinished=tuple(sorted(_union(receipt.unfinished for receipt in receipts))),
+    )
+
+
+def join(shards: Sequence[Report]) -> Report:
+    joiner = _Joiner(shards)
+    uses = joiner.uses()
+    findings: list[Finding] = joiner.findings(lambda shard: shard.findings)
+    known: list[Known] = joiner.findings(lambda shard: shard.known)
+    heard = {_cause(finding) for finding in (*findings, *known)}
+    silenced = [each for each in joiner.findings(lambda shard: shard.silenced) if _cause(each) not in heard]
+    everything = (*findings, *known, *silenced)
+    receipts = [shard.receipt for shard in shards if shard.receipt]
+    unmatched = [shard.unseen + shard.fixed for shard in shards]
+    return replace(
+        shards[0],
+        uses=uses,
+        findings=_standing(findings, uses, joiner.observed, everything),
+        known=_standing(known, uses, joiner.observed, everything),
+        silenced=_standing(silenced, uses, joiner.observed, everything),
+        notes=_union(shard.notes for shard in shards),
+        failures=_union(shard.failures for shard in shards),
+        is_complete=all(shard.is_complete for shard in shards),
+        contracts=tuple(map(_contract, _grouped((c for s in shards for c in s.contracts), lambda each: each.fake))),
+        observed=joiner.observed,
+        reached_by=joiner.reached_by,
+        fixed=(),
+        unseen=tuple(entry for entry in unmatched[0] if all(entry in others for others in unmatched)),
+        receipt=_receipt(receipts) if len(receipts) == len(shards) else None,
+        positions=joiner.positions,
+    )
