@@ -12,8 +12,11 @@ from mockfidelity.model import Level, Rule, Severity
 
 T = TypeVar("T")
 
+MAX_SECONDS = 1800
+
 _LEVELS = {level.value: level for level in Level} | {"warn": Level.WARNING}
 _SEVERITIES = {"off": None, "warning": Severity.WARNING, "error": Severity.ERROR, "warn": Severity.WARNING}
+_COMMENT = re.compile(r"(^|\s)[#;].*")
 _DOTTED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
 
 
@@ -32,7 +35,7 @@ class Settings:
 
 def choose(text: object, choices: Mapping[str, T], what: str, where: str) -> T:
     """Return the choice that `text` names, whatever its letter case and spacing."""
-    wanted = str(text).strip().strip("\"'").lower()
+    wanted = _COMMENT.sub("", str(text)).strip().strip("\"'").lower()
     for spelling in (wanted, wanted.replace("_", "-")):
         if spelling in choices:
             return choices[spelling]
@@ -52,8 +55,8 @@ def rule(text: object, where: str) -> Rule:
 
 def entries(lines: Iterable[str]) -> tuple[str, ...]:
     """Split an ini value on lines and commas, without blanks and comments."""
-    parts = (part for text in lines for line in text.splitlines() for part in re.sub(r"(^|\s)#.*", "", line).split(","))
-    return tuple(part.strip() for part in parts if part.strip())
+    parts = (part for text in lines for line in text.splitlines() for part in _COMMENT.sub("", line).split(","))
+    return tuple(filter(None, (part.strip().strip("\"'") for part in parts)))
 
 
 def paths(lines: Iterable[str]) -> tuple[str, ...]:
@@ -98,7 +101,7 @@ def ignored_reals(lines: Iterable[str]) -> tuple[str, ...]:
     return patterns
 
 
-def seconds(text: object, where: str) -> float:
-    if not re.fullmatch(r"\s*\d*\.?\d+\s*", str(text)) or not float(str(text)):
-        raise SettingError(f"{where}: {text!r} is not a number of seconds above zero")
-    return float(str(text))
+def seconds(number: float, where: str) -> float:
+    if not 0 < number <= MAX_SECONDS:
+        raise SettingError(f"{where}: {number:g} is not a number of seconds above 0 and up to {MAX_SECONDS}")
+    return float(number)

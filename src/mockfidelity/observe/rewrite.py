@@ -8,6 +8,8 @@ A gate appears in the tree as a marked string, for which `importing` later puts 
 from __future__ import annotations
 
 import ast
+import sys
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from mockfidelity.model import Op
@@ -36,6 +38,8 @@ _NEVER_DOUBLED = frozenset(
 _UNEVALUATED = frozenset({"annotation", "returns", "type_params", "pattern"})
 _LOAD = ast.Load()
 _METHOD_CALL_ARGUMENTS = 30
+# Python 3.11 gives the position of a comparison in a condition to whatever it compiles next.
+_COMPARISONS_LEAK = sys.version_info < (3, 12)
 
 
 def _at(node: Node, model: Any) -> Node:
@@ -153,7 +157,8 @@ class _Rewriter:
 
     def _close(self, outer: int, watched: ast.expr, original: ast.expr) -> ast.expr:
         if self.gates[self._gate]:
-            is_open = ast.Compare(self._member(SHUT, original), [ast.Is()], [_at(ast.Constant(None), original)])
+            shut, none = self._member(SHUT, original), _at(ast.Constant(None), original)
+            is_open = ast.UnaryOp(ast.Not(), shut) if _COMPARISONS_LEAK else ast.Compare(shut, [ast.Is()], [none])
             watched = _at(ast.IfExp(_at(is_open, original), watched, original), original)
         elif self._gate == len(self.gates) - 1:
             self.gates.pop()
@@ -169,6 +174,8 @@ class _Rewriter:
         if op is Op.ITERATE and isinstance(node, ast.Tuple | ast.List):
             # Python never builds the display in `a, b = b, a`, which decides the order in which the old values die.
             return _at(type(node)(list(map(self._root, node.elts)), _LOAD), node)
+        if op is Op.TRUTH and _COMPARISONS_LEAK and (logic := self._logic(node, self._root)):
+            return logic
         outer = self._open()
         if attribute is not None and op is not None:
             watched = self._receiver(node, self._site(attribute, op, attribute.attr, operand=node))
@@ -205,9 +212,21 @@ class _Rewriter:
         watched: ast.expr = self._watch(node)
         return watched if _is_literal(node) else self._hook("see", node, watched, index)
 
+    def _logic(self, node: ast.expr, watch: Callable[[ast.expr, Op], ast.expr]) -> ast.expr | None:
+        """Watch each part of a compound condition, all of which are tested for truth."""
+        match node:
+            case ast.BoolOp():
+                return _at(ast.BoolOp(node.op, [watch(value, Op.TRUTH) for value in node.values]), node)
+            case ast.UnaryOp(op=ast.Not()):
+                return _at(ast.UnaryOp(node.op, watch(node.operand, Op.TRUTH)), node)
+            case ast.IfExp():
+                test, body, orelse = (watch(part, Op.TRUTH) for part in (node.test, node.body, node.orelse))
+                return _at(ast.IfExp(test, body, orelse), node)
+        return None
+
     def _operand(self, node: ast.expr, op: Op | None, key: str | None = None) -> Any:
-        if op is Op.TRUTH and isinstance(node, ast.BoolOp):
-            return _at(ast.BoolOp(node.op, [self._operand(value, op) for value in node.values]), node)
+        if op is Op.TRUTH and (logic := self._logic(node, self._operand)):
+            return logic
         if op is None or not isinstance(node, _CARRIERS):
             return self._watch(node)
         return self._receiver(node, self._site(node, op, key=key, operand=node))

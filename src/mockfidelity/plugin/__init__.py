@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Generator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 NAME = "mockfidelity"
 _RUN: pytest.StashKey[Run] = pytest.StashKey()
+_CRASHED: pytest.StashKey[list[str]] = pytest.StashKey()
+_REFUSAL = "mockfidelity-refusal"
 _SWITCHES = {
     "update-baseline": "Record the current findings as known.",
     "learn": "Save the shapes of what real dependencies return.",
@@ -35,6 +37,7 @@ _LISTS = {
     "omit": "Files and folders that are not production.",
     "adapters": "Modules or files that implement mockfidelity_adapt.",
 }
+INI_KEYS = [f"{NAME}_{name}" for name in ("level", "import_timeout", *_FILES, *_LISTS)]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -52,7 +55,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     for name, text in _FILES.items():
         parser.addini(f"mockfidelity_{name}", text)
     parser.addini("mockfidelity_level", "Check every test: off, warning, error or strict.")
-    parser.addini("mockfidelity_import_timeout", "Seconds that a library may take to import.", default="60")
+    parser.addini("mockfidelity_import_timeout", "Seconds that a library may take to import.", type="float", default=60)
     for name, text in _LISTS.items():
         parser.addini(f"mockfidelity_{name}", text, type="linelist")
 
@@ -64,6 +67,10 @@ def _names_us(specs: object) -> bool:
 
 def _start(config: pytest.Config, requested: bool) -> Run:
     if _RUN not in config.stash:
+        # pytest reads the early options before it loads the plugins that a conftest names.
+        for name, value in vars(config.option).items():
+            if name.startswith(NAME):
+                vars(config.known_args_namespace).setdefault(name, value)
         # pytest would rewrite the assertions of every module in this distribution, which takes longer than a run.
         finders = sys.meta_path[:]
         sys.meta_path[:] = [finder for finder in finders if type(finder).__name__ != "AssertionRewritingHook"]
@@ -78,17 +85,26 @@ def _start(config: pytest.Config, requested: bool) -> Run:
     return config.stash[_RUN]
 
 
+def _is_off(level: object) -> bool:
+    return str(level).partition("#")[0].strip().strip("\"'").lower() == "off"
+
+
+def _start_if_asked(config: pytest.Config, options: object, named: bool) -> None:
+    flag = getattr(options, "mockfidelity_level", None)
+    try:
+        is_ini_on = not _is_off(config.getini("mockfidelity_level") or "off")
+    except TypeError as error:
+        raise pytest.UsageError(f"{NAME}: {error}") from None
+    flags = ("report", *(name.replace("-", "_") for name in _SWITCHES))
+    requested = named or any(getattr(options, f"mockfidelity_{name}", None) for name in flags)
+    if not _is_off(flag) and (requested or is_ini_on or flag is not None):
+        _start(config, requested)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
     options = early_config.known_args_namespace
-    requested = _names_us(options.plugins) or _names_us(os.environ.get("PYTEST_PLUGINS"))
-    levels = (getattr(options, "mockfidelity_level", None), early_config.getini("mockfidelity_level"))
-    level = str(levels[0] or levels[1] or "off").strip().lower()
-    requested |= any(
-        getattr(options, f"mockfidelity_{name}", None) for name in ("report", "update_baseline", "learn", "real")
-    )
-    if level != "off" or (requested and not levels[0]):
-        _start(early_config, requested)
+    _start_if_asked(early_config, options, _names_us(options.plugins) or _names_us(os.environ.get("PYTEST_PLUGINS")))
     return (yield)
 
 
@@ -96,30 +112,43 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "mockfidelity(level='error'): check the doubles of these tests.")
     config.addinivalue_line("markers", "mockfidelity_ignore(*rules, reason=''): silence rules for these tests.")
     plugins = config.pluginmanager.get_plugins()
-    if not _is_off(config) and any(_names_us(getattr(plugin, "pytest_plugins", None)) for plugin in plugins):
-        _start(config, requested=True)
-
-
-def _is_off(config: pytest.Config) -> bool:
-    return (config.getoption("mockfidelity_level") or "").strip().lower() == "off"
+    _start_if_asked(config, config.option, any(_names_us(getattr(each, "pytest_plugins", None)) for each in plugins))
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_finish(session: pytest.Session) -> None:
-    if _is_off(session.config):
+    config = session.config
+    if _is_off(config.getoption("mockfidelity_level")):
         return
-    modules = {item.module for item in session.items if isinstance(item, pytest.Function)}
+    # One test speaks for all that share its parent, which keeps this quick on a large suite that never opts in.
+    samples = {id(item.parent): item for item in session.items}.values()
+    modules = [item.module for item in samples if isinstance(item, pytest.Function)]
     requested = any(_names_us(getattr(module, "pytest_plugins", None)) for module in modules)
-    if requested or _RUN in session.config.stash or any(item.get_closest_marker(NAME) for item in session.items):
-        _start(session.config, requested).collected(session)
+    is_marked = any(mark.name == NAME for item in session.items for mark in item.own_markers)
+    if requested or is_marked or _RUN in config.stash or any(item.get_closest_marker(NAME) for item in samples):
+        try:
+            _start(config, requested).collected(session)
+        except pytest.UsageError as error:
+            if not hasattr(config, "workeroutput"):
+                raise
+            # xdist takes an error in a worker for a crash, so the controller raises it instead.
+            config.workeroutput[_REFUSAL] = str(error)
+            session.items.clear()
 
 
 @pytest.hookimpl(optionalhook=True)
-def pytest_testnodedown(node: object, error: object) -> None:
+def pytest_testnodedown(node: Any) -> None:
     """Under xdist only the workers see markers, so their word may be the first that the controller hears of us."""
-    config, output = node.config, getattr(node, "workeroutput", {})  # type: ignore[attr-defined]
-    if NAME in output or _RUN in config.stash:
-        _start(config, requested=False).worker_done(output.get(NAME), str(node.gateway.id))  # type: ignore[attr-defined]
+    config, output = node.config, getattr(node, "workeroutput", {})
+    if _REFUSAL in output:
+        raise pytest.UsageError(output[_REFUSAL])
+    crashed = config.stash.setdefault(_CRASHED, [])
+    if NAME in output:
+        _start(config, requested=False).worker_done(output[NAME], node.gateway.id)
+    else:
+        crashed.append(node.gateway.id)
+    while crashed and _RUN in config.stash:
+        config.stash[_RUN].worker_done(None, crashed.pop(0))
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

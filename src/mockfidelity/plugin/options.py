@@ -12,6 +12,7 @@ import pytest
 
 from mockfidelity import settings
 from mockfidelity.model import Layout, Level
+from mockfidelity.plugin import INI_KEYS
 from mockfidelity.policy import Terms
 from mockfidelity.report import formats
 from mockfidelity.settings import SettingError, Settings
@@ -25,9 +26,19 @@ def as_usage_error() -> Iterator[None]:
         raise pytest.UsageError(f"mockfidelity: {error}") from None
 
 
+def _check_types(config: pytest.Config) -> None:
+    """pytest raises on a value of the wrong type only once it is asked for, and then with a traceback."""
+    for key in INI_KEYS:
+        try:
+            config.getini(key)
+        except (TypeError, ValueError) as error:
+            raise SettingError(f"{key}: {error}") from None
+
+
 class Options:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
+        _check_types(config)
         given = config.known_args_namespace
         flag, ini = getattr(given, "mockfidelity_level", None), config.getini("mockfidelity_level")
         self._flag = None if flag is None else settings.level(flag, "--mockfidelity-level")
@@ -60,10 +71,9 @@ class Options:
         for form in (entry, f"src/{entry}", entry.replace(".", "/"), f"src/{entry.replace('.', '/')}", f"{entry}.py"):
             if glob.glob(form, root_dir=root, recursive=True):
                 return form
-        names = {path.relative_to(root).as_posix(): "" for top in (root, root / "src") for path in top.glob("[!.]*")}
-        return settings.choose(
-            entry, {name: name for name in names} or {".": "."}, "file or folder", "mockfidelity_source"
-        )
+        names = [path.relative_to(root).as_posix() for top in (root, root / "src") for path in top.glob("[!.]*")]
+        choices = {name.lower(): name for name in sorted(names)} or {".": "."}
+        return settings.choose(entry, choices, "file or folder", "mockfidelity_source")
 
     @property
     def cache_folder(self) -> str | None:
@@ -91,7 +101,8 @@ class Options:
                 settings.choose(keyword, {"reason": None}, "argument", where)
             if not mark.args:
                 raise SettingError(f"{where}: name at least one rule, as in mockfidelity_ignore('bad-call')")
-            ignored += [settings.rule(name, where) for given in mark.args for name in str(given).split(",")]
+            given = (each for arg in mark.args for each in (arg if isinstance(arg, list | tuple) else [arg]))
+            ignored += [settings.rule(name, where) for name in settings.entries(map(str, given))]
         return Terms(level, tuple(ignored))
 
 

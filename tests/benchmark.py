@@ -1,0 +1,156 @@
+"""Measure what checking costs: `python tests/benchmark.py [loop] [installed] [scale]`.
+
+Times are CPU seconds, children included, and the best of several runs with a warm cache. Needs a Unix.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+CHECKED = ("-p", "mockfidelity")
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "PYTHONDONT"))}
+ENVIRONMENT["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+
+LOOPS = {
+    "objects": """
+class Point:
+    def __init__(self, x, y):
+        self.x, self.y = x, y
+
+    def size(self):
+        return self.x * self.x + self.y * self.y
+
+def work():
+    points, total = [Point(i, 2) for i in range(1000)], 0
+    for _ in range(8000):
+        for point in points:
+            if point.x > point.y:
+                total += point.size()
+    return total
+""",
+    "containers": """
+def work():
+    words, counts = "the quick brown fox jumps".split() * 200, {}
+    for _ in range(8000):
+        seen = []
+        for word in words:
+            key = word.upper()
+            counts[key] = counts.get(key, 0) + len(word)
+            seen.append(key)
+    return counts
+""",
+    "arithmetic": """
+def work():
+    total = 0
+    for i in range(15_000_000):
+        if i % 3 == 0:
+            total += i * 2
+    return total
+""",
+}
+MODULE = """
+import smtplib
+
+def notify(host, people):
+    server = smtplib.SMTP(host)
+    for person in people:
+        server.sendmail("us@example.com", [person.strip().lower()], "Hello")
+    return server.quit()
+"""
+TEST = """
+def test_{number}():
+    with patch("smtplib.SMTP") as smtp:
+        app.notify("mail.example.com", ["A@example.com", "B@example.com"])
+    assert smtp.return_value.sendmail.call_count == 2
+"""
+TESTS_IN_A_FILE = 100
+
+
+def run(folder, *arguments):
+    """Return the CPU seconds and the peak megabytes of one pytest run."""
+    command = [sys.executable, "-m", "pytest", "-q", *arguments]
+    with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status or (arguments and ("of doubles" not in output or "note:" in output)):
+        sys.exit(output)
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def compare(files, rounds):
+    """Return the ratio of checked to plain time, and the extra megabytes."""
+    with TemporaryDirectory() as folder:
+        for name, text in files.items():
+            Path(folder, name).write_text(text)
+        run(folder, *CHECKED)
+        pairs = [(run(folder), run(folder, *CHECKED)) for _ in range(rounds)]
+    plain, checked = (min(side) for side in zip(*pairs, strict=True))
+    return checked[0] / plain[0], checked[1] - plain[1]
+
+
+def loop():
+    for name, source in LOOPS.items():
+        ratio, _ = compare({"app.py": source, "test_app.py": "import app\ndef test_work(): assert app.work()"}, 5)
+        print(f"hot loop, {name}: {ratio:.2f}x (target 1.3x)")
+
+
+def installed():
+    """Time our imports and every hook that a run without checking calls."""
+    script = """
+import time, pytest
+spent = [-time.process_time()]
+import mockfidelity.plugin as plugin
+spent.append(time.process_time())
+
+def timed(hook):
+    def call(*arguments):
+        spent.append(-time.process_time())
+        result = hook(*arguments)
+        spent.append(time.process_time())
+        return result
+    return call
+
+class Timer:
+    def pytest_plugin_registered(self, manager):
+        for caller in manager.get_hookcallers(plugin) or ():
+            for hook in caller.get_hookimpls():
+                if hook.plugin is plugin and not hook.wrapper and hook.function.__name__ != "call":
+                    hook.function = timed(hook.function)
+
+spent.append(-time.process_time())
+plugin.pytest_addoption(pytest.Parser(_ispytest=True))
+spent.append(time.process_time())
+pytest.main(["-q"], plugins=[plugin, Timer()])
+print("spent", sum(spent))
+"""
+    with TemporaryDirectory() as folder:
+        Path(folder, "test_app.py").write_text("def test_nothing(): pass")
+        command = [sys.executable, "-c", script]
+        outputs = [subprocess.check_output(command, cwd=folder, env=ENVIRONMENT, text=True) for _ in range(5)]
+    best = min(float(re.search(r"spent (\S+)", output)[1]) for output in outputs)
+    print(f"merely installed: {best * 1000:.1f} ms (target 10 ms)")
+
+
+def scale():
+    ratios = []
+    for tests in (2_000, 20_000):
+        files = {}
+        for i in range(tests // TESTS_IN_A_FILE):
+            head = f"from unittest.mock import patch\nimport app_{i} as app\n"
+            files[f"app_{i}.py"] = MODULE
+            files[f"test_{i}.py"] = head + "".join(TEST.format(number=n) for n in range(TESTS_IN_A_FILE))
+        ratio, megabytes = compare(files, 3 if tests < 10_000 else 1)
+        ratios.append(ratio)
+        print(f"{tests:,} tests: {ratio:.2f}x, {megabytes:+.0f} MB (target under 100 MB)")
+    print(f"the larger suite's ratio differs by {ratios[1] / ratios[0] - 1:+.0%} (target within 10%)")
+
+
+if __name__ == "__main__":
+    measures = {measure.__name__: measure for measure in (loop, installed, scale)}
+    if unknown := set(sys.argv[1:]) - set(measures):
+        sys.exit(f"unknown measure {min(unknown)!r}: choose from {', '.join(measures)}")
+    for name in sys.argv[1:] or measures:
+        measures[name]()
