@@ -92,19 +92,23 @@ def _result(script: Script[Any], member: str, arguments: dict[str, Any], otherwi
     )
 
 
-def answer(member: str, variables: dict[str, Any], otherwise: object = DEFAULT) -> Any:
-    """Record a call, and give its result. `variables` are the method's locals, of which the first is its receiver."""
+def answer(member: str, variables: dict[str, Any], otherwise: object = DEFAULT, spread: str = "") -> Any:
+    """Record a call, and give its result.
+
+    `variables` are the method's locals, of which the first is its receiver, and `spread` names its `**` parameter.
+    """
     __tracebackhide__ = True
     (_, fake), *rest = variables.items()
     script, arguments = _script(fake), {name: value for name, value in rest if value is not DEFAULT}
+    arguments |= arguments.pop(spread, {})
     script.calls.append(Call(member, arguments))
     return _result(script, member, arguments, otherwise)
 
 
-async def answer_async(member: str, variables: dict[str, Any], otherwise: object = DEFAULT) -> Any:
+async def answer_async(member: str, variables: dict[str, Any], otherwise: object = DEFAULT, spread: str = "") -> Any:
     """Like `answer`, for a coroutine function, which a test may script with one of its own."""
     __tracebackhide__ = True
-    result = answer(member, variables, otherwise)
+    result = answer(member, variables, otherwise, spread)
     return await result if iscoroutine(result) else result
 
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from mockfidelity.api import naming, protocols
 from mockfidelity.api.inference import Api
-from mockfidelity.api.reals import Instance, Parameter, Passing, arms
+from mockfidelity.api.reals import Instance, Parameter, Passing, arms, known
 from mockfidelity.generate.imports import Imports, unused
 from mockfidelity.model import Op
 from mockfidelity.outline import entries
@@ -24,6 +24,7 @@ from mockfidelity.settings import SettingError
 WIDTH = 88
 _SCRIPT = "mockfidelity.script"
 _PARTNERS = {"__enter__": "__exit__", "__aenter__": "__aexit__", "__iter__": "__next__", "__aiter__": "__anext__"}
+_EXITS = ("__exit__", "__aexit__")
 # A test sets these to a list, and Python needs an iterator.
 _ITERATORS = {"__iter__": Manner.GENERATOR, "__aiter__": Manner.ASYNC_GENERATOR}
 # For each manner: the decorator, the type that the `def` is annotated with, and what gets a result from the real's.
@@ -107,7 +108,8 @@ class _Writer:
             body += ["", *(self._property(member) if member.parameters is None else self._method(member))]
         head = [f"class {self._class}:", '    """Set its results with `mockfidelity.Script`."""']
         if not target.service:
-            head.insert(0, f'@{self._imports.for_code("mockfidelity", "stands_for")}("{target.name}")')
+            path = naming.public_path(self._api, self._real) if ":" in target.name else target.name
+            head.insert(0, f'@{self._imports.for_code("mockfidelity", "stands_for")}("{path}")')
         lines = ["from __future__ import annotations", "", *self._imports.lines(WIDTH), "", "", *head, *body]
         return "\n".join(lines) + "\n"
 
@@ -123,6 +125,8 @@ class _Writer:
 
     def _method(self, member: Entry) -> Iterator[str]:
         name, manner, code, taken = member.name, member.manner, self._imports.for_code, member.parameters or ()
+        if name in _EXITS:
+            taken = tuple(replace(p, accepts=known(self._api.builtin("object")), annotation=None) for p in taken)
         # A static method is called just as a class method is, and only the class leads to the script.
         is_on_class = member.kind in (Kind.CLASS_METHOD, Kind.STATIC_METHOD)
         receiver = unused("cls" if is_on_class else "self", (p.name for p in taken))
@@ -137,8 +141,9 @@ class _Writer:
         arguments = [f'"{name}"', f"{code('builtins', 'locals')}()"]
         if self._enters_itself(member):
             arguments.append(receiver)
-        elif returns == "None" or name in ("__exit__", "__aexit__"):
+        elif returns == "None" or name in _EXITS:
             arguments.append("None")
+        arguments += [f'spread="{p.name}"' for p in taken if p.passing is Passing.KEYWORDS]
         call = f"await {code(_SCRIPT, 'answer_async')}" if manner is Manner.COROUTINE else code(_SCRIPT, "answer")
         if name == "__await__":
             yield from ("        yield from ()", *_statement(f"return {call}", arguments))
@@ -164,4 +169,4 @@ class _Writer:
             return self._speller.result(member.value)
         _, kind, op = _YIELDING[member.manner]
         item = self._speller.result(protocols.outcome(self._api, member.value, op))
-        return f"{name('collections.abc', kind)}[{item}, None{', None' * (kind == 'Generator')}]"
+        return f"{name('collections.abc', kind)}[{item}]"

@@ -7,7 +7,7 @@ from typing import Any
 
 from mockfidelity.api import naming
 from mockfidelity.api.inference import Api
-from mockfidelity.api.reals import Instance, Member, ModuleObject, Parameter, Unknown
+from mockfidelity.api.reals import Instance, Member, MemberKind, ModuleObject, Parameter, Record, Unknown
 from mockfidelity.outline import entries
 from mockfidelity.outline.entries import Entry, Kind, Manner
 from mockfidelity.outline.spelling import Speller
@@ -26,6 +26,7 @@ def document(api: Api, target: Target) -> dict[str, Any]:
     inside: list[Entry] = []
     if target.member and not target.is_class and not isinstance(real, ModuleObject):
         head = entries.entry(api, target.member)
+        inside = entries.keys(head.value) if isinstance(head.value, Record) else []
     else:
         kind = Kind.CLASS if target.is_class else Kind.MODULE
         head = Entry(target.name, kind, real, naming.definition(api, real), doubt=_openness(api, target))
@@ -45,7 +46,7 @@ def document(api: Api, target: Target) -> dict[str, Any]:
 def _openness(api: Api, target: Target) -> str:
     """Say why a real may have more members than can be listed."""
     found = api.member(target.real, "other")
-    if isinstance(found, Member) and found.kind is found.kind.DYNAMIC:
+    if isinstance(found, Member) and found.kind is MemberKind.DYNAMIC:
         return "it makes further attributes in __getattr__"
     return f"it may have more members: {found.reason}" if isinstance(found, Unknown) else ""
 
@@ -61,7 +62,7 @@ def _described(speller: Speller, entry: Entry) -> dict[str, Any]:
         described["declaration"] = f"{entry.kind.value} {entry.name}"
     elif entry.parameters is None:
         described |= {"type": speller.result(entry.value), "read_only": entry.is_read_only}
-        described["declaration"] = f"{entry.name}: {described['type']}"
+        described["declaration"] = f"{repr(entry.name) if entry.kind is Kind.KEY else entry.name}: {described['type']}"
     else:
         described |= {"type": speller.result(entry.value), "async": is_async}
         described["parameters"] = [

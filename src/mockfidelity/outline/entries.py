@@ -23,6 +23,7 @@ from mockfidelity.api.reals import (
     Parameter,
     Passing,
     Real,
+    Record,
     Routine,
     Signature,
     Unknown,
@@ -33,8 +34,9 @@ from mockfidelity.api.reals import (
     known,
     union,
 )
-from mockfidelity.api.scopes import Def, Module, Scope, Source
+from mockfidelity.api.scopes import Def, Scope
 from mockfidelity.model import PROTOCOLS, Evidence, Op
+from mockfidelity.outline.exports import exported
 
 # The special methods that say what can be done with an object.
 _SPECIAL = {name for names in PROTOCOLS.values() for name in names}
@@ -52,6 +54,7 @@ class Kind(StrEnum):
     STATIC_METHOD = "static method"
     PROPERTY = "property"
     ATTRIBUTE = "attribute"
+    KEY = "key"
 
 
 class Manner(Enum):
@@ -84,7 +87,7 @@ def offered(api: Api, holder: Real, also: Iterable[str] = ()) -> list[Entry]:
     """Return the public members of a module or an instance, and any that `also` names."""
     names = {name for name in members.listed(api, holder) if name[0] != "_" or name in _SPECIAL}
     if isinstance(holder, ModuleObject):
-        names = _exported(api, holder, names)
+        names &= exported(api.sources, holder.name, strictly=False)
     entries = []
     for name in sorted({*names, *also}):
         api.steps = 0
@@ -94,26 +97,8 @@ def offered(api: Api, holder: Real, also: Iterable[str] = ()) -> list[Entry]:
     return entries
 
 
-def _exported(api: Api, holder: ModuleObject, names: set[str]) -> set[str]:
-    """Leave out what a module imports from other packages for its own use."""
-    module = api.sources.module(holder.name)
-    if not isinstance(module, Module):
-        return names
-    index, top = module.scope.index, holder.name.partition(".")[0]
-    listed = {
-        node.value
-        for definition in index.names.get("__all__", [])
-        for node in ast.walk(definition.node)
-        if isinstance(node, ast.Constant)
-    }
-
-    def is_own(name: str) -> bool:
-        last = index.names[name][-1] if name in index.names else None
-        if last is None or last.source is not Source.IMPORT or name in listed or last.target.asname == last.target.name:
-            return True
-        return isinstance(last.node, ast.ImportFrom) and module.imported(last.node).partition(".")[0].lstrip("_") == top
-
-    return set(filter(is_own, names))
+def keys(record: Record) -> list[Entry]:
+    return [Entry(name, Kind.KEY, field.value()) for name, field in sorted(record.fields().items())]
 
 
 def entry(api: Api, member: Member) -> Entry:

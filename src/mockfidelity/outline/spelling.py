@@ -23,10 +23,13 @@ from mockfidelity.api.reals import (
     Union,
     arms,
     is_none,
+    is_of,
+    union,
     variables,
     widened,
 )
 from mockfidelity.api.scopes import Module, Scope, Source, visible
+from mockfidelity.outline.exports import exported
 
 _MAX_DEPTH = 5
 _MAX_IMPORTS = 8
@@ -35,6 +38,7 @@ _CONTEXTS = {
     "contextlib._GeneratorContextManager": "AbstractContextManager",
     "contextlib._AsyncGeneratorContextManager": "AbstractAsyncContextManager",
 }
+_GENERATORS = ("typing.Generator", "typing.AsyncGenerator")
 _NOT_ABCS = ("IO", "TextIO", "BinaryIO", "Supports", "NamedTuple", "Type", "_")
 Aliases = dict[tuple[str, str], list[str]]
 
@@ -107,6 +111,9 @@ class Speller:
                 left = [arm for arm in left if self._key(arm) not in keys]
         literals = dict.fromkeys(filter(None, map(_literal, left)))
         others = sorted((arm for arm in left if not _literal(arm)), key=is_none)
+        if aliases is not None and any(is_of(arm, "builtins.float") for arm in others):
+            # A parameter that takes a float takes an int too, and linters say so.
+            others = [arm for arm in others if self._key(arm) != "builtins.int"]
         words += [f"{name('typing', 'Literal')}[{', '.join(literals)}]"] if literals else []
         words += [self._arm(arm, aliases, depth, name) for arm in others]
         return " | ".join(dict.fromkeys(words)) or name("typing", "Any")
@@ -121,14 +128,16 @@ class Speller:
             case Instance() if literal := _literal(real):
                 return literal
             case Instance(cls=cls) if cls.path == "builtins.tuple":
-                items = ", ".join(map(inner, real.items or ())) or f"{inner(Union(real.args))}, ..."
+                items = ", ".join(map(inner, real.items or ())) or f"{inner(union(real.args))}, ..."
                 return f"{name('builtins', 'tuple')}[{items}]"
             case Instance(cls=cls) if cls.path in _CONTEXTS:
-                return f"{name('contextlib', _CONTEXTS[cls.path])}[{inner(Union(real.args[:1]))}]"
+                return f"{name('contextlib', _CONTEXTS[cls.path])}[{inner(union(real.args[:1]))}]"
             case Instance(cls=cls) if home := self._home(Instance(cls)):
                 # A ParamSpec is not among a class's known parameters, and more arguments than those betray one.
                 count = max(len(cls.parameters), len(real.args) if cls.parameters else 0)
-                given = [inner(Union(real.args[i : i + 1])) for i in range(count)]
+                given = [inner(union(real.args[i : i + 1])) for i in range(count)]
+                while cls.path in _GENERATORS and given[1:] and given[-1] == "None":
+                    given.pop()
                 return name(*home) + f"[{', '.join(given)}]" * bool(given)
             case ClassObject(of=Instance() as instance) if not is_none(instance):
                 return f"{name('builtins', 'type')}[{inner(instance)}]"
@@ -153,6 +162,8 @@ class Speller:
         if (outer and outer.is_function) or _is_stub_only(cls.module, cls.name):
             return None
         module = naming.public_path(self._api, instance).removesuffix(f".{scope.qualname}")
+        if scope.qualname.partition(".")[0] not in exported(self._api.sources, module, strictly=True):
+            module = cls.module.name
         if module == "typing" and not cls.name.startswith(_NOT_ABCS):
             return "collections.abc", "Set" if cls.name == "AbstractSet" else cls.name
         return module, scope.qualname

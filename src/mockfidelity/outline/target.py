@@ -78,7 +78,8 @@ def find(api: Api, typed: str) -> Target:
 
 
 def _unknown(problem: str, name: str, names: Iterable[str], prefix: str = "") -> NoReturn:
-    names = sorted(names)
+    # Of equally near names, the one that starts alike is the likelier.
+    names = sorted(names, key=lambda other: (other[:1] != name[:1], other))
     close = [other for other in names if other.lower() == name.lower()] or nearest(name, names)
     raise SettingError(problem + "".join(f". The nearest is {prefix}{other}" for other in close[:1]))
 
@@ -118,15 +119,15 @@ def _services(sources: Sources) -> dict[str, str]:
 
 def _inside(api: Api, outer: Target, name: str) -> Target:
     holders, path = solid(outer.real), f"{outer.name}.{name}"
+    is_in_module = isinstance(outer.real, ModuleObject)
+    if is_in_module and api.sources.exists(path):
+        return Target(path, ModuleObject(path), api.sources.dependency(path))
     if not holders:
         reasons = (arm.reason for arm in arms(outer.real) if isinstance(arm, Unknown))
         raise SettingError(f"{outer.name} cannot be read: {next(reasons, 'it is only ever None')}")
     answers = [api.member(holder, name) for holder in holders]
     found = next((answer for answer in answers if isinstance(answer, Member)), answers[0])
-    is_in_module = isinstance(outer.real, ModuleObject)
     if not isinstance(found, Member):
-        if is_in_module and api.sources.exists(path):
-            return Target(path, ModuleObject(path), api.sources.dependency(path))
         folders = api.sources.locate(outer.name)[1] if is_in_module else ()
         names = [*members.listed(api, holders[0]), *(m for folder in folders for m in _modules(api.sources, folder))]
         problem = f"has no {name!r}" if isinstance(found, Absent) else f"shows no {name!r} ({found.reason})"
