@@ -1,7 +1,6 @@
 """Generated programs do the same, step for step, whether or not they are rewritten."""
 
 import gc
-import os
 import random
 import re
 import sys
@@ -19,7 +18,7 @@ from mockfidelity.observe.declared import declare
 from mockfidelity.observe.importing import Importer
 from mockfidelity.observe.recorder import Recorder
 
-PROGRAMS = int(os.environ.get("REWRITING_PROGRAMS", "150"))
+PROGRAMS = 200
 
 # E is any expression, A an operand, N a name, T a target, B a block, and ¶ may break the line.
 OPERANDS = [

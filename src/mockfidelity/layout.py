@@ -74,13 +74,18 @@ class Files:
         prefixes = {_slashed(prefix) + "/" for prefix in (sys.prefix, sys.base_prefix)}
         self._pythons = tuple(prefix for prefix in prefixes if not self.root.startswith(prefix))
         self._roles: dict[str, Role] = {}
+        self._names: dict[str, str] = {}
 
     def absolute(self, name: str) -> str:
         return _slashed(name if name.startswith("/") or name[1:2] == ":" else self.root + name)
 
     def name(self, path: str) -> str:
         """Return how reports spell a path: relative to the root, or else to the folder that it is imported from."""
-        path = _slashed(path)
+        if path not in self._names:
+            self._names[path] = self._name(_slashed(path))
+        return self._names[path]
+
+    def _name(self, path: str) -> str:
         if installed := self._installed_name(path):
             return self._checked_out(installed) or installed
         inside = self._inside(f"{path}/")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
-import subprocess
 import sys
 from collections.abc import Mapping
+from json import dumps, loads
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory
 
 from mockfidelity.cache import Cache, digest
@@ -17,6 +17,8 @@ from mockfidelity.model import Case, Environment, Judgement
 from mockfidelity.plain import from_plain, to_plain
 
 JUDGE_SECONDS = 1800
+# Taken now, like the names imported above, since tests leave such things changed.
+_PYTHON, _FIRST_FOLDER = sys.executable, Path.cwd()
 # Each case takes one of this many slots, which bounds the cache.
 _SLOTS = 16
 # Coverage tools and debuggers start themselves in every child through these.
@@ -40,25 +42,25 @@ class JudgeError(Exception):
 
 def current_environment() -> Environment:
     """Describe this Python, as it stands now."""
-    folders = (Path(entry or ".").absolute().as_posix() for entry in sys.path if isinstance(entry, str))
+    folders = ((_FIRST_FOLDER / entry).as_posix() for entry in sys.path if isinstance(entry, str))
     # setuptools' editable installs put a finder, not a folder, on the path.
     finders = [vars(module) for name, module in list(sys.modules.items()) if name.startswith("__editable__")]
     mapped = {name: Path(path).as_posix() for finder in finders for name, path in finder.get("MAPPING", {}).items()}
     return Environment(
-        sys.executable, tuple(sys.version_info[:3]), tuple(dict.fromkeys(folders)), tuple(sorted(mapped.items()))
+        _PYTHON, tuple(sys.version_info[:3]), tuple(dict.fromkeys(folders)), tuple(sorted(mapped.items()))
     )
 
 
 def judge(case: Case, cache: Cache, variables: Mapping[str, str] = os.environ) -> Judgement:
     """Return the judgement on a case. `variables` are the environment variables for the judge's process."""
-    question = json.dumps(to_plain(case)).encode()
+    question = dumps(to_plain(case)).encode()
     slot = f"{'targets' if case.targets else 'judgement'} {int(digest(question), 16) % _SLOTS}"
     if stored := cache.get(slot, question):
-        answer = json.loads(stored)
+        answer = loads(stored)
         if unchanged(answer["inputs"], Files(case.layout)):
             return from_plain(Judgement, answer["judgement"])
     stored = _run(question, variables)
-    answer = json.loads(stored)
+    answer = loads(stored)
     if answer["inputs"] is not None:
         cache.put(slot, question, stored)
     return from_plain(Judgement, answer["judgement"])
@@ -66,24 +68,24 @@ def judge(case: Case, cache: Cache, variables: Mapping[str, str] = os.environ) -
 
 def _run(question: bytes, variables: Mapping[str, str]) -> bytes:
     environment = {name: value for name, value in variables.items() if not name.startswith(_INHERITED)}
+    environment["PYTHONHASHSEED"] = "0"
     try:
         with TemporaryDirectory(prefix="mockfidelity-") as scratch:
             asked, answered = Path(scratch, "case.json"), Path(scratch, "judgement.json")
             asked.write_bytes(question)
-            done = subprocess.run(
-                [sys.executable, "-P", "-c", _START, Path(__file__).parents[2], asked, answered],
-                cwd=scratch,
-                env=environment | {"PYTHONHASHSEED": "0"},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=JUDGE_SECONDS,
-            )
-            if done.returncode != 0 or not answered.exists():
-                last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-                ending = f"was killed by signal {-done.returncode}" if done.returncode < 0 else f"failed: {last}"
-                raise JudgeError(f"the judging process {ending}")
+            command = [_PYTHON, "-P", "-c", _START, *map(str, (Path(__file__).parents[2], asked, answered))]
+            with Popen(command, cwd=scratch, env=environment, stdin=DEVNULL, stdout=DEVNULL, stderr=PIPE) as child:
+                try:
+                    errors = child.communicate(timeout=JUDGE_SECONDS)[1]
+                finally:
+                    child.kill()
+            if child.returncode < 0:
+                raise JudgeError(f"the judging process was killed by signal {-child.returncode}")
+            if child.returncode or not answered.exists():
+                last = errors.decode(errors="replace").strip().rpartition("\n")[2]
+                raise JudgeError(f"the judging process failed: {last or f'exit code {child.returncode}'}")
             return answered.read_bytes()
-    except subprocess.TimeoutExpired:
+    except TimeoutExpired:
         raise JudgeError(f"the judging process took over {JUDGE_SECONDS} seconds") from None
     except OSError as error:
-        raise JudgeError(f"the judging process could not be run: {error}") from None
+        raise JudgeError(f"the judging process could not be run: {error.strerror}") from None

@@ -14,7 +14,7 @@ from marshal import dumps, loads
 from re import compile as regex
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
-from warnings import catch_warnings
+from warnings import catch_warnings, simplefilter
 
 from mockfidelity.cache import Cache, digest, read_bytes
 from mockfidelity.layout import Files, Role
@@ -69,7 +69,8 @@ def _with_gates(code: CodeType, gates: list[Gate]) -> CodeType:
 
 def _compiled(source: bytes | ast.Module, path: str, flags: int = 0) -> Any:
     # Python has already warned about this source, when it compiled it for itself.
-    with catch_warnings(module=warnings, action="ignore"):
+    with catch_warnings(module=warnings):
+        simplefilter("ignore")
         return compile(source, path, "exec", flags, dont_inherit=True)
 
 
@@ -91,7 +92,8 @@ def _transformed(loader: Any, source: bytes, path: str) -> ast.Module:
         names = function.__globals__ | {"compile": keep_tree}
         twin = FunctionType(function.__code__, names, None, function.__defaults__, function.__closure__)
         twin.__kwdefaults__ = function.__kwdefaults__
-        with catch_warnings(module=warnings, action="ignore"):
+        with catch_warnings(module=warnings):
+            simplefilter("ignore")
             twin(*([] if function is method else [method.__self__]), source, path)
     tree = trees[-1] if trees else None
     if isinstance(tree, bytes | str):

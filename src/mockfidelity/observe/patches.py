@@ -35,6 +35,8 @@ class Patch:
         self.key, self.value_id, self.evidence = (id(owner), name), id(value), evidence
         self.claim: Claim | None = Claim(How.PATCH, path_of(owner), (name,))
         self.original: tuple[Any, Any] | None = None
+        self.shadowed: Patch | None = None
+        self.is_live = True
         self._type_id = id(type(value))
 
     def holds(self, value: object) -> bool:
@@ -141,12 +143,19 @@ class Patches:
             self.forced[patch.key] = patch
         is_same_sort = type(value) is type(original) and not callable(value) and not is_a(value, ModuleType)
         if not any(type(value) is kind for kind in _DATA) and not is_same_sort:
-            if id(value) in self.installed:
+            patch.shadowed = self.installed.get(id(value))
+            if patch.shadowed is not None and patch.shadowed.claim != patch.claim:
+                # One double in two places could stand for either.
                 patch.claim = None
             self.installed[id(value)] = patch
         self._on_change()
 
     def _undone(self, _: object, patcher: object, *args: object) -> None:
         for patch in self._live.pop(id(patcher), ()):
-            self.installed.pop(patch.value_id, None)
+            patch.is_live = False
+            remaining = self.installed.pop(patch.value_id, None)
+            while remaining is not None and not remaining.is_live:
+                remaining = remaining.shadowed
+            if remaining is not None:
+                self.installed[patch.value_id] = remaining
             self.forced.pop(patch.key, None)

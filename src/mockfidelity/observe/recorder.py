@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from sys import _getframe, modules
+from sys import _getframe, modules, stdlib_module_names
 from types import BuiltinFunctionType, CoroutineType, FunctionType, MethodType
 from typing import Any, NamedTuple
 
@@ -78,8 +78,11 @@ class Recorder:
     def reopen(self) -> None:
         """Watch every site afresh, since something has happened that may bring a new double to it."""
         self.round += 1
-        while self.shut and self.test is not None:
-            self.shut.pop().isascii = None
+        try:
+            while self.shut and self.test is not None:
+                self.shut.pop().isascii = None
+        except IndexError:
+            return  # Another thread took the last one.
 
     def fault(self, error: Exception) -> None:
         trace = error.__traceback__
@@ -88,7 +91,8 @@ class Recorder:
         if isinstance(error, RecursionError) or trace is None:
             return
         # A signal handler can raise in the middle of our code, and that exception is the test's.
-        if not str(trace.tb_frame.f_globals.get("__name__")).startswith(("mockfidelity.", "namedtuple_")):
+        home = str(trace.tb_frame.f_globals.get("__name__")).partition(".")[0]
+        if home not in stdlib_module_names and not home.startswith(("mockfidelity", "namedtuple_")):
             raise error
         where = f"{trace.tb_frame.f_code.co_name}, line {trace.tb_lineno}"
         self.faults.add(f"some uses went unseen, because watching failed with {type(error).__name__} in {where}")

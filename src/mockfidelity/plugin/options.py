@@ -31,7 +31,7 @@ def _check_types(config: pytest.Config) -> None:
     for key in INI_KEYS:
         try:
             config.getini(key)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, pytest.UsageError) as error:
             raise SettingError(f"{key}: {error}") from None
 
 

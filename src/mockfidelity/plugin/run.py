@@ -56,6 +56,7 @@ class Run:
         self._path: list[str] = []
         self._notes: list[str] = []
         self._is_incomplete = False
+        self._has_strict_tests = False
         self._report: Report | None = None
         self._watching = Watching(self._files, self._options.settings.bindings, self._cache, self._learning.is_on)
         config.pluginmanager.register(self._watching, "mockfidelity-watching")
@@ -74,7 +75,9 @@ class Run:
 
     def collected(self, session: pytest.Session) -> None:
         with as_usage_error():
-            self._watching.collected([(item, self._options.terms(item, self.requested)) for item in session.items])
+            items = [(item, self._options.terms(item, self.requested)) for item in session.items]
+            self._has_strict_tests = any(terms.level is Level.STRICT for _, terms in items)
+            self._watching.collected(items)
             targets = {real for _, real in self._options.settings.bindings} | {real for real, _ in DECLARED.values()}
             with suppress(JudgeError):  # The judgement of the run itself will fail in the same way, and say so.
                 for problem in (
@@ -91,30 +94,39 @@ class Run:
             self._notes.append(f"the worker {worker} crashed, so the doubles of its tests are unchecked")
             self._is_incomplete = True
             return
-        account, path, requested = json.loads(sent)
+        account, path, requested, has_strict_tests = json.loads(sent)
         self._accounts.append(from_plain(Testimony, account))
         self._path += path
         self.requested |= requested
+        self._has_strict_tests |= has_strict_tests
 
     def conclude(self, session: pytest.Session) -> None:
         """Judge the run. Nothing that goes wrong here may hide the tests' own results."""
         self._watching.recorder.start(None)
         with self._watching.recorder.patches.lifted():
+            testimony = Testimony()
             try:
-                self._conclude(session)
+                testimony = self._testimony()
+                if hasattr(self._config, "workeroutput"):
+                    sent = [to_plain(testimony), current_environment().path, self.requested, self._has_strict_tests]
+                    self._config.workeroutput[NAME] = json.dumps(sent)
+                else:
+                    self._report = self._judged(testimony, session)
             except Exception as error:
                 reason = str(error) if isinstance(error, JudgeError) else f"{type(error).__name__}: {error}"
                 self._notes.append(f"nothing was checked, because {reason}")
                 self._is_incomplete = True
                 self._report = Report(self._level)
-            self._save(session)
+            self._save_cache()
+            if self._report is not None:
+                self._publish(self._report, testimony, session)
 
-    def _conclude(self, session: pytest.Session) -> None:
-        own = self._watching.testimony()
-        if hasattr(self._config, "workeroutput"):
-            self._config.workeroutput[NAME] = json.dumps([to_plain(own), current_environment().path, self.requested])
-            return
-        testimony = combined([own, *self._accounts])
+    def _testimony(self) -> Testimony:
+        if self._config.pluginmanager.has_plugin("dsession") and not self._accounts:
+            raise JudgeError("no xdist worker finished")
+        return combined([self._watching.testimony(), *self._accounts])
+
+    def _judged(self, testimony: Testimony, session: pytest.Session) -> Report:
         self._notes += testimony.faults
         if self._config.option.collectonly:
             case = self._case(fake_files=tuple(self._files.tests()), bindings=self._options.settings.bindings)
@@ -149,12 +161,7 @@ class Run:
         report = replace(report, findings=tuple(shown), silenced=tuple(silenced))
         for step in self._steps:
             report = step.finish(report)
-        self._report = report
-        for finding in report.findings:
-            if finding.fails_under is not None:
-                self._log(finding.fails_under, testimony, terminal.finding_text(finding))
-        for failure in report.failures:
-            self._log("", testimony, failure)
+        return report
 
     def _setup(self, case: Case) -> Setup:
         names = (self._files.name(folder) for folder in case.environment.path if "-packages" not in folder)
@@ -175,27 +182,33 @@ class Run:
         # JUnit closes a test case at its teardown.
         log(report=pytest.TestReport(test, location, {}, "passed", None, "teardown", mockfidelity=True))
 
-    def _save(self, session: pytest.Session) -> None:
+    def _save_cache(self) -> None:
         try:
             if getattr(self._config, "cache", None):
                 self._config.cache.mkdir(NAME)
             self._cache.flush()
         except OSError as error:
-            self._notes.append(f"the cache could not be saved, so the next run will be no faster: {error}")
-        if self._report is None:
-            return
-        self._report = replace(
-            self._report, notes=(*self._notes, *self._report.notes), is_complete=not self._is_incomplete
-        )
+            self._notes.append(f"the cache could not be saved, so the next run will be no faster: {error.strerror}")
+
+    def _publish(self, report: Report, testimony: Testimony, session: pytest.Session) -> None:
+        notes, failures = [*self._notes, *report.notes], report.failures
+        if self._is_incomplete and (self._level is Level.STRICT or self._has_strict_tests):
+            failures += (f"at the strict level, a run that could not be checked in full fails: {'; '.join(notes)}",)
+        failing = [(f.fails_under, terminal.finding_text(f)) for f in report.findings if f.fails_under is not None]
+        for test, text in [*failing, *(("", failure) for failure in failures)]:
+            try:
+                self._log(test, testimony, text)
+            except Exception as error:
+                notes.append(f"another plugin raised {type(error).__name__} on this failure: {text}")
+                session.testsfailed += 1
+        report = replace(report, notes=tuple(notes), failures=failures, is_complete=not self._is_incomplete)
         for path, render in self._options.reports:
             try:
-                formats.write(path, render(self._report))
-            except OSError as error:
-                self._report = replace(
-                    self._report, notes=(*self._report.notes, f"a report could not be written: {error}")
-                )
-        if self._is_incomplete and self._level is Level.STRICT:
-            session.testsfailed += 1
+                formats.write(path, render(report))
+            except Exception as error:
+                reason = error.strerror if isinstance(error, OSError) else type(error).__name__
+                report = replace(report, notes=(*report.notes, f"{path.name} could not be written: {reason}"))
+        self._report = report
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._report is not None:

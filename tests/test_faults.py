@@ -1,0 +1,142 @@
+"""When something cannot be checked, the run says why, and its tests are left alone."""
+
+import sys
+
+import pytest
+
+from mockfidelity.observe.importing import MAX_SOURCE_BYTES
+
+LIBRARY = "class Client:\n    def close(self): pass\n"
+APP = """
+    def run():
+        import {name}
+        {name}.Client().hang_up()
+"""
+TEST = """
+    from unittest.mock import MagicMock, patch
+    import app
+
+    def test_run():
+        with patch.dict("sys.modules", {name}=MagicMock()):
+            app.run()
+"""
+SMTP_APP = "import smtplib\ndef run(): smtplib.SMTP().hang_up()"
+SMTP_TEST = "from unittest.mock import patch\nimport app\ndef test_run():\n    with patch('smtplib.SMTP'): app.run()\n"
+
+
+def use_libraries(project, libraries):
+    """Write libraries that the tests replace, and so never import."""
+    for name, text in libraries.items():
+        test = TEST.format(name=name).replace("import app", f"import app_{name} as app")
+        project.write({f"site-packages/{name}.py": text, f"app_{name}.py": APP.format(name=name)})
+        project.write({f"test_{name}.py": test})
+    project.write({"pytest.ini": "[pytest]\npythonpath = site-packages"})
+
+
+def test_libraries_that_misbehave_are_unverified_and_spoil_no_other(project):
+    libraries = {
+        "prints": "import os; print('{noise'); os.write(2, b'\\xffnoise')\n" + LIBRARY,
+        "raises": LIBRARY + "raise RuntimeError",
+        "exits": LIBRARY + "raise SystemExit",
+        "crashes": LIBRARY + "import os; os._exit(9)",
+        "unparsable": LIBRARY + "def (",
+        "huge": LIBRARY + "#" * MAX_SOURCE_BYTES,
+    }
+    use_libraries(project, libraries)
+    result = project.run()
+    assert [found["used_at"] for found in result.findings if found["severity"] == "error"] == ["app_prints.py:3"]
+    assert "noise" not in result.output
+    reasons = {"raises": "RuntimeError", "exits": "SystemExit", "crashes": "crashed", "unparsable": "cannot be parsed"}
+    for name, reason in (reasons | {"huge": "over 4,000,000 bytes"}).items():
+        uses = [use for use in result.report["uses"] if use["used_at"] == f"app_{name}.py:3"]
+        assert any(use["verdict"] == "unverified" and reason in use["reason"] for use in uses), name
+    result.run.assert_outcomes(passed=len(libraries), failed=1)
+
+
+def test_a_library_that_hangs_is_unverified(project):
+    use_libraries(project, {"hangs": LIBRARY + "import time; time.sleep(600)"})
+    result = project.run("-v", "-o", "mockfidelity_import_timeout=0.5")
+    assert (result.code, result.summary["unfaithful"]) == (0, 0)
+    assert "hangs could not be imported for a second look in 0.5 s" in result.output
+
+
+def test_production_that_cannot_be_rewritten_runs_as_it_is(project):
+    test = """
+        import pytest
+        def test_run():
+            import deep, huge
+            assert (deep.total(1), huge.ok) == (600, True)
+            with pytest.raises(SyntaxError):
+                import broken
+    """
+    deep = "def total(n): return " + " + ".join(["n.real"] * 600)
+    project.write({"deep.py": deep, "huge.py": "ok = True\n" + "#" * MAX_SOURCE_BYTES, "broken.py": "def ("})
+    result = project.run(test=test)
+    assert result.code == 0
+    assert result.report["notes"] == [
+        "deep.py is not watched: rewriting it failed with RecursionError",
+        "huge.py is not watched: it is over 4,000,000 bytes",
+    ]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize(
+    ("level", "marker", "code"), [("error", "", 0), ("strict", "", 1), ("error", "mockfidelity('strict')", 1)]
+)
+def test_a_killed_judge_is_reported_and_fails_only_at_strict(project, level, marker, code):
+    project.write({"fatal.py": "import signal\nsignal.raise_signal(signal.SIGKILL)"})
+    test = SMTP_TEST + f"import pytest; pytestmark = pytest.mark.{marker}" * bool(marker)
+    result = project.run("-omockfidelity_adapters=fatal.py", f"--mockfidelity-level={level}", app=SMTP_APP, test=test)
+    assert "nothing was checked, because the judging process was killed by signal 9" in result.output
+    assert (result.code, result.report["is_complete"]) == (code, False)
+    result.run.assert_outcomes(passed=1, failed=code)
+
+
+def test_a_report_that_cannot_be_written_or_a_plugin_that_raises_hides_no_finding(project):
+    conftest = "def pytest_runtest_logreport(report):\n    assert not report.failed"
+    project.write({"conftest.py": conftest + "\ndef pytest_sessionstart():\n    import os; os.mkdir('taken.json')"})
+    result = project.run("--mockfidelity-report=taken.json", app=SMTP_APP, test=SMTP_TEST)
+    assert (result.rules, result.code) == (["invented-attribute"], 1)
+    assert "taken.json could not be written" in result.output
+    assert "another plugin raised AssertionError on this failure: invented-attribute" in result.output
+
+
+SECRET_APP = """
+    import os, smtplib
+
+    def run(secret, client):
+        server = smtplib.SMTP(secret, source_address={secret: [secret, {secret}]})
+        server.login(secret, password=secret.encode(), token=(secret, int(secret, 36)))
+        server.host = secret
+        client.send(secret).get(secret)
+        return server.noop().title(), server.docmd(secret)[secret], os.getcwd().wave
+"""
+SECRET_TEST = """
+    import contextlib, os
+    from types import SimpleNamespace
+    from unittest.mock import Mock, patch
+    import app
+
+    def test_run(monkeypatch):
+        secret = "hunter2secret"
+        monkeypatch.setattr(app, "KEY", "hunter2secret", raising=False)
+        server = Mock(name=secret, **{"noop.return_value": secret, "docmd.return_value": {secret: int(secret, 36)}})
+        with patch("smtplib.SMTP", return_value=server), patch("os.getcwd", lambda: "hunter2secret"):
+            with contextlib.suppress(AttributeError):
+                app.run(secret, SimpleNamespace(send=lambda text: {"hunter2secret": text}))
+"""
+
+
+def test_no_report_or_cache_holds_a_value_nor_a_report_an_absolute_path(project):
+    names = ["out.json", "out.html", "out.md", "out.sarif"]
+    reports = (f"--mockfidelity-report={name}" for name in names)
+    result = project.run("-v", "--mockfidelity-level=strict", *reports, app=SECRET_APP, test=SECRET_TEST)
+    assert "bad-call" in result.rules
+    written = [(project.path / name).read_bytes() for name in names]
+    cached = [path.read_bytes() for path in project.path.glob(".pytest_cache/d/mockfidelity/*")]
+    assert cached
+    for content in (result.output.encode(), *written, *cached):
+        assert b"hunter2" not in content
+        assert str(int("hunter2secret", 36)).encode() not in content
+    for content in written:
+        assert not any(folder.encode() in content for folder in (str(project.path), sys.prefix, sys.base_prefix))
