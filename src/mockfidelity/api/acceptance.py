@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 from mockfidelity.api import calls, protocols, signatures
@@ -96,6 +97,8 @@ def _function(api: Api, function: Function, arguments: Arguments) -> Acceptance:
     if answer.problem:
         answer.refuser = function
         return answer
+    if passed_on := _passed_on(api, answer, arguments):
+        return passed_on
     for argument, parameter in answer.options[0]:
         if parameter.passing is Passing.KEYWORDS and argument.name:
             is_listed = any(p.name == argument.name for each in overloads for _, p in each.options[0])
@@ -106,6 +109,24 @@ def _function(api: Api, function: Function, arguments: Arguments) -> Acceptance:
                 answer.doubt = f"{function.scope.qualname} takes {argument.name!r} through **{parameter.name}"
     answer.options = [each.options[0] for each in overloads if not each.problem] or answer.options
     return answer
+
+
+def _passed_on(api: Api, answer: Acceptance, arguments: Arguments) -> Acceptance | None:
+    """Check a call such as `to_thread(f, *args, **kwargs)`, whose ParamSpec says that it goes to `f`."""
+    last = answer.signature.parameters[-1:] if answer.signature else ()
+    written = dotted(last[0].annotation) if last and last[0].annotation else ""
+    pairs = answer.options[0]
+    takers = (
+        a for a, p in pairs if p.annotation and f"[{written.removesuffix('.kwargs')}," in ast.unparse(p.annotation)
+    )
+    target = next(takers, None) if written.endswith(".kwargs") else None
+    if target is None or target.node is None:
+        return None
+    rest = tuple(argument for argument, parameter in pairs if parameter.passing in (Passing.REST, Passing.KEYWORDS))
+    inner = _every(api, target.real(), replace(arguments, given=rest))
+    if inner.problem:
+        inner.problem = f"passes its arguments to {ast.unparse(target.node)}, which {inner.problem}"
+    return replace(inner, is_callable=True)
 
 
 def constructor(api: Api, instance: Instance) -> Function | Signature | Unknown:
@@ -170,6 +191,7 @@ def _forwarded(api: Api, target: Real, name: str, depth: int) -> Function | bool
     return _takes_keyword(api, found, name, depth)
 
 
+@cache
 def _uses_of(scope: Scope, kwargs: str) -> tuple[list[ast.Call], set[object], bool]:
     """Return the calls that a function passes its `**kwargs` to, the keys it reads, and whether that is all."""
     forwards, keys, explained = [], set[object](), 0

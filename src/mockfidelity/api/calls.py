@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from mockfidelity.api import docstrings, names, protocols, signatures
@@ -12,6 +12,8 @@ from mockfidelity.api.fit import fits, solve
 from mockfidelity.api.questions import ResultQuestion
 from mockfidelity.api.reals import (
     ANY,
+    ANY_ARGUMENTS,
+    CYCLE,
     NEVER,
     Arguments,
     ClassObject,
@@ -42,6 +44,8 @@ from mockfidelity.model import Op
 if TYPE_CHECKING:
     from mockfidelity.api.inference import Api
 
+MAX_NESTED_CALLS = 3
+
 
 def path_of(callee: Real) -> str:
     if isinstance(callee, ClassObject) and isinstance(callee.of, Instance):
@@ -62,7 +66,7 @@ def joined(callee: Partial, arguments: Arguments) -> Arguments:
 
 
 def result(api: Api, callee: Real, arguments: Arguments) -> Real:
-    default = cache(partial(_declared_result, api, callee, arguments))
+    default = partial(_declared_result, api, callee, arguments)
     answer: Real | None = api.ask(ResultQuestion(path_of(callee), callee, arguments, default))
     return default() if answer is None else answer
 
@@ -161,16 +165,9 @@ def _one_result(api: Api, function: Function, signature: Signature, arguments: A
     scope = signature.scope
     assert scope
     body = function.scope
-    frame = Frame(body, function.receiver, arguments, function.closure)
     is_generator = bool(body.nodes((ast.Yield, ast.YieldFrom), "yield"))
 
-    def flow() -> Real:
-        # The frame is left out of the key, so that recursion is a cycle.
-        found: Real = api.remember(
-            ("returned", body, function.receiver), body.module, partial(_returned, api, frame), keep=False
-        )
-        return found
-
+    flow = partial(_from_body, api, function, arguments)
     if scope.node.returns is None:
         real = flow()
     else:
@@ -200,6 +197,25 @@ def _solved(api: Api, signature: Signature, arguments: Arguments, function: Func
         if parameter.annotation and variables(wanted := parameter.accepts()):
             solve(api, wanted, argument.real(), found)
     return substitute(declared, lambda variable: found.get(variable, ANY))
+
+
+def _from_body(api: Api, function: Function, arguments: Arguments) -> Real:
+    """Read a body once for all calls, and again for this one only if its result depends on its arguments."""
+    scope = function.scope
+    frame = Frame(scope, function.receiver, ANY_ARGUMENTS, function.closure)
+    with api.aside() as trail:
+        real: Real = api.remember(frame, scope.module, partial(_returned, api, frame))
+    is_deep = len(api.calls_entered) >= MAX_NESTED_CALLS or scope in api.calls_entered
+    if scope not in api.library.reads_arguments or is_deep or real == CYCLE:
+        api.follow(trail, scope.module)
+        return real
+    frame = replace(frame, arguments=arguments)
+    api.calls_entered.append(scope)
+    try:
+        specific: Real = api.remember(frame, scope.module, partial(_returned, api, frame))
+    finally:
+        api.calls_entered.pop()
+    return specific
 
 
 def _returned(api: Api, frame: Frame) -> Real:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mockfidelity.api.reals import (
@@ -52,7 +52,7 @@ class Class:
         self._api, self.scope = api, scope
         self.name, self.path, self.module = scope.name, scope.path, scope.module
         self.outer = Frame(scope.parent or scope)
-        self.stores = cache(self._stores)
+        self._stored: dict[str | None, list[Definition]] = {}
 
     def __repr__(self) -> str:
         return self.path
@@ -66,7 +66,8 @@ class Class:
             nodes = [base.value if isinstance(base, ast.Subscript) else base for base in self.scope.node.bases]
             heads = [self._api.infer(node, self.outer) for node in nodes]
             heads = [head if isinstance(head, ClassObject) else self._unaliased(head) for head in heads]
-        vars(self).pop("mro", None)
+        for early in ("mro", "_ancestry"):
+            vars(self).pop(early, None)
         return heads
 
     def _unaliased(self, head: Real) -> Real:
@@ -107,7 +108,11 @@ class Class:
         return list(reversed(dict.fromkeys(reversed(line))))
 
     def derives_from(self, *paths: str) -> bool:
-        return any(ancestor.path in paths for ancestor in self.mro)
+        return not self._ancestry.isdisjoint(paths)
+
+    @cached_property
+    def _ancestry(self) -> frozenset[str]:
+        return frozenset(ancestor.path for ancestor in self.mro)
 
     @property
     def is_protocol(self) -> bool:
@@ -135,7 +140,8 @@ class Class:
         return tuple(dict.fromkeys(variable for meaning in meanings for variable in variables(meaning)))
 
     def own(self, name: str) -> list[Definition]:
-        return visible(self.scope.index.names.get(name, []))
+        found = self.scope.index.names.get(name)
+        return visible(found) if found else []
 
     def find(self, name: str) -> tuple[Class, list[Definition]] | None:
         return next(((ancestor, found) for ancestor in self.mro if (found := ancestor.own(name))), None)
@@ -148,8 +154,13 @@ class Class:
     def methods(self) -> list[Scope]:
         return [self.scope.child(node) for node in self.scope.index.nested if not isinstance(node, ast.ClassDef)]
 
-    def _stores(self, name: str | None) -> list[Definition]:
+    def stores(self, name: str | None) -> list[Definition]:
         """Return what the class's methods assign to `self.name`, or to any attribute if `name` is None."""
+        if name not in self._stored:
+            self._stored[name] = self._find_stores(name)
+        return self._stored[name]
+
+    def _find_stores(self, name: str | None) -> list[Definition]:
         clue = f".{name or ''}"
         if self.module.is_stub or clue not in self.scope.text:
             return []

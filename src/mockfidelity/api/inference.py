@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import Any
 
 import pluggy
@@ -41,13 +42,22 @@ _NO_CYCLE = 1 << 30
 
 @dataclass
 class Trail:
-    """How a value was reached: the first evidence, last member and first double, and whether a test's claim helped."""
+    """How a value was reached: the first evidence, last member and first double, and whether a test's claim helped.
+
+    `turning_points` are the places on the way at which a special `Api` would answer differently.
+    """
 
     evidence: Evidence | None = None
     producer: Member | None = None
     double: Any = None
     claimed: bool = False
     cycle: int = _NO_CYCLE
+    turning_points: frozenset[object] = frozenset()
+
+    def depend_on(self, other: Trail) -> None:
+        self.cycle = min(self.cycle, other.cycle)
+        if not other.turning_points <= self.turning_points:
+            self.turning_points |= other.turning_points
 
 
 @dataclass
@@ -57,55 +67,71 @@ class Library:
     sources: Sources
     adapters: pluggy.PluginManager
     classes: dict[Scope, Class] = field(default_factory=dict)
+    stub_classes: dict[str, Class | None] = field(default_factory=dict)
+    reads_arguments: set[Scope] = field(default_factory=set)
     memo: dict[Hashable, tuple[Any, Trail]] = field(default_factory=dict)
 
 
 class Api:
-    """Reads libraries. `binding.Binder` adds what only the project's own code can tell."""
+    """Reads libraries. `binding.Binder` adds what only the project's own code can tell.
+
+    Every `Api` shares its answers, except those that pass the turning point for which it is `special`.
+    """
+
+    special: object = None
 
     def __init__(self, library: Library) -> None:
         self.library, self.sources = library, library.sources
         self.trail = Trail()
         self.steps = 0
         self._memo: dict[Hashable, tuple[Any, Trail]] = {}
+        self._provisional: dict[Hashable, tuple[Any, Trail]] = {}
         self._open: dict[Hashable, int] = {}
+        self._numbers = count()
+        self.calls_entered: list[Scope] = []
 
-    def remember(
-        self, key: Hashable, module: Module | None, compute: Callable[[], Any], shared: bool = True, keep: bool = True
-    ) -> Any:
+    def remember(self, key: Hashable, module: Module | None, compute: Callable[[], Any]) -> Any:
         """Compute something once. It is CYCLE if it needs itself, and TOO_DEEP past the limits."""
-        is_project = module is not None and module.is_project
-        memo = self.library.memo if shared and not is_project else self._memo
         outer = self.trail
-        if key in memo:
-            answer, trail = memo[key]
+        known = self.library.memo.get(key)
+        if known is None or self.special in known[1].turning_points:
+            known = self._memo.get(key) or self._provisional.get(key)
+        if known:
+            answer, trail = known
         elif key in self._open:
             outer.cycle = min(outer.cycle, self._open[key])
             return CYCLE
         elif len(self._open) > MAX_DEPTH or self.steps > MAX_STEPS:
-            outer.cycle = -1
             return TOO_DEEP
         else:
             self.steps += 1
-            depth = self._open[key] = len(self._open)
+            number = self._open[key] = next(self._numbers)
+            earlier = len(self._provisional)
             trail = self.trail = Trail()
             try:
                 answer = compute()
             finally:
                 self.trail = outer
                 del self._open[key]
-            # An answer that leaned on an unfinished one is incomplete, so it is not kept.
-            if trail.cycle >= depth:
+                # An answer that leaned on an unfinished one is incomplete, so it lasts only until that one is done.
+                while trail.cycle >= number and len(self._provisional) > earlier:
+                    self._provisional.popitem()
+            if trail.cycle >= number:
                 trail.cycle = _NO_CYCLE
-                if keep:
-                    memo[key] = (answer, trail)
-            outer.cycle = min(outer.cycle, trail.cycle)
+            memo = self._memo if self.special in trail.turning_points else self.library.memo
+            (memo if trail.cycle == _NO_CYCLE else self._provisional)[key] = (answer, trail)
+        outer.depend_on(trail)
+        self.follow(trail, module)
+        return answer
+
+    def follow(self, trail: Trail, module: Module | None) -> None:
+        """Make a finished trail part of the one under way. A library's inner workings are no evidence."""
+        outer = self.trail
         outer.double = outer.double or trail.double
-        if is_project:
+        if module is not None and module.is_project:
             outer.evidence = outer.evidence or trail.evidence
             outer.producer = trail.producer or outer.producer
             outer.claimed |= trail.claimed
-        return answer
 
     @contextmanager
     def aside(self) -> Iterator[Trail]:
@@ -114,18 +140,18 @@ class Api:
         try:
             yield self.trail
         finally:
-            outer.cycle = min(outer.cycle, self.trail.cycle)
+            outer.depend_on(self.trail)
             self.trail = outer
 
     @contextmanager
     def afresh(self) -> Iterator[None]:
         """Infer something that will be kept for good, and so must not be cut short by the search under way."""
-        saved = self.trail, self.steps, self._open
-        self.trail, self.steps, self._open = Trail(), 0, {}
+        saved = self.trail, self.steps, self._open, self._provisional
+        self.trail, self.steps, self._open, self._provisional = Trail(), 0, {}, {}
         try:
             yield
         finally:
-            self.trail, self.steps, self._open = saved
+            self.trail, self.steps, self._open, self._provisional = saved
 
     def note(self, scope: Scope, node: Any) -> None:
         """Offer a line of the project as evidence."""
@@ -137,8 +163,7 @@ class Api:
         return Evidence(Place(self.sources.files.name(module.path), line), text)
 
     def infer(self, node: ast.expr, frame: Frame) -> Real:
-        is_shared = frame.arguments is None and frame.outer is None and frame.receiver is None
-        real: Real = self.remember((node, frame), frame.scope.module, lambda: self._infer(node, frame), is_shared)
+        real: Real = self.remember((node, frame), frame.scope.module, lambda: self._infer(node, frame))
         return real
 
     def _infer(self, node: ast.expr, frame: Frame) -> Real:
@@ -206,13 +231,15 @@ class Api:
                 real = self.attribute(real, part)
             return real
 
-        real: Real = self.remember(path, None, follow, not self.sources.is_project(path.partition(".")[0]))
+        real: Real = self.remember(path, None, follow)
         return real
 
     def instance(self, path: str, *args: Real, exact: bool = False) -> Real:
         """Return an instance of the class at a dotted name."""
         path = _RUNTIME_NAMES.get(path, path)
-        cls = self._stub_class(path)
+        if path not in self.library.stub_classes:
+            self.library.stub_classes[path] = self._stub_class(path)
+        cls = self.library.stub_classes[path]
         if cls is not None:
             return Instance(cls, args, exact)
 
@@ -241,7 +268,7 @@ class Api:
 
     def constant(self, value: object) -> Instance:
         instance = self.builtin(type(value).__name__, exact=True)
-        return instance if value is None or value is ... else replace(instance, literal=value)
+        return instance if value is None or value is ... else Instance(instance.cls, (), True, value)
 
     def coroutine(self, result: Real) -> Instance:
         return self.builtin("typing.Coroutine", ANY, ANY, result, exact=True)
@@ -251,7 +278,7 @@ class Api:
             self.library.classes[scope] = Class(self, scope)
         return self.library.classes[scope]
 
-    def passed_by_callers(self, scope: Scope, name: str, annotated: bool) -> Real:
+    def passed_by_callers(self, scope: Scope, name: str) -> Real:
         """Return what a function's callers pass for a parameter."""
         return Unknown(f"{scope.name} takes it from its caller")
 

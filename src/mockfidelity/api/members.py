@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from mockfidelity.api import decorators, names
@@ -57,7 +57,7 @@ def is_special(name: str) -> bool:
 
 
 def lookup(api: Api, holder: Real, name: str) -> Lookup:
-    default = cache(partial(declared, api, holder, name))
+    default = partial(declared, api, holder, name)
     answer: Lookup | None = api.ask(MemberQuestion(holder, name, default))
     return default() if answer is None else answer
 
@@ -97,7 +97,7 @@ def declared(api: Api, holder: Real, name: str, understood: tuple[str, ...] = ()
 
 def listed(api: Api, holder: Real) -> list[str]:
     """Return the names of a real's members."""
-    default = cache(partial(_declared_names, api, holder))
+    default = partial(_declared_names, api, holder)
     answer: list[str] | None = api.ask(NamesQuestion(holder, default))
     return sorted(set(default() if answer is None else answer))
 

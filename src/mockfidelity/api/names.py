@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from mockfidelity.api import containers, decorators, protocols, signatures, typehints
 from mockfidelity.api.reals import (
     ANY,
+    ANY_ARGUMENTS,
     CYCLE,
     ClassObject,
     Form,
@@ -217,6 +218,9 @@ def _parameter(api: Api, definition: Definition, frame: Frame) -> Real:
             return api.builtin("tuple", element, exact=True)
         return api.builtin("dict", api.builtin("str"), ANY, exact=True)
 
+    if frame.arguments is ANY_ARGUMENTS:
+        api.library.reads_arguments.add(scope)
+
     def passed() -> Real:
         default = signatures.default_of(scope, node)
         given = signatures.given_for(frame, node.arg)
@@ -227,7 +231,12 @@ def _parameter(api: Api, definition: Definition, frame: Frame) -> Real:
             return fallback[0]
         if any(solid(real) for real in fallback):
             api.note(scope, default)
-        by_callers = api.passed_by_callers(scope, node.arg, node.annotation is not None)
+        # Within one call, what other callers pass is beside the point.
+        by_callers = (
+            Unknown("it comes from an argument that is not followed")
+            if frame.arguments
+            else api.passed_by_callers(scope, node.arg)
+        )
         return union([*(each(real, widened) if solid(real) else real for real in fallback), by_callers])
 
     if node.annotation is None:

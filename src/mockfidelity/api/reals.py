@@ -235,6 +235,8 @@ class Arguments:
 
 
 UNKNOWN_ARGUMENTS = Arguments((), more_positional=True, more_keywords=True)
+# A body is read with these, to learn whether its result depends on its arguments at all.
+ANY_ARGUMENTS = Arguments((), more_positional=True, more_keywords=True)
 
 
 @dataclass(frozen=True)
@@ -295,7 +297,10 @@ def arms(real: Real) -> tuple[Real, ...]:
 
 
 def union(reals: Iterable[Real]) -> Real:
-    found = tuple(dict.fromkeys(arm for real in reals for arm in arms(real)))
+    given = list(reals)
+    if len(given) == 1:
+        return given[0]
+    found = tuple(dict.fromkeys(arm for real in given for arm in arms(real)))
     if len(found) > MAX_ARMS and len(set(map(widened, found))) > MAX_ARMS:
         return Unknown(f"it can be any of more than {MAX_ARMS} types")
     return found[0] if len(found) == 1 else Union(found)
@@ -303,7 +308,9 @@ def union(reals: Iterable[Real]) -> Real:
 
 def widened(real: Real) -> Real:
     """Forget which constant a value is."""
-    return replace(real, literal=NO_LITERAL) if isinstance(real, Instance) and real.literal is not NO_LITERAL else real
+    return (
+        Instance(real.cls, exact=real.exact) if isinstance(real, Instance) and real.literal is not NO_LITERAL else real
+    )
 
 
 def is_of(real: Real, *paths: str) -> bool:

@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 import ast
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 Position = tuple[int, int]
 END: Position = (1 << 30, 0)
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+@cache
+def _children_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    """`ast.iter_child_nodes` would visit every field, and this walk is much of a judgement's time."""
+    skipped = {"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment"}
+    skipped |= {"body"} if issubclass(kind, Def | ast.ClassDef) else {"value"} if kind is ast.Constant else set()
+    return tuple(name for name in kind._fields if name not in skipped)
 
 
 def start(node: Any) -> Position:
@@ -159,9 +168,11 @@ class Scope:
         return self._children[node]
 
     def innermost(self, position: Position) -> Scope:
-        for node in self.index.nested:
+        nested = self.index.nested
+        after = bisect_right(nested, position, key=start)
+        if after and position <= end(node := nested[after - 1]):
             first = node.body[0]
-            if start((getattr(first, "decorator_list", None) or [first])[0]) <= position <= end(node):
+            if start((getattr(first, "decorator_list", None) or [first])[0]) <= position:
                 return self.child(node).innermost(position)
         return self
 
@@ -171,13 +182,22 @@ class Scope:
 
     @cached_property
     def expressions(self) -> list[Any]:
-        """Return this scope's own nodes, without those of the functions and classes inside it."""
-        found, waiting = [], list(self.node.body)
+        """Return this scope's own nodes, which leave out the bodies of the functions and classes inside it."""
+        return list(self.parents)
+
+    @cached_property
+    def parents(self) -> dict[Any, Any]:
+        """Map each of this scope's own nodes to its parent."""
+        found: dict[Any, Any] = dict.fromkeys(self.node.body, self.node)
+        waiting = list(self.node.body)
         while waiting:
             node = waiting.pop()
-            found.append(node)
-            if not isinstance(node, Def | ast.ClassDef):
-                waiting.extend(ast.iter_child_nodes(node))
+            for name in _children_fields(type(node)):
+                value = getattr(node, name, None)
+                for child in value if type(value) is list else (value,):
+                    if isinstance(child, ast.AST):
+                        found[child] = node
+                        waiting.append(child)
         return found
 
     @cached_property

@@ -14,7 +14,7 @@ from pathlib import Path
 from typeshed_client import finder, parser
 
 from mockfidelity.api.reals import Unknown
-from mockfidelity.api.scopes import Module
+from mockfidelity.api.scopes import Module, dotted
 from mockfidelity.inputs import Inputs
 from mockfidelity.layout import Files, Role, python_files
 from mockfidelity.model import PROJECT, STDLIB, Dependency, Environment
@@ -40,6 +40,8 @@ class Sources:
         self.listing = cache(self._listing)
         self.text = cache(self._text)
         self.locate = cache(self._locate)
+        self.at = cache(self._at)
+        self.is_project = cache(self._is_project)
         self.dependency = cache(self._dependency)
 
     def _listing(self, folder: str) -> frozenset[str]:
@@ -78,7 +80,7 @@ class Sources:
         top = name.partition(".")[0]
         return (top in sys.stdlib_module_names or top == "_typeshed") and not self.is_project(top)
 
-    def is_project(self, name: str) -> bool:
+    def _is_project(self, name: str) -> bool:
         files, folders = self.locate(name)
         if files:
             return self.files.role(files[-1]) is not Role.FOREIGN
@@ -126,13 +128,16 @@ class Sources:
         return Module(name, path, text, tree, self.files.role(path) is not Role.FOREIGN, self._holds)
 
     def _holds(self, test: ast.expr) -> bool | None:
-        if not any(isinstance(node, ast.Name) and node.id == "sys" for node in ast.walk(test)):
+        first = test
+        while isinstance(first, ast.BoolOp | ast.Compare | ast.Attribute | ast.Subscript | ast.Call | ast.UnaryOp):
+            first = next(child for child in ast.iter_child_nodes(first) if isinstance(child, ast.expr))
+        if dotted(first) != "sys":
             return None
         with suppress(TypeError, ValueError, IndexError, KeyError):
             return parser.evaluate_expression_truthiness(test, ctx=self._typeshed, file_path=Path("module.py"))
         return None
 
-    def at(self, path: str) -> Module | Unknown:
+    def _at(self, path: str) -> Module | Unknown:
         """Return the module in a file, under the name by which it is imported."""
         stem = path.removesuffix(".py").removesuffix("/__init__")
         names = [stem[len(top) + 1 :].replace("/", ".") for top in self.environment.path if stem.startswith(top + "/")]

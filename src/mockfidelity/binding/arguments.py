@@ -35,6 +35,8 @@ from mockfidelity.api.scopes import dotted
 from mockfidelity.binding.use import Misfit, Strength
 from mockfidelity.model import Shape
 
+# A double could stand for anything, and the stubs do not describe functions, classes and modules by their own types.
+_UNTYPED = ("", "builtins.function", "builtins.method", "builtins.type", "builtins.module", "abc.ABCMeta")
 _SPREAD = Unknown("it comes from a * or ** argument")
 # Libraries often convert between these, whatever their annotations say.
 _SCALARS: tuple[str, ...] = (
@@ -90,7 +92,7 @@ def misfit(api: Api, acceptance: Acceptance) -> Misfit | None:
 
 def _misfits(api: Api, argument: Argument, parameter: Parameter, signature: Signature | None) -> Iterator[Misfit]:
     shape, is_enforced = argument.shape, bool(signature and signature.enforced)
-    if shape is None or not shape.type or (parameter.annotation is None and not is_enforced):
+    if shape is None or shape.type in _UNTYPED or (parameter.annotation is None and not is_enforced):
         return
     if parameter.passing is Passing.KEYWORDS and parameter.annotation and "Unpack" in ast.unparse(parameter.annotation):
         return

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from mockfidelity.api import acceptance, expressions, names, signatures
 from mockfidelity.api.fit import fits
 from mockfidelity.api.inference import Api, Library
 from mockfidelity.api.reals import (
+    ANY,
     NEVER,
     Arguments,
     ClassObject,
@@ -20,12 +21,14 @@ from mockfidelity.api.reals import (
     Instance,
     ModuleObject,
     Real,
+    Routine,
     Unknown,
     arms,
     doubts,
     is_of,
     is_settled,
     solid,
+    substitute,
     union,
 )
 from mockfidelity.api.scopes import Definition, Scope, Source, dotted
@@ -37,16 +40,21 @@ from mockfidelity.model import Root
 
 MAX_CALLER_FILES = 12
 MAX_CALLERS = 24
+_ANNOTATED_PARAMETER = object()
 SEEN_ELSEWHERE = Unknown("only the real objects that other tests passed here show what it is")
 
 
 @dataclass
 class Project:
-    """`doubled` are the nodes at which a test supplied a double, and `seen` the classes of each variable's reals."""
+    """`doubled` are the nodes at which a test supplied a double, and `claimed` those at which it said what for.
+
+    `seen` has the classes of the reals that each variable held.
+    """
 
     library: Library
     learned: Learned
     doubled: set[ast.AST] = field(default_factory=set)
+    claimed: set[ast.AST] = field(default_factory=set)
     seen: dict[tuple[Scope, str], set[str]] = field(default_factory=dict)
 
     @cached_property
@@ -59,7 +67,8 @@ class Binder(Api):
 
     def __init__(self, project: Project, assuming: tuple[ast.AST, Root] | None = None, thorough: bool = False) -> None:
         super().__init__(project.library)
-        self.project, self._assuming, self._thorough = project, assuming, thorough
+        self.project, self._assuming = project, assuming
+        self.special = _ANNOTATED_PARAMETER if thorough else assuming and assuming[0]
 
     def _infer(self, node: ast.expr, frame: Frame) -> Real:
         real = super()._infer(node, frame)
@@ -69,6 +78,8 @@ class Binder(Api):
             real = narrowing.narrowed(self, node, frame, real)
         if isinstance(node, ast.Call | ast.Attribute):
             real = self.project.learned.refined(self, node, frame.scope, real)
+        if node in self.project.claimed:
+            self.trail.turning_points |= {node}
         if self._assuming and self._assuming[0] is node:
             real = claims.merged(self, real, self._assuming[1], frame)
         elif not solid(real) and (seen := self.seen(node, frame.scope)):
@@ -90,8 +101,10 @@ class Binder(Api):
         if not scope.module.is_project:
             return super().declared(annotation, flow, definition)
         is_parameter = isinstance(definition, Definition) and definition.source is Source.PARAMETER
-        if is_parameter and not (is_vague(annotation) or self._thorough or self._is_configurable(annotation)):
-            return annotation
+        if is_parameter and not (is_vague(annotation) or self._is_configurable(annotation)):
+            self.trail.turning_points |= {_ANNOTATED_PARAMETER}
+            if self.special is not _ANNOTATED_PARAMETER:
+                return annotation
         with self.aside() as trail:
             real = flow()
         self.trail.double = self.trail.double or trail.double
@@ -121,20 +134,47 @@ class Binder(Api):
             for a, f in pairs
         )
 
-    def passed_by_callers(self, scope: Scope, name: str, annotated: bool) -> Real:
+    def passed_by_callers(self, scope: Scope, name: str) -> Real:
         unknown = Unknown(f"nothing in production shows what {scope.qualname} is given for {name!r}", injected=True)
         if not scope.module.is_project:
-            return super().passed_by_callers(scope, name, annotated)
+            return super().passed_by_callers(scope, name)
 
         def gather() -> Real:
             callers = self.callers(scope)
             if callers is None:
                 return Unknown(f"{scope.qualname} has too many possible callers to follow", injected=True)
             passed = [self._passed(call, caller, callee, name) for call, caller, callee in callers]
-            return names.without_cycles(union([*passed, unknown]))
+            return names.without_cycles(union([*passed, *self._passed_back(scope, name), unknown]))
 
         real: Real = self.remember(("callers", scope, name), scope.module, gather)
         return real
+
+    def _passed_back(self, scope: Scope, name: str) -> Iterator[Real]:
+        """Yield what a library says that it gives a callback, where production hands this function over as one."""
+        home = scope.parent or scope
+        parameters = signatures.written(scope)[bool(scope.receiver_name) :]
+        position = next((i for i, parameter in enumerate(parameters) if parameter.name == name), 0)
+        spelling = f"self.{scope.name}" if scope.receiver_name else scope.name
+        for caller in [home] if home.is_function else map(home.child, home.index.nested):
+            for call in caller.nodes(ast.Call, spelling):
+                if not any(dotted(node) == spelling for node in (*call.args, *(k.value for k in call.keywords))):
+                    continue
+                with self.aside():
+                    callees = solid(self.infer(call.func, Frame(caller)))
+                given = expressions.arguments(self, call, Frame(caller))
+                pairs = (
+                    pair
+                    for callee in callees
+                    for option in acceptance.accepts(self, callee, given).options
+                    for pair in option
+                )
+                for wanted in (
+                    arm for a, p in pairs if a.node and dotted(a.node) == spelling for arm in arms(p.accepts())
+                ):
+                    taken = wanted.signature.parameters[position:] if isinstance(wanted, Routine) else ()
+                    if taken and taken[0].required:
+                        self.note(caller, call)
+                        yield substitute(taken[0].accepts(), lambda _: ANY)
 
     def _passed(self, call: ast.Call, caller: Scope, callee: Function | None, name: str) -> Real:
         if callee is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,7 @@ from mockfidelity.api.fit import fits
 from mockfidelity.api.inference import Trail
 from mockfidelity.api.reals import (
     Absent,
+    Argument,
     Arguments,
     Frame,
     Function,
@@ -28,11 +30,12 @@ from mockfidelity.api.reals import (
     is_settled,
     solid,
 )
-from mockfidelity.api.scopes import Scope
+from mockfidelity.api.scopes import Scope, dotted
+from mockfidelity.api.signatures import written
 from mockfidelity.api.typehints import is_vague
 from mockfidelity.binding import arguments, guards, reliance
 from mockfidelity.binding.binder import Binder
-from mockfidelity.binding.syntax import contexts, parents
+from mockfidelity.binding.syntax import contexts
 from mockfidelity.binding.use import Use
 from mockfidelity.model import PROTOCOLS, Claim, How, Op, Sighting, Site, Supply
 
@@ -55,7 +58,7 @@ class Binding:
     def __post_init__(self) -> None:
         self.site, self.frame = self.sighting.site, Frame(self.scope)
         self.operand = operand_of(self.site, self.node)
-        self.parent = parents(self.scope)[self.node]
+        self.parent = self.scope.parents[self.node]
         self.member = self.site.member
         self.api.steps = 0
         self.trail = Trail()
@@ -115,6 +118,22 @@ class Binding:
     @cached_property
     def arguments(self) -> Arguments:
         return arguments.observed(self.api, self.parent, self.frame, dict(self.sighting.arguments))
+
+    def is_relayed(self, culprit: Argument | None) -> bool:
+        """Tell whether a call goes wrong only through `*` or `**` arguments that production did not write."""
+        spreads = [node.value for node in self.parent.args if isinstance(node, ast.Starred)]
+        spreads += [keyword.value for keyword in self.parent.keywords if keyword.arg is None]
+        taken = {parameter.name for parameter in written(self.scope)} if self.scope.is_function else set()
+        if culprit is None or culprit.name is None:
+            return any(dotted(node) in taken or "." in dotted(node) for node in spreads) and (
+                culprit is None or any(isinstance(node, ast.Starred) for node in self.parent.args)
+            )
+        if culprit.node not in spreads:
+            return False
+        texts = [self.scope.module.text]
+        if dotted(culprit.node) in taken:
+            texts = [self.scope.text, *(ast.unparse(call) for call, _, _ in self.api.callers(self.scope) or ())]
+        return not any(re.search(rf"""['"]{culprit.name}['"]|\b{culprit.name}=""", text) for text in texts)
 
     def use(self, real: Real) -> Use:
         api, op = self.api, self.site.op

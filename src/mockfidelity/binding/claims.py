@@ -54,7 +54,7 @@ def claimed(api: Binder, claim: Claim, is_called: bool) -> Real:
 def by_name(api: Binder, name: str, shown: tuple[str, ...]) -> Real:
     """Return the class of this name that production defines or imports, if it has most of a fake's members."""
     found: list[Real] = []
-    for path in api.project.search.files(name, r"\bWORD\b"):
+    for path in api.project.search.files(name, r"(?<!\w)WORD\b"):
         module = api.sources.at(path)
         if not isinstance(module, Module):
             continue

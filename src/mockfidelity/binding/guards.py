@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from mockfidelity.api import names
 from mockfidelity.api.reals import ClassObject, Frame, ModuleObject, solid
 from mockfidelity.api.scopes import Scope, Source, dotted, last_name
 from mockfidelity.binding.narrowing import class_tests
-from mockfidelity.binding.syntax import always_exits, ancestry, conditions, earlier, parents
+from mockfidelity.binding.syntax import always_exits, ancestry, conditions, earlier
 
 if TYPE_CHECKING:
     from mockfidelity.binding.binder import Binder
@@ -19,11 +20,12 @@ _PROBES = re.compile(
     r"hasattr|getattr|isinstance|issubclass|callable|type|dir|vars|signature|is(coroutine|awaitable|async|future|function|method)\w*"
 )
 _ENVIRONMENT = re.compile(
-    r"__version__|version_info|VERSION|[vV]ersion\w*\(|\b(sys\.|)platform\b[.)\s]|os\.name|sys\.implementation|find_spec"
-    r"|[vV]ersion\w*\S*\s*[<>]|\bPY\d|\b_?(IS|ON|HAS|HAVE)_[A-Z\d]|\b_?(WINDOWS|WIN|WIN32|POSIX|LINUX|MACOS|DARWIN|PYPY)\b"
+    r"__version__|version_info|VERSION|[vV]ersion\w*\(|\b(sys\.|)platform\b[.)\s]|os\.name|sys\.implementation"
+    r"|[vV]ersion\w*\S*\s*[<>]|\bPY\d|\b_?(IS|ON)_[A-Z\d]|\b_?(WINDOWS|WIN|WIN32|POSIX|LINUX|MACOS|DARWIN|PYPY)\b"
     r"|(?i:\b_?(is|on)_?(windows|win32|posix|linux|macos|mac|darwin|pypy)\b)"
 )
 _ALSO_CAUGHT = {"ImportError": ("ModuleNotFoundError",), "KeyError": ("LookupError",)}
+_IMPORT_THAT_WORKS = "a test for an optional import"
 _MAX_HOPS = 3
 
 
@@ -45,8 +47,10 @@ def _local_guard(api: Binder, node: ast.AST, operand: ast.expr | None, scope: Sc
         return f"a handler for {raises}"
     related = set(_origins(operand, scope, _MAX_HOPS)) if operand else set()
     followed = {test for test, _, _ in class_tests(operand, scope)} if operand else set()
-    for test, _ in conditions(node, scope):
-        if test not in followed and (found := _probe_in(api, test, scope, related, _MAX_HOPS)):
+    for test, outcome in conditions(node, scope):
+        found = "" if test in followed else _probe_in(api, test, scope, related, _MAX_HOPS)
+        # The flag of an import that works here is true here, so what it lets through really runs.
+        if found and not (found == _IMPORT_THAT_WORKS and outcome and dotted(test)):
             return found
     for child, parent in ancestry(node, scope):
         is_case = isinstance(child, ast.match_case) and child.pattern not in followed
@@ -104,8 +108,25 @@ def _probe_in(api: Binder, test: ast.AST, scope: Scope, related: set[str], hops:
             return "a test of its class"
         elif isinstance(node, ast.Name | ast.Attribute) and hops and ast.unparse(node) not in related:
             for source, home in _sources_of(api, node, scope):
-                if found := _probe_in(api, source, home, related, hops - 1):
+                if found := _attempt(api, source, home) or _probe_in(api, source, home, related, hops - 1):
                     return found
+    return ""
+
+
+def _attempt(api: Binder, node: ast.AST, scope: Scope) -> str:
+    """Name the trial, if a flag is set by whether an import or an attribute works."""
+    for _, parent in ancestry(node, scope):
+        if isinstance(parent, ast.Try) and any(
+            _catches(h.type, {"ImportError", "ModuleNotFoundError", "AttributeError"}) for h in parent.handlers
+        ):
+            imports = [
+                d
+                for each in scope.index.names.values()
+                for d in each
+                if d.source is Source.IMPORT and d.node in parent.body
+            ]
+            works = imports and all(solid(names.value(api, definition, Frame(scope))) for definition in imports)
+            return _IMPORT_THAT_WORKS if works else "a feature test"
     return ""
 
 
@@ -141,8 +162,6 @@ def _sources_of(api: Binder, node: ast.Name | ast.Attribute, scope: Scope) -> It
         elif definition.source is Source.VALUE and _is_flag(definition.node):
             yield definition.node, definition.scope
             yield from ((test, definition.scope) for test, _ in conditions(definition.node, definition.scope))
-            if _is_handled(definition.node, definition.scope, {"ImportError", "ModuleNotFoundError", "AttributeError"}):
-                yield ast.Name("find_spec"), definition.scope
 
 
 def _is_flag(node: ast.expr) -> bool:
@@ -157,17 +176,17 @@ def _is_flag(node: ast.expr) -> bool:
 def lacks_fallback(probe: ast.AST, scope: Scope) -> bool:
     """Tell whether nothing at all happens when a `hasattr` or `getattr` probe finds nothing."""
     test = probe
-    while isinstance(parent := parents(scope).get(test), ast.BoolOp) and isinstance(parent.op, ast.And):
+    while isinstance(parent := scope.parents.get(test), ast.BoolOp) and isinstance(parent.op, ast.And):
         test = parent
     if not isinstance(parent, ast.If) or parent.test is not test:
         return False
-    is_last_resort = isinstance(outer := parents(scope).get(parent), ast.If) and parent in outer.orelse
+    is_last_resort = isinstance(outer := scope.parents.get(parent), ast.If) and parent in outer.orelse
     return not parent.orelse and not always_exits(parent.body) and not is_last_resort
 
 
 def keyword_guard(api: Binder, keyword: str | None, argument: ast.AST, scope: Scope) -> str:
     """Name what guards the line that puts an argument into the `*args` or `**kwargs` of a call."""
-    spread = parents(scope).get(argument)
+    spread = scope.parents.get(argument)
     is_spread = isinstance(argument, ast.Starred) or (isinstance(spread, ast.keyword) and spread.arg is None)
     name = dotted(argument.value if isinstance(argument, ast.Starred) else argument)
     mentions = [node for node in scope.nodes(ast.Name, name) if node.id == name] if is_spread and name else []

@@ -23,7 +23,6 @@ from mockfidelity.api.reals import (
     widened,
 )
 from mockfidelity.binding import arguments
-from mockfidelity.binding.syntax import parents
 from mockfidelity.binding.use import Strength
 
 _ORDERINGS: dict[type, tuple[str, str]] = {
@@ -55,7 +54,7 @@ def membership_clash(real: Real, item: ast.expr) -> str:
 
 def operator_clash(api: Api, real: Real, stand_in: Instance, node: ast.expr, frame: Frame) -> tuple[str, bool]:
     """Say how an operator with a literal goes wrong on the real, and whether it does so silently."""
-    parent = parents(frame.scope)[node]
+    parent = frame.scope.parents[node]
     if not isinstance(real, Instance):
         return "", False
     if isinstance(parent, ast.FormattedValue):
@@ -101,8 +100,8 @@ def _refuses(api: Api, real: Instance, name: str, other: Instance) -> bool:
 
 def onward_clash(api: Api, real: Real, stand_in: Instance, node: ast.expr, frame: Frame) -> tuple[str, bool]:
     """Say which real function takes the double's value but not the real's, and whether that is less than sure."""
-    call = parents(frame.scope)[node]
-    call = parents(frame.scope)[call] if isinstance(call, ast.keyword) else call
+    call = frame.scope.parents[node]
+    call = frame.scope.parents[call] if isinstance(call, ast.keyword) else call
     given = api.builtin("dict", exact=True) if isinstance(real, Record) else real
     with api.aside():
         callees = arms(api.infer(call.func, frame))

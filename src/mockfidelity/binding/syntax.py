@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import cache
 from typing import Any
 
-from mockfidelity.api.scopes import Def, Module, Scope, end, start
+from mockfidelity.api.scopes import Module, Scope, end, start
 from mockfidelity.model import Site
 
 _EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
@@ -23,23 +23,8 @@ class Context(Enum):
 
 
 @cache
-def parents(scope: Scope) -> dict[ast.AST, Any]:
-    """Map each node of a scope to its parent, with the decorators and defaults of the functions in it."""
-    found: dict[ast.AST, Any] = dict.fromkeys(scope.node.body, scope.node)
-    waiting = list(scope.node.body)
-    while waiting:
-        node = waiting.pop()
-        is_nested = isinstance(node, Def | ast.ClassDef)
-        for child in ast.iter_child_nodes(node):
-            if not (is_nested and isinstance(child, ast.stmt)):
-                found[child] = node
-                waiting.append(child)
-    return found
-
-
-@cache
 def _by_span(scope: Scope) -> dict[object, Any]:
-    spanned = (node for node in parents(scope) if isinstance(node, ast.expr | ast.alias))
+    spanned = (node for node in scope.parents if isinstance(node, ast.expr | ast.alias))
     # Before Python 3.12 the parts of an f-string all have the whole string's span.
     return {
         (start(node), end(node)): node for node in spanned if not isinstance(node, ast.Constant | ast.FormattedValue)
@@ -55,7 +40,7 @@ def locate(module: Module, site: Site) -> tuple[Any, Scope]:
 
 def ancestry(node: ast.AST, scope: Scope) -> Iterator[tuple[Any, Any]]:
     """Yield each node with its parent, out to the scope."""
-    table = parents(scope)
+    table = scope.parents
     while node in table:
         yield node, table[node]
         node = table[node]
@@ -126,7 +111,7 @@ def _split(test: ast.expr, outcome: bool) -> Iterator[tuple[ast.expr, bool | Non
 
 def contexts(node: ast.AST, scope: Scope, follow: bool = True) -> set[Context]:
     """Say what production does with a value, here or through the local that it is assigned to."""
-    parent = parents(scope).get(node)
+    parent = scope.parents.get(node)
     match parent:
         case ast.Expr():
             return {Context.DROPPED}

@@ -137,23 +137,30 @@ class Bench:
 
     def _survey(self, observations: tuple[Observation, ...]) -> None:
         """Tell the binder where doubles and reals were seen."""
-        scopes = set()
+        spans: dict[str, set[tuple[int, int]]] = {}
         for sighting in (observation.sighting for observation in observations):
             if not isinstance(found := self._locate(sighting.site), str):
-                scopes.add(found[1])
+                if found[1].is_function:
+                    spans.setdefault(sighting.site.file, set()).add((found[1].node.lineno, found[1].node.end_lineno))
+                if sighting.root and (node := self._claimed_node(sighting.root)):
+                    self._project.claimed.add(node)
                 if sighting.kind is not Kind.VALUE:
                     self._project.doubled.add(found[0])
         for site, paths in self._reals.items():
-            if not isinstance(found := self._locate(site), str) and found[1] in scopes:
+            is_near = any(first <= site.line <= last for first, last in spans.get(site.file, ()))
+            if is_near and not isinstance(found := self._locate(site), str):
                 name = dotted(operand_of(site, found[0])) if site.member or site.op is not Op.CALL else ""
                 if name:
                     self._project.seen.setdefault((found[1], name), set()).update(filter(None, paths))
 
-    def _assuming(self, root: Root | None) -> Binder:
-        found = root and self._locate(root.site)
-        if root is None or not isinstance(found, tuple):
-            return self.api
-        return Binder(self._project, (operand_of(root.site, found[0]) if root.on_receiver else found[0], root))
+    def _claimed_node(self, root: Root) -> Any:
+        found = self._locate(root.site)
+        if isinstance(found, str):
+            return None
+        return operand_of(root.site, found[0]) if root.on_receiver else found[0]
+
+    def _assuming(self, root: Root) -> Binder:
+        return Binder(self._project, (self._claimed_node(root), root))
 
     def _hear(self, observation: Observation, thorough: Binder) -> Hearing | str:
         """Return the hearing, why there can be none, or nothing if the sighting is no use."""

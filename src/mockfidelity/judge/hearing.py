@@ -12,6 +12,7 @@ from mockfidelity.api.reals import (
     Instance,
     Member,
     MemberKind,
+    Real,
     Record,
     Unknown,
     arms,
@@ -23,6 +24,7 @@ from mockfidelity.api.sources import Missing
 from mockfidelity.binding import guards
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.bound import Binding
+from mockfidelity.binding.learned import ONLY_LEARNED
 from mockfidelity.binding.use import Strength, Use
 from mockfidelity.judge.second_look import Question, SecondLook
 from mockfidelity.model import INCIDENTAL, How, Kind, Op, Rule, Severity, Supply, Verdict
@@ -119,14 +121,17 @@ def hear(binding: Binding, look: SecondLook, thorough: Binder) -> Hearing:
 def _excuse(binding: Binding, use: Use, objection: Objection) -> str:
     sighting = binding.sighting
     if use.op is Op.PROBE:
-        dependency_only = isinstance(use.real, Instance) and use.real.cls.module.is_project
-        return "production probes for it first" if dependency_only else ""
+        return "production probes for it first" if _is_own(use.real) else ""
     if guard := guards.guard(binding.api, binding.node, binding.operand, binding.scope, objection.raises):
         return f"the real refuses this, but {guard} guards it"
+    if objection.rule is Rule.BAD_CALL and binding.is_relayed(objection.culprit):
+        return "the real refuses these arguments, but production only passes them on from the test"
+    if objection.rule is Rule.INVENTED_SETTER and objection.severity is Severity.WARNING and _is_own(use.real):
+        return "" if sighting.supply is Supply.SETTER else "production gives its own object a new attribute"
+    if _may_be_placeholder(binding, use.real):
+        return f"production's own {describe(use.real)} here may be only a default or a placeholder"
     if objection.rule in (Rule.BAD_CALL, Rule.WRONG_ARGUMENT_TYPE) and objection.culprit:
-        keyword, shown = objection.culprit.name, binding.scope.module.text
-        if keyword and keyword not in shown:
-            return f"the real refuses {keyword!r}, but production only passes that on from the test"
+        keyword = objection.culprit.name
         if objection.culprit.node and (
             guard := guards.keyword_guard(binding.api, keyword, objection.culprit.node, binding.scope)
         ):
@@ -134,6 +139,19 @@ def _excuse(binding: Binding, use: Use, objection: Objection) -> str:
     if objection.rule is Rule.WRONG_ARGUMENT_TYPE and sighting.result is None:
         return "the double raised, so the test may be passing garbage on purpose"
     return ""
+
+
+def _is_own(real: Real) -> bool:
+    return isinstance(real, Instance) and real.cls.module.is_project
+
+
+def _may_be_placeholder(binding: Binding, real: Real) -> bool:
+    """Tell `{}`, `""` or `False`, which production uses until it is given the real thing, from the real thing."""
+    if not isinstance(real, Instance) or real.cls.module.name != "builtins" or not real.exact:
+        return False
+    is_blank = real.literal in ("", 0) or real.cls.name == "bool"
+    is_written = is_blank and (binding.trail.double is None or binding.trail.double is binding.node)
+    return is_written or any(isinstance(arm, Unknown) and arm != ONLY_LEARNED for arm in arms(binding.real))
 
 
 def _other_reals(binding: Binding, use: Use, look: SecondLook, thorough: Binder) -> str:
