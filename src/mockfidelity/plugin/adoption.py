@@ -19,7 +19,7 @@ from mockfidelity.plugin.attendance import Attendance
 from mockfidelity.plugin.options import Options
 from mockfidelity.plugin.step import Step
 from mockfidelity.report import formats
-from mockfidelity.report.model import Entry, Key, Report
+from mockfidelity.report.model import Entry, Key, Report, reading_order
 from mockfidelity.settings import SettingError
 
 _UPDATE = "--mockfidelity-update-baseline"
@@ -58,7 +58,8 @@ class Adoption(Step):
         root, names = self.config.rootpath, cache(partial(receipt.project_files, self.options.layout))
         self._judged += report.findings + report.silenced
         counted = self._attendance.receipt(names)
-        report = replace(report, receipt=counted, folder=self._folder())
+        findings = tuple(sorted(report.findings, key=reading_order))
+        report = replace(report, findings=findings, receipt=counted, folder=self._folder())
         report = self._against_baseline(comments.apply(report, self._judged, Files(self.options.layout)))
         wanted = {formats.format_of(path) for path, _ in self.options.reports}
         if "json" in wanted:

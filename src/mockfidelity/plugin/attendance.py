@@ -44,9 +44,6 @@ class Attendance:
     def pytest_sessionstart(self) -> None:
         self._saw_start = True
 
-    def pytest_keyboard_interrupt(self) -> None:
-        self._has_gap = True
-
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self._items.append(item)
 

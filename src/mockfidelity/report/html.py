@@ -12,7 +12,7 @@ from typing import Any
 from mockfidelity.model import Evidence, Finding, Judged, Verdict
 from mockfidelity.report import terminal
 from mockfidelity.report.dependencies import dependency_name, tallies
-from mockfidelity.report.model import Known, Report
+from mockfidelity.report.model import Known, Report, subject
 from mockfidelity.report.terminal import visible
 
 _PAGE = Path(__file__).with_name("page")
@@ -46,7 +46,7 @@ def _use(use: Judged) -> dict[str, Any]:
         "dependency": dependency_name(use),
         "at": str(use.used.place),
         "code": use.used.text,
-        "real": ".".join(filter(None, (use.real, use.member))),
+        "real": subject(use),
         "reason": use.reason + f". To bind it, {use.remedy}" * bool(use.remedy),
     }
     return {"verdict": use.verdict.value, "metReal": use.met_real, **{k: visible(text) for k, text in texts.items()}}

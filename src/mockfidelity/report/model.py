@@ -48,12 +48,23 @@ class Entry(NamedTuple):
     tests: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        subject = ".".join(filter(None, (self.real, self.member)))
-        return f"{self.rule.value} on {subject}" + f" in {self.function.rstrip(':')}" * bool(self.function)
+        return f"{self.rule.value} on {subject(self)}" + f" in {self.function.rstrip(':')}" * bool(self.function)
 
 
 def key(item: Finding | Entry) -> Key:
     return item.rule, item.real, item.member, "" if item.rule in PACKAGE_RULES else item.function
+
+
+def subject(item: Finding | Judged | Entry) -> str:
+    """Name a real's member. A constructor's is its class, and an import's is its module."""
+    is_itself = item.real.rpartition(".")[2] == item.member
+    return item.real if is_itself else ".".join(filter(None, (item.real, item.member)))
+
+
+def reading_order(finding: Finding) -> tuple[bool, Place, Rule, str, str]:
+    side = finding.used or finding.double
+    place = (side and side.place) or Place("", 0)
+    return finding.rule in PACKAGE_RULES, place, finding.rule, finding.real, finding.member
 
 
 @dataclass(frozen=True)

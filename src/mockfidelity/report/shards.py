@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from mockfidelity.model import Finding, Judged, Observed, Place, Rule, Severity, Sighting, Verdict
 from mockfidelity.report.dependencies import dependency_name
-from mockfidelity.report.model import PACKAGE_RULES, Contract, Known, Receipt, Report
+from mockfidelity.report.model import PACKAGE_RULES, Contract, Known, Receipt, Report, reading_order
 from mockfidelity.testimony import Testimony, combined, evidence_order
 
 T = TypeVar("T")
@@ -29,14 +29,9 @@ def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> Iterable[list[
     return groups.values()
 
 
-def _place(finding: Finding) -> Place:
-    side = finding.used or finding.double
-    return (side and side.place) or Place("", 0)
-
-
 def _cause(finding: Finding) -> tuple[Place, Rule, str, str]:
-    place = Place("", 0) if finding.rule in PACKAGE_RULES else _place(finding)
-    return place, finding.rule, finding.real, finding.member
+    is_about_package, place, *_ = reading_order(finding)
+    return Place("", 0) if is_about_package else place, finding.rule, finding.real, finding.member
 
 
 class _Joiner:
@@ -84,11 +79,13 @@ class _Joiner:
         findings = []
         for group in _grouped(((s, each) for s in self._shards for each in listed(s)), lambda each: _cause(each[1])):
             _, first = min(group, key=lambda each: (each[1].severity is not Severity.ERROR, self._rank(*each)))
-            failing = self._in_order(each.fails_under for _, each in group if each.fails_under is not None)
-            tests = self._in_order(test for _, each in group for test in each.tests)
+            # The pin rules list their tests by name.
+            in_order = sorted if first.rule in PACKAGE_RULES - {Rule.NEVER_REAL} else self._in_order
+            failing = in_order({each.fails_under for _, each in group if each.fails_under is not None})
+            tests = tuple(in_order({test for _, each in group for test in each.tests}))
             numbers = self._renumbered(group)
             findings.append(replace(first, observations=numbers, tests=tests, fails_under=next(iter(failing), None)))
-        return sorted(findings, key=lambda finding: (_place(finding), _cause(finding)))
+        return sorted(findings, key=reading_order)
 
 
 def _standing(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from mockfidelity.model import PROJECT, STDLIB, Finding, Judged, Severity, Verdict
 from mockfidelity.report.dependencies import UNBOUND, tallies
-from mockfidelity.report.model import Contract, Report
+from mockfidelity.report.model import Contract, Report, subject
 
 _MAX_TEXT = 200
 
@@ -66,7 +66,7 @@ def contract_text(contract: Contract) -> str:
 
 
 def use_text(use: Judged) -> str:
-    return f"{use.used.place}   {'.'.join(filter(None, (use.real, use.member)))}"
+    return f"{use.used.place}   {subject(use)}"
 
 
 def _baseline(report: Report, verbose: bool) -> Iterator[str]:
