@@ -84,7 +84,7 @@ def test_only_all_shards_together_verify_and_close_entries(project):
     assert merged(project, "a.json")["fixed"] == []
     assert "left out test_b.py" in project.command("verify", "all.json").output
     joined = merged(project, "a.json", "b.json")
-    assert [[each["member"] for each in joined[name]] for name in ("fixed", "known")] == [["ok"], ["", "shut"]]
+    assert [[each["member"] for each in joined[name]] for name in ("fixed", "known")] == [["ok"], ["shut", ""]]
     assert project.command("verify", "all.json").code == 0
 
 
@@ -104,4 +104,5 @@ def test_shards_that_do_not_belong_together(project):
     ]:
         result = project.command("merge", "a.json", name, "-o", "refused.json")
         assert (result.code, cause in result.output) == (2, True)
+    assert "one of the reports to join" in project.command("merge", "a.json", "-o", "a.json").output
     assert not (project.path / "refused.json").exists()

@@ -222,6 +222,21 @@ def test_the_page_holds_no_literal_from_a_test(written_page):
     assert not re.search("sk-[a-z]|987654", written_page)
 
 
+def test_the_page_holds_no_literal_from_a_patch(project):
+    test = """
+    from unittest.mock import Mock, patch
+    import app
+
+    def test_up():
+        with patch("httpx.get", return_value=Mock(ok="sk-patched")):
+            app.up()
+    """
+    app = "import httpx\ndef up():\n    return httpx.get('/').ok"
+    assert project.run("--mockfidelity-report=report.html", app=app, test=test).rules == ["invented-attribute"]
+    page = (project.path / "report.html").read_text(encoding="utf-8")
+    assert ("return_value=Mock(ok=" in page, "sk-patched" in page) == (True, False)
+
+
 def test_the_page_shows_both_sides_in_light_and_dark(written_page, show):
     page = show(written_page)
     double, real = page.locator(".side").all()

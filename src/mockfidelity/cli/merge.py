@@ -64,10 +64,15 @@ def run(arguments: Namespace) -> int:
     outputs = [(path, formats.renderer(path, "--output")) for path in arguments.output]
     reports: dict[Path, Report] = {}
     for path in arguments.reports:
+        if any(path.resolve() == output.resolve() for output in arguments.output):
+            raise SettingError(f"--output: {path} is one of the reports to join")
         if (report := json.read(path)) not in reports.values():
             reports[path] = report
     mismatches = _mismatches(reports)
-    report = shards.join(list(reports.values()))
+    try:
+        report = shards.join(list(reports.values()))
+    except (IndexError, ValueError):
+        raise SettingError("a report is damaged: its uses and its observations do not agree") from None
     report = replace(report, notes=(*report.notes, *mismatches), is_complete=report.is_complete and not mismatches)
     report = _with_tree(report, arguments.root)
     for path, render in outputs:
