@@ -208,7 +208,9 @@ def watching(tmp_path):
     recorder.patches.unhook()
 
 
-def test_rewriting_preserves_meaning(tmp_path, watching):
+@pytest.mark.parametrize("may_branch", [True, False])
+def test_rewriting_preserves_meaning(tmp_path, watching, monkeypatch, may_branch):
+    monkeypatch.setattr("mockfidelity.observe.importing._may_branch", lambda: may_branch)
     steps = 0
     for seed in range(PROGRAMS):
         source, path = program(seed), tmp_path / f"program_{seed}.py"

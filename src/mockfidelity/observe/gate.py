@@ -58,7 +58,8 @@ class Gate(bytearray):
     def __reduce_ex__(self, protocol: object) -> tuple[type[bytes], tuple[()]]:
         return bytes, ()
 
-    def _spend(self) -> None:
+    def _spend(self) -> bool:
+        """Count one operand, and tell whether it is to be looked at."""
         recorder = self.recorder
         if self.round != recorder.round:
             if not self.spots:
@@ -66,22 +67,28 @@ class Gate(bytearray):
                 recorder.gates.append(self)
             self.round, self.patience = recorder.round, PATIENCE
         self.patience -= 1
-        if self.patience < 0 or recorder.test is None:
-            self.isascii = True
-            recorder.shut.append(self)
+        if self.patience >= 0 and recorder.test is not None:
+            return True
+        self.isascii = True
+        recorder.shut.append(self)
+        return False
 
     def see(self, value: T, index: int) -> T:
         try:
-            self._spend()
-            self.recorder.operand(self.spots[index], value)
+            if self.isascii is None and self._spend():
+                self.recorder.operand(self.spots[index], value)
+            else:
+                self.spots[index].seen = None
         except Exception as error:
             self.recorder.fault(error)
         return value
 
     def callee(self, value: T, index: int) -> T:
         try:
-            self._spend()
-            self.recorder.callee(self.spots[index], value)
+            if self.isascii is None and self._spend():
+                self.recorder.callee(self.spots[index], value)
+            else:
+                self.spots[index].seen = None
         except Exception as error:
             self.recorder.fault(error)
         return value
@@ -107,9 +114,9 @@ class Gate(bytearray):
 
     def imported(self) -> None:
         try:
-            self._spend()
-            for spot in self.spots:
-                self.recorder.imported(spot)
+            if self.isascii is None and self._spend():
+                for spot in self.spots:
+                    self.recorder.imported(spot)
         except Exception as error:
             self.recorder.fault(error)
 

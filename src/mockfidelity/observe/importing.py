@@ -32,6 +32,7 @@ MAX_SOURCE_BYTES = 4_000_000
 _NUMBA = "numba.core.bytecode"
 _WORDS = regex(r"[\w-]+").findall
 _COMPILER = f"{sys.implementation.cache_tag} {sys.flags.optimize}"
+_MONITORS = 6
 _STANDARD = (SourceFileLoader.get_data, SourceFileLoader.source_to_code)
 
 
@@ -67,11 +68,23 @@ def _with_gates(code: CodeType, gates: list[Gate]) -> CodeType:
     return code.replace(co_consts=tuple(map(filled, code.co_consts)))
 
 
-def _compiled(source: bytes | ast.Module, path: str, flags: int = 0) -> Any:
+def _compiled(source: bytes | str | ast.Module, path: str, flags: int = 0) -> Any:
     # Python has already warned about this source, when it compiled it for itself.
     with catch_warnings(module=warnings):
         simplefilter("ignore")
         return compile(source, path, "exec", flags, dont_inherit=True)
+
+
+def _may_branch() -> bool:
+    """Tell whether jumps of ours are harmless.
+
+    When coverage.py measures branches through `sys.monitoring`, it takes the line after any jump to have run.
+    """
+    monitoring, coverage = getattr(sys, "monitoring", None), sys.modules.get("coverage.control")
+    if monitoring is None or coverage is None or "coverage.py" not in map(monitoring.get_tool, range(_MONITORS)):
+        return True
+    current = coverage.Coverage.current()
+    return current is None or not current.get_option("run:branch")
 
 
 def _position(code: CodeType) -> tuple[str, int, tuple[str, ...]]:
@@ -195,17 +208,18 @@ class Importer:
         source = read_bytes(path)
         if len(source) > MAX_SOURCE_BYTES:
             raise _UnwatchableError(f"it is over {MAX_SOURCE_BYTES:,} bytes")
+        may_branch = _may_branch()
         if loader is not None and _functions(loader.get_data, loader.source_to_code) != _STANDARD:
             source = loader.get_data(path)
-            return self._gated(path, "", *_rewritten(_transformed(loader, source, path), source, path))
-        checksum = digest(MAGIC_NUMBER, source)
+            return self._gated(path, "", *_rewritten(_transformed(loader, source, path), source, path, may_branch))
+        checksum = digest(MAGIC_NUMBER, bytes([may_branch]), source)
         known = _LOADED.get(path)
         if known and known.checksum == checksum:
             return known.code
-        slot = f"{path} {_COMPILER}"
+        slot = f"{path} {_COMPILER} {may_branch}"
         stored = self._cache.get(slot, checksum.encode())
         if stored is None:
-            stored = dumps(_rewritten(_compiled(source, path, ast.PyCF_ONLY_AST), source, path))
+            stored = dumps(_rewritten(_compiled(source, path, ast.PyCF_ONLY_AST), source, path, may_branch))
             self._cache.put(slot, checksum.encode(), stored)
         return self._gated(path, checksum, *loads(stored))
 
@@ -238,8 +252,10 @@ def _functions(*methods: object) -> tuple[object, ...]:
     return tuple(getattr(method, "__func__", method) for method in methods)
 
 
-def _rewritten(tree: ast.Module, source: bytes, path: str) -> tuple[CodeType, list[list[Row]], frozenset[str]]:
-    gates = rewrite(tree)
+def _rewritten(
+    tree: ast.Module, source: bytes, path: str, may_branch: bool
+) -> tuple[CodeType, list[list[Row]], frozenset[str]]:
+    gates = rewrite(tree, may_branch)
     return _compiled(tree, path), gates, frozenset(_WORDS(source.decode(errors="replace")))
 
 

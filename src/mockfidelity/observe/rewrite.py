@@ -59,15 +59,19 @@ def _is_literal(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant | ast.JoinedStr)
 
 
-def rewrite(tree: ast.Module) -> list[list[Row]]:
-    """Rewrite a module in place, and return the sites behind each gate."""
-    rewriter = _Rewriter(tree)
+def rewrite(tree: ast.Module, may_branch: bool) -> list[list[Row]]:
+    """Rewrite a module in place, and return the sites behind each gate.
+
+    Without `may_branch` only the watched copies are kept, which is slower but adds no jump to the bytecode.
+    """
+    rewriter = _Rewriter(tree, may_branch)
     tree.body = rewriter.block(tree.body)
     return rewriter.gates
 
 
 class _Rewriter:
-    def __init__(self, tree: ast.Module) -> None:
+    def __init__(self, tree: ast.Module, may_branch: bool) -> None:
+        self._may_branch = may_branch
         self.gates: list[list[Row]] = []
         self._gate = -1
         self._fed: dict[str, int] = {}
@@ -156,11 +160,11 @@ class _Rewriter:
         return outer
 
     def _close(self, outer: int, watched: ast.expr, original: ast.expr) -> ast.expr:
-        if self.gates[self._gate]:
+        if self.gates[self._gate] and self._may_branch:
             shut, none = self._member(SHUT, original), _at(ast.Constant(None), original)
             is_open = ast.UnaryOp(ast.Not(), shut) if _COMPARISONS_LEAK else ast.Compare(shut, [ast.Is()], [none])
             watched = _at(ast.IfExp(_at(is_open, original), watched, original), original)
-        elif self._gate == len(self.gates) - 1:
+        elif not self.gates[self._gate] and self._gate == len(self.gates) - 1:
             self.gates.pop()
         self._gate = outer
         return watched
@@ -224,11 +228,12 @@ class _Rewriter:
                 return _at(ast.IfExp(test, body, orelse), node)
         return None
 
-    def _operand(self, node: ast.expr, op: Op | None, key: str | None = None) -> Any:
+    def _operand(self, node: ast.expr, op: Op | None, key: str | None = None) -> ast.expr:
         if op is Op.TRUTH and (logic := self._logic(node, self._operand)):
             return logic
         if op is None or not isinstance(node, _CARRIERS):
-            return self._watch(node)
+            watched: ast.expr = self._watch(node)
+            return watched
         return self._receiver(node, self._site(node, op, key=key, operand=node))
 
     def _watch(self, node: Any) -> Any:
@@ -269,7 +274,8 @@ class _Rewriter:
     def _call(self, node: ast.Call) -> ast.expr:
         func = node.func
         if isinstance(func, ast.Name) and func.id in _NEVER_DOUBLED:
-            return self._builtin_call(node, func.id)
+            builtin: ast.expr = self._builtin_call(node, func.id)
+            return builtin
         given = [*node.args, *(keyword.value for keyword in node.keywords)]
         last = max((i for i, value in enumerate(given) if not isinstance(value, ast.Constant)), default=-1)
         if isinstance(func, ast.Attribute):
