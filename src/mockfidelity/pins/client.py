@@ -6,7 +6,6 @@ import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from mockfidelity.cache import Cache
@@ -31,7 +30,7 @@ def surveyed(
     root = Path(files.root)
     sources, declaring = named or discovery.pin_files(root), discovery.declaring_files(root) if stubbed else []
     if not sources and not stubbed:
-        return Survey()
+        return Survey({})
     key = json.dumps([files.root, sources, installed, stubbed, declaring, sys.version, sys.platform]).encode()
     stored = json.loads(cache.get(_SLOT, key) or "null")
     if stored and unchanged(stored["inputs"], files):
@@ -44,7 +43,7 @@ def surveyed(
         found = survey(root, sources, installed, stubbed, declaring, inputs.read)
         cache.put(_SLOT, key, json.dumps({"inputs": sorted(inputs.read_so_far), "survey": to_plain(found)}).encode())
     own = _own_modules(root) if found.undeclared else set()
-    return replace(found, undeclared=tuple(module for module in found.undeclared if module not in own))
+    return found._replace(undeclared=tuple(module for module in found.undeclared if module not in own))
 
 
 def _own_modules(root: Path) -> set[str]:

@@ -17,6 +17,7 @@ from packaging.utils import canonicalize_name, parse_wheel_filename
 from mockfidelity.pins.model import Pin, PinError
 
 MAX_BYTES = 64_000_000
+_SELECTION = re.compile(r"""extra *[=!]= *["'][^"']*["']|["'][^"']*["'] *(not )?in +(extras|dependency_groups)""")
 
 
 class Document:
@@ -65,7 +66,8 @@ class Document:
     def pin(self, name: str, specifier: str, marker: str = "", is_direct: bool = False) -> Pin:
         """Return the entry at the current line. Raises ValueError if a part of it is malformed."""
         parsed = Requirement(name + specifier)
-        marker = marker and str(Marker(marker))
+        # Nothing records which extras and groups were installed, so any of them may have been.
+        marker = marker and str(Marker(_SELECTION.sub('python_version >= "0"', marker)))
         return Pin(canonicalize_name(parsed.name), str(parsed.specifier), self.name, self.line, marker, is_direct)
 
     def requirement(self, text: str) -> Pin:

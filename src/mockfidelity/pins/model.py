@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mockfidelity.model import Evidence
@@ -33,8 +32,7 @@ class Pin(NamedTuple):
     is_shipped: bool = True
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     """How an installed version stands with the project's files. `differs` is the pin, where that is another."""
 
     is_pinned: bool
@@ -42,9 +40,8 @@ class Standing:
     entry: Evidence | None = None
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(NamedTuple):
     """The standing of each doubled distribution, and the stubbed modules that nothing accounts for."""
 
-    standings: dict[str, Standing] = field(default_factory=dict)
+    standings: dict[str, Standing]
     undeclared: tuple[str, ...] = ()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -25,7 +24,6 @@ _FORMATS: dict[str, Callable[[Document], Iterator[Pin]]] = {
     "*.toml": pyproject.read,
     "*": requirements.read,
 }
-_SELECTION = re.compile(r'extra [=!]= "[^"]*"|"[^"]*" (?:[=!]= extra|(?:not )?in (?:extras|dependency_groups))')
 
 
 def read(root: Path, name: str, read_file: Callable[[str], bytes] = read_bytes) -> list[Pin]:
@@ -43,9 +41,8 @@ def read(root: Path, name: str, read_file: Callable[[str], bytes] = read_bytes) 
 
 
 def _may_hold(pin: Pin) -> bool:
-    # Nothing records which extras and groups were installed, so any of them may have been.
     try:
-        return not pin.marker or Marker(_SELECTION.sub('python_version >= "0"', pin.marker)).evaluate()
+        return not pin.marker or Marker(pin.marker).evaluate()
     except (ValueError, KeyError):
         return True
 

@@ -153,7 +153,7 @@ def _under_settings(
     # What can no longer be verified is half of the answer, so it shows unless the project has said otherwise.
     chosen = Settings({Rule.UNVERIFIED_DOUBLE: Severity.WARNING, **rules}, report.setup.ignore)
     shown, silenced = policy.apply(findings, chosen, lambda test: policy.Terms(Level.ERROR))
-    result = comments.apply(Report(Level.ERROR, findings=tuple(shown), silenced=tuple(silenced)), findings, files)
+    result = comments.apply(Report(Level.ERROR, findings=tuple(shown), silenced=tuple(silenced)), findings, files, list)
     return result.findings, result.silenced
 
 
