@@ -192,3 +192,9 @@ def test_inline_ignores(project):
         "idle.py:1: unused '# mockfidelity: ignore[bad-call]'",
     ]
     assert "unused" not in project.run("-k", "close").output
+
+
+def test_the_baseline_holds_where_only_a_marker_opts_in(project, baseline):
+    project.write({"test_app.py": TEST + "\npytestmark = pytest.mark.mockfidelity\n"})
+    result = project.pytest("-p", "mockfidelity.plugin")
+    assert (result.code, "0 errors, 0 warnings, 1 known" in result.output) == (0, True)

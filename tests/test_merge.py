@@ -3,6 +3,10 @@ import json
 import pytest
 from conftest import valid_report
 
+from mockfidelity.model import Level
+from mockfidelity.report import shards
+from mockfidelity.report.model import Contract, Report
+
 APP = """
 import httpx
 
@@ -67,8 +71,8 @@ def merged(project, *arguments):
 def test_two_shards_equal_one_whole_run(project, halves):
     project.write({"pytest.ini": "[pytest]\nmockfidelity_rules = never-real = warning"})
     whole = project.run().report
-    shards = [shard(project, f"{number}.json", *half) for number, half in enumerate(halves)]
-    assert "never-real" in [finding["rule"] for finding in shards[1]["findings"]]
+    parts = [shard(project, f"{number}.json", *half) for number, half in enumerate(halves)]
+    assert "never-real" in [finding["rule"] for finding in parts[1]["findings"]]
     joined = merged(project, "0.json", "1.json", "0.json", "-o", "all.html", "-o", "all.md", "-o", "all.sarif")
     del whole["receipt"]["selection"], joined["receipt"]["selection"]
     assert [finding["member"] for finding in whole["findings"]] == ["ok", "shut", ""]
@@ -106,3 +110,12 @@ def test_shards_that_do_not_belong_together(project):
         assert (result.code, cause in result.output) == (2, True)
     assert "one of the reports to join" in project.command("merge", "a.json", "-o", "a.json").output
     assert not (project.path / "refused.json").exists()
+
+
+def test_contracts_join_by_fake_and_keep_what_a_shard_left_unverified():
+    contracts = [
+        Contract("FakeChat", ("a[fake]", "b[fake]"), ("a[real]", "b[real]"), ("reset",)),
+        Contract("FakeChat", ("a[fake]",)),
+    ]
+    joined = shards.join([Report(Level.ERROR, contracts=(contract,)) for contract in contracts])
+    assert joined.contracts == (Contract("FakeChat", ("a[fake]", "b[fake]"), ("a[real]", "b[real]"), ("reset",)),)

@@ -1,6 +1,11 @@
 import hashlib
+import os
 
 import pytest
+
+from mockfidelity import receipt
+from mockfidelity.cache import Cache
+from mockfidelity.report.model import Receipt
 
 APP = """
 import smtplib
@@ -33,10 +38,10 @@ def verify(project, *arguments):
 
 @pytest.mark.parametrize("arguments", [(), ("more", "test_app.py"), ("-p", "xdist", "-n2")])
 def test_a_whole_passing_run_holds(project, arguments):
-    receipt = project.run(*arguments).report["receipt"]
-    assert receipt["tests"] == {"passed": 3, "xfailed": 0, "skipped": 0, "failed": 0}
-    assert receipt["files"]["app.py"] == hashlib.sha256((project.path / "app.py").read_bytes()).hexdigest()
-    assert receipt["packages"]["pytest"] == pytest.__version__
+    given = project.run(*arguments).report["receipt"]
+    assert given["tests"] == {"passed": 3, "xfailed": 0, "skipped": 0, "failed": 0}
+    assert given["files"]["app.py"] == hashlib.sha256((project.path / "app.py").read_bytes()).hexdigest()
+    assert given["packages"]["pytest"] == pytest.__version__
     result = verify(project)
     assert result.code == 0, result.output
 
@@ -96,6 +101,17 @@ def test_the_projects_own_options_define_its_suite(project, arguments):
     project.write({"pytest.ini": "[pytest]\naddopts = -m 'not slow' --ignore=more"})
     assert project.run(*arguments).report["receipt"]["tests"]["passed"] == 1
     assert verify(project).code == 0
+
+
+def test_a_remembered_hash_does_not_outlive_an_edit_that_keeps_the_size_and_time(project, monkeypatch):
+    monkeypatch.setattr(receipt, "_SETTLED_NANOSECONDS", -(10**9))
+    cache, path = Cache(None), project.path / "app.py"
+    before, status = receipt.stamped(Receipt(), str(project.path), ["app.py"], None, cache), path.stat()
+    while path.stat().st_ctime_ns == status.st_ctime_ns:
+        path.write_text(path.read_text().upper())
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    after = receipt.stamped(Receipt(), str(project.path), ["app.py"], None, cache)
+    assert list(receipt.file_differences(before, after)) == ["app.py has changed"]
 
 
 def test_a_wrong_root_and_a_file_that_is_no_report(project):

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
-from io import FileIO
 from time import time_ns
 
+from mockfidelity.cache import Cache, read_bytes
 from mockfidelity.layout import Files, python_files
 from mockfidelity.model import Layout
 from mockfidelity.report.model import Receipt
@@ -18,6 +20,9 @@ from mockfidelity.report.model import Receipt
 # Stands for the hash of a file that was written while the tests ran, so that they may have met either content.
 UNSETTLED = "changed during the run"
 BASELINE = "mockfidelity-baseline.json"
+_SLOT = "file hashes"
+# Some file systems keep times this coarsely, so a younger file's times cannot vouch for its content.
+_SETTLED_NANOSECONDS = 3 * 10**9
 _SETTINGS = ("pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "setup.cfg", "tox.ini")
 
 
@@ -33,15 +38,20 @@ def relative(path: str | os.PathLike[str], root: str | os.PathLike[str]) -> str:
     return os.path.relpath(path, root).replace(os.sep, "/")
 
 
-def _hashes(root: str, names: Iterable[str], since: int | None) -> dict[str, str]:
-    hashes, now = {}, time_ns()
+def _hashes(root: str, names: Iterable[str], since: int | None, cache: Cache) -> dict[str, str]:
+    """Read only the files that the cache does not know. `verify` has no cache, so it trusts no file's times."""
+    known: dict[str, str] = json.loads(cache.get(_SLOT, b"") or b"{}")
+    hashes, settled, now = {}, {}, time_ns()
     for name in sorted(set(names)):
-        try:
-            with FileIO(f"{root}/{name}") as file:
-                is_unsettled = since is not None and since < os.fstat(file.fileno()).st_mtime_ns <= now
-                hashes[name] = UNSETTLED if is_unsettled else sha256(file.readall()).hexdigest()
-        except OSError:
-            continue
+        with suppress(OSError):
+            status = os.stat(path := f"{root}/{name}")
+            stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {name}"
+            content = known.get(stamp) or sha256(read_bytes(path)).hexdigest()
+            hashes[name] = UNSETTLED if since is not None and since < status.st_mtime_ns <= now else content
+            if now - status.st_ctime_ns > _SETTLED_NANOSECONDS:
+                settled[stamp] = content
+    if settled != known:
+        cache.put(_SLOT, b"", json.dumps(settled).encode())
     return hashes
 
 
@@ -58,15 +68,19 @@ def _packages() -> dict[str, str]:
     return dict(sorted(packages.items()))
 
 
-def stamped(receipt: Receipt, root: str, names: Iterable[str], since: int | None = None) -> Receipt:
+def stamped(receipt: Receipt, root: str, names: Iterable[str], since: int | None, cache: Cache) -> Receipt:
     """Add this environment and the named files to a receipt. `since` is when the run began, in nanoseconds."""
     python = f"{sys.implementation.name} {'.'.join(map(str, sys.version_info[:3]))} on {sys.platform}"
-    return replace(receipt, python=python, packages=_packages(), files=_hashes(root, (*names, *_SETTINGS), since))
+    return replace(
+        receipt, python=python, packages=_packages(), files=_hashes(root, (*names, *_SETTINGS), since, cache)
+    )
 
 
 def present(receipt: Receipt, layout: Layout, root: str) -> Receipt:
     """Return a receipt as it would be if it were made here and now."""
-    return stamped(receipt, root, (*project_files(replace(layout, root=root)), *receipt.files, BASELINE))
+    return stamped(
+        receipt, root, (*project_files(replace(layout, root=root)), *receipt.files, BASELINE), None, Cache(None)
+    )
 
 
 def _changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import tokenize
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from mockfidelity import settings
 from mockfidelity.cache import read_bytes
-from mockfidelity.layout import Files
+from mockfidelity.layout import Files, Role
 from mockfidelity.model import Finding, Place
 from mockfidelity.report.model import Report
 from mockfidelity.settings import SettingError
@@ -48,8 +48,8 @@ def _read(files: Files, names: Iterable[str]) -> list[_Ignore]:
     for name in sorted(names):
         # A file that cannot be read or parsed never ran, so it has no finding to silence.
         with suppress(OSError, SyntaxError, ValueError, tokenize.TokenError):
-            content = read_bytes(files.absolute(name))
-            if b"mockfidelity" in content.lower():
+            content = read_bytes(path := files.absolute(name))
+            if b"mockfidelity" in content.lower() and files.role(path) is Role.PRODUCTION:
                 ignores += _ignores(name, content)
     return ignores
 
@@ -58,13 +58,16 @@ def _place(finding: Finding) -> Place:
     return (finding.used and finding.used.place) or Place("", 0)
 
 
-def apply(report: Report, judged: Iterable[Finding], files: Files) -> Report:
-    """`judged` are the findings under every rule: a comment that matches one that is switched off is still in use."""
+def apply(report: Report, judged: Iterable[Finding], files: Files, everything: Callable[[], list[str]]) -> Report:
+    """`judged` are the findings under every rule: a comment that matches one that is switched off is still in use.
+
+    `everything` lists the project's files, which only a whole run searches for unused comments.
+    """
     is_whole = report.receipt is not None and not report.receipt.left_out
     all_passed = report.receipt is not None and not report.receipt.unfinished
     names = {_place(finding).file for finding in report.findings} - {""}
     if is_whole:
-        names.update(map(files.name, files.production()))
+        names.update(everything())
     covered, notes = set(), []
     for place, lines, name in _read(files, names):
         try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -13,13 +14,15 @@ import pytest
 
 from mockfidelity import receipt
 from mockfidelity.baseline import comments
+from mockfidelity.cache import Cache
 from mockfidelity.layout import Files
 from mockfidelity.model import Finding
+from mockfidelity.plugin import NAME
 from mockfidelity.plugin.attendance import Attendance
 from mockfidelity.plugin.options import Options
 from mockfidelity.plugin.step import Step
 from mockfidelity.report import formats
-from mockfidelity.report.model import Entry, Key, Report, reading_order
+from mockfidelity.report.model import Entry, Key, Receipt, Report, reading_order
 from mockfidelity.settings import SettingError
 
 _UPDATE = "--mockfidelity-update-baseline"
@@ -60,11 +63,11 @@ class Adoption(Step):
         counted = self._attendance.receipt(names)
         findings = tuple(sorted(report.findings, key=reading_order))
         report = replace(report, findings=findings, receipt=counted, folder=self._folder())
-        report = self._against_baseline(comments.apply(report, self._judged, Files(self.options.layout)))
+        report = self._against_baseline(comments.apply(report, self._judged, Files(self.options.layout), names))
         wanted = {formats.format_of(path) for path, _ in self.options.reports}
         if "json" in wanted:
             tests = {test for finding in self._judged for test in finding.tests}
-            stamped = receipt.stamped(counted, root.as_posix(), [*names(), *self._settings_files(report)], self._began)
+            stamped = self._stamped(counted, [*names(), *self._settings_files(report)])
             report = replace(report, receipt=stamped, positions=self._attendance.positions(tests))
         if "html" in wanted:
             from mockfidelity.report.excerpts import with_excerpts
@@ -82,6 +85,16 @@ class Adoption(Step):
         if self._is_update:
             return matching.update(report, self._path, self._judged, self.config.rootpath)
         return matching.apply(report, self._entries, self._judged, self.config.rootpath)
+
+    def _stamped(self, counted: Receipt, names: list[str]) -> Receipt:
+        hashes = Cache(self.options.cache_folder)
+        stamped = receipt.stamped(counted, self.config.rootpath.as_posix(), names, self._began, hashes)
+        # The run saves to the same folder next, and says so if it cannot.
+        with suppress(OSError):
+            if self.options.cache_folder:
+                self.config.cache.mkdir(NAME)
+            hashes.flush()
+        return stamped
 
     def _settings_files(self, report: Report) -> list[str]:
         root = self.config.rootpath

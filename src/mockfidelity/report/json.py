@@ -14,6 +14,8 @@ from mockfidelity.settings import SettingError
 
 SCHEMA = 1
 _LOCATED = ("findings", "known", "silenced", "uses")
+# These are long, and the encoder takes them as they are.
+_SIMPLE = ("reached_by", "receipt", "positions")
 
 
 def _at(evidence: Evidence | None) -> str | None:
@@ -35,8 +37,10 @@ def render(report: Report) -> str:
     document = {"schema": SCHEMA, "summary": summary}
     document |= {name: [_entry(item) for item in getattr(report, name)] for name in _LOCATED}
     document["dependencies"] = [_dependency(tally) for tally in tallies(report)]
-    document |= {name: to_plain(value) for name, value in vars(report).items() if name not in (*_LOCATED, "excerpts")}
-    return json.dumps(document) + "\n"
+    for name, value in vars(report).items():
+        if name not in (*_LOCATED, "excerpts"):
+            document[name] = value if name in _SIMPLE else to_plain(value)
+    return json.dumps(document, default=vars) + "\n"
 
 
 def read(path: Path) -> Report:

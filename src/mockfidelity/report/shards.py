@@ -107,9 +107,8 @@ def _standing(
 
 def _contract(group: list[Contract]) -> Contract:
     tests = _union(each.tests for each in group)
-    verified = {test for each in group for test in each.tests if test not in each.unverified}
     uncovered = tuple(sorted(_union(each.uncovered for each in group)))
-    return Contract(group[0].fake, tests, tuple(test for test in tests if test not in verified), uncovered)
+    return Contract(group[0].fake, tests, _union(each.unverified for each in group), uncovered)
 
 
 def _receipt(receipts: Sequence[Receipt]) -> Receipt:
