@@ -130,6 +130,20 @@ def test_watching_changes_no_test(project):
     assert (result.rules, result.report["notes"]) == (["invented-attribute"], [])
 
 
+def test_a_site_that_a_hot_loop_wore_out_is_watched_again_for_a_new_double(project):
+    app = "import smtplib\ndef greet(): return smtplib.SMTP.ehlo_msg.upper, smtplib.SMTP(local_hostname='a').quit"
+    test = """
+        from unittest.mock import patch
+        import app
+        def test_greet():
+            for _ in range(2000):
+                app.greet()
+            with patch("smtplib.SMTP"):
+                app.greet()
+    """
+    assert "quit" in [use["member"] for use in project.run(app=app, test=test).report["uses"]]
+
+
 def test_a_run_without_us_never_loads_rewritten_code(project):
     test = """
         import inspect, app

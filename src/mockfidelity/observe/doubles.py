@@ -63,7 +63,8 @@ class Doubles:
         return sort
 
     def is_double(self, value: object) -> bool:
-        return self.identify(value, self.sort(type(value))) is not None
+        sort = self.sort(type(value))
+        return sort.is_mock or self.identify(value, sort) is not None
 
     def identify(self, value: Any, sort: Sort) -> Double | None:
         double = self._each(value, sort) if sort.varies else sort.double

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from sys import _getframe
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from mockfidelity.model import Observation, Op, Site
@@ -89,16 +90,16 @@ class Gate(bytearray):
                 self.recorder.callee(self.spots[index], value)
             else:
                 self.spots[index].seen = None
+                self.spots[index].calls.pop(id(_getframe(1)), None)
         except Exception as error:
             self.recorder.fault(error)
         return value
 
     def argument(self, value: T, index: int, position: int, own: int) -> T:
         try:
-            spot = self.spots[index]
-            if spot.calls:
-                self.recorder.argument(spot, value, position, own, self.module)
-            elif own >= 0 and self.recorder.handed:
+            if self.spots[index].calls:
+                self.recorder.argument(self.spots[index], value, position, own, self.module)
+            elif own >= 0 and self.recorder.handed and self.isascii is None:
                 self.recorder.operand(self.spots[own], value)
         except Exception as error:
             self.recorder.fault(error)
