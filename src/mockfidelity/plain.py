@@ -14,23 +14,30 @@ from functools import cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 def to_plain(value: Any) -> Any:
     """Return `value` as dicts, lists and scalars."""
+    kind: Any = type(value)
+    if kind in _SCALARS:
+        return value
+    if kind is tuple or kind is list:
+        return [to_plain(item) for item in value]
+    if isinstance(value, tuple):
+        defaults = kind._field_defaults
+        given = zip(kind._fields, value, strict=True)
+        return {name: to_plain(item) for name, item in given if name not in defaults or defaults[name] != item}
     if isinstance(value, Enum):
         return value.value
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, dict):
-        return {key: to_plain(item) for key, item in value.items()}
     if dataclasses.is_dataclass(value):
-        return {field.name: to_plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
-    if hasattr(value, "_fields"):
-        defaults = value._field_defaults
-        given = zip(value._fields, value, strict=True)
-        return {name: to_plain(item) for name, item in given if name not in defaults or defaults[name] != item}
-    return [to_plain(item) for item in value]
+        return {name: to_plain(getattr(value, name)) for name in _field_names(kind)}
+    return {key: to_plain(item) for key, item in value.items()}
+
+
+@cache
+def _field_names(kind: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(kind)]
 
 
 def from_plain(kind: type[T], data: Any) -> T:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import glob
 import gzip
 import json
@@ -22,6 +23,7 @@ from mockfidelity.api.reals import (
     Lookup,
     Member,
     MemberKind,
+    ModuleObject,
     Parameter,
     Passing,
     Proof,
@@ -179,15 +181,11 @@ def _member(api: Api, holder: Instance, name: str) -> Lookup | None:
         return None
     homes = _INJECTED.get(service.name, ("botocore.signers",) * (name == "generate_presigned_url"))
     for home in homes if role == "client" and name[0] != "_" else ():
-        if isinstance(function := api.resolve(f"{home}.{name}"), Function):
-            value = (
-                Unknown("aiobotocore replaces this method")
-                if holder.setting("is_async")
-                else Function(function.scope, receiver=holder)
-            )
-            return Member(
-                holder, name, MemberKind.METHOD, known(value), function.scope.module.scope, function.scope.node
-            )
+        added = api.member(ModuleObject(home), name)
+        if isinstance(added, Member) and added.scope and isinstance(added.node, ast.FunctionDef):
+            function = Function(added.scope.child(added.node), receiver=holder)
+            value = Unknown("aiobotocore replaces this method") if holder.setting("is_async") else function
+            return Member(holder, name, MemberKind.METHOD, known(value), added.scope, added.node)
     found = members.declared(api, holder, name, _UNDERSTOOD)
     if isinstance(found, Absent) and service.is_patched(name):
         return Unknown(f"botocore may add {name} to this client")

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mockfidelity.api import protocols
+from mockfidelity.api import members, protocols
 from mockfidelity.api.inference import Api
-from mockfidelity.api.questions import Question, ResultQuestion, hookimpl
+from mockfidelity.api.questions import MemberQuestion, Question, ResultQuestion, hookimpl
 from mockfidelity.api.reals import (
     NO_LITERAL,
     Arguments,
     ClassObject,
     Function,
     Instance,
+    Lookup,
     Real,
     Unknown,
     arms,
@@ -36,7 +37,11 @@ _REPLIES = {
 
 
 @hookimpl
-def mockfidelity_adapt(question: Question, api: Api) -> Real | None:
+def mockfidelity_adapt(question: Question, api: Api) -> Real | Lookup | None:
+    if isinstance(question, MemberQuestion) and is_of(question.holder, *_CLIENTS):
+        # A client gains commands at run time only from this method.
+        is_extended = api.is_mentioned("load_external_module")
+        return None if is_extended else members.declared(api, question.holder, question.name, ("redis.",))
     if not isinstance(question, ResultQuestion) or not question.path.startswith("redis."):
         return None
     callee = question.callee

@@ -48,6 +48,9 @@ def mockfidelity_adapt(question: Question, api: Api) -> Real | None:
             return api.module(name)
         case "builtins.staticmethod" | "builtins.classmethod" | "builtins.property":
             return Unknown(f"it is made by {question.path}")
+        case "urllib.request.urlopen":
+            # The stubs say Any, to allow for file: and ftp: addresses.
+            return api.instance("http.client.HTTPResponse")
         case "dataclasses.field":
             return _field(api, arguments)
         case "sqlite3.Cursor.fetchone":

@@ -34,6 +34,7 @@ from mockfidelity.api.reals import (
     is_none,
     is_settled,
     known,
+    solid,
     substitute,
     union,
     variables,
@@ -100,7 +101,7 @@ def _constructed(api: Api, instance: Instance, arguments: Arguments) -> Real:
         maker = found[0].method("__new__")
         if maker and not maker.module.is_stub and maker.node.returns is None and "__new__(cls" not in maker.text:
             return Unknown(f"{cls.name}.__new__ chooses what to make")
-    if instance.args or not cls.parameters or not cls.module.is_stub:
+    if instance.args or not cls.parameters:
         return instance
     with api.aside():
         initialiser = api.attribute(instance, "__init__")
@@ -114,7 +115,7 @@ def _constructed(api: Api, instance: Instance, arguments: Arguments) -> Real:
         generic = replace(signatures.signature(api, open_ended, signature.scope), returns=known(made))
         solved = _solved(api, generic, arguments, None)
         if isinstance(solved, Instance) and solved.cls is cls:
-            return replace(solved, exact=instance.exact)
+            return replace(solved, exact=instance.exact) if any(map(solid, solved.args)) else instance
     return instance
 
 
@@ -206,7 +207,9 @@ def _from_body(api: Api, function: Function, arguments: Arguments) -> Real:
     with api.aside() as trail:
         real: Real = api.remember(frame, scope.module, partial(_returned, api, frame))
     is_deep = len(api.calls_entered) >= MAX_NESTED_CALLS or scope in api.calls_entered
-    if scope not in api.library.reads_arguments or is_deep or real == CYCLE:
+    # A closure reads its maker's arguments only when it is called.
+    is_closure = any(isinstance(arm, Function) and arm.closure == frame for arm in arms(real))
+    if not (is_closure or scope in api.library.reads_arguments) or is_deep or real == CYCLE:
         api.follow(trail, scope.module)
         return real
     frame = replace(frame, arguments=arguments)
@@ -230,7 +233,8 @@ def _returned(api: Api, frame: Frame) -> Real:
         return docstrings.returned(api, scope) or Unknown(f"{scope.qualname} is left to subclasses", injected=True)
     values = [api.infer(node.value, frame) if node.value else api.none for node in scope.index.returns]
     real = names.without_cycles(union(values or [api.none]))
-    if is_settled(real) or all(map(is_none, arms(real))) or real == NEVER:
+    elements = [arg for arm in arms(real) if isinstance(arm, Instance) for arg in arm.args]
+    if (is_settled(real) and all(map(is_settled, elements))) or all(map(is_none, arms(real))) or real == NEVER:
         return real
     if documented := docstrings.returned(api, scope):
         return documented

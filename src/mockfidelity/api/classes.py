@@ -14,6 +14,7 @@ from mockfidelity.api.reals import (
     Function,
     Instance,
     Real,
+    Routine,
     Special,
     Variable,
     arms,
@@ -234,11 +235,16 @@ class Class:
                 continue
             if "__getattribute__" in cls.scope.index.names:
                 return f"{cls.name} defines __getattribute__"
-            if _DYNAMIC_STORE.search(cls.scope.text):
-                for method in cls.methods:
-                    if method.name not in _COPYING and _DYNAMIC_STORE.search(method.text):
-                        return f"{cls.name}.{method.name} sets attributes by computed names"
+            if cls.computed_setter:
+                return f"{cls.name}.{cls.computed_setter} sets attributes by computed names"
         return ""
+
+    @cached_property
+    def computed_setter(self) -> str:
+        """Name a method of this class's own that sets attributes whose names its source does not show."""
+        methods = self.methods if _DYNAMIC_STORE.search(self.scope.text) else []
+        setters = (method for method in methods if method.name not in _COPYING and _DYNAMIC_STORE.search(method.text))
+        return next((method.name for method in setters if self._api.is_called(method)), "")
 
 
 def as_ancestor(instance: Instance, ancestor: Class) -> tuple[Real, ...] | None:
@@ -257,13 +263,16 @@ def as_ancestor(instance: Instance, ancestor: Class) -> tuple[Real, ...] | None:
 
 
 def _unset(variable: Variable) -> Real:
-    return substitute(variable.default(), lambda _: ANY) if variable.default else ANY
+    fallback = variable.default or variable.bound
+    return substitute(fallback(), lambda _: ANY) if fallback else ANY
 
 
 def specialised(real: Real, receiver: Real | None, owner: Class | None) -> Real:
     """Replace `Self`, and the type variables of the class that declared a member, with what the receiver gives."""
     instance = receiver.of if isinstance(receiver, ClassObject) else receiver
-    if not isinstance(instance, Instance) or not variables(real):
+    if not isinstance(instance, Instance) or not (
+        variables(real) or any(isinstance(arm, Routine) for arm in arms(real))
+    ):
         return real
     given: dict[Variable, Real] = {Variable("Self"): instance}
     if owner and (args := as_ancestor(instance, owner)):

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 _SECTION = re.compile(r"(:rtype:|:returns?:|Returns:|Returns\n\s*-+).{0,80}?[A-Z][a-z]", re.DOTALL)
 _MARKUP = re.compile(r"(?:(?::py)?:class:)?`+[~.]*([\w.]+)`+")
 _ONE_CLASS = re.compile(
-    r"\(?(?:an? |the )?(?P<list>list of |list\[|list\()?(?P<name>[\w.]*\w)"
-    r"(?: objects?| instances?)?[\])]?(?:[.:,]?$|[.:] )",
+    r"\(?(?:(?:an?|the)(?: new| open| underlying)? )?(?P<list>list of |list\[|list\()?(?P<name>[\w.]*\w)"
+    r"(?: (?:\w+ )?(?:object|instance)s?)?[\])]?(?:[.:,]?$|[.:] | for | representing |,? or None)",
     re.IGNORECASE,
 )
 
@@ -35,6 +35,8 @@ def returned(api: Api, scope: Scope) -> Real | None:
 
 
 def _claims(text: str) -> list[str]:
+    # griffe reads `:rtype:` only beside a `:return:`.
+    text += "\n:return:" * (":rtype:" in text and ":return" not in text)
     import griffe  # It takes longer to import than most suites take to judge.
 
     style: griffe.DocstringStyle = (

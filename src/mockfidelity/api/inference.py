@@ -280,7 +280,7 @@ class Api:
 
     def passed_by_callers(self, scope: Scope, name: str) -> Real:
         """Return what a function's callers pass for a parameter."""
-        return Unknown(f"{scope.name} takes it from its caller")
+        return Unknown(f"{scope.path} takes it from its caller")
 
     def assigned_elsewhere(self, holder: Real, name: str) -> list[Real]:
         """Return what code outside a class or module assigns to one of its attributes."""
@@ -290,9 +290,17 @@ class Api:
         """Return every value that production assigns to an attribute of this name, on any object."""
         return []
 
+    def is_called(self, method: Scope) -> bool:
+        """Tell whether anything in a method's library, or in production, may call it."""
+        if method.name.startswith("_") or method.node.decorator_list or method.module.is_project:
+            return True
+        paths = [*self.sources.package_files(method.module.name), *self.sources.production]
+        spellings = (f".{method.name}", f'"{method.name}"', f"'{method.name}'")
+        return any(spelling in self.sources.text(path) for path in paths for spelling in spellings)
+
     def is_mentioned(self, *words: str) -> bool:
         """Tell whether production's source holds any of these words."""
-        return any(word in self.sources.text(path) for path in self.sources.production for word in words)
+        return any(map(self.sources.in_production, words))
 
     def overriding(self, instance: Instance, name: str) -> list[Instance]:
         """Return the subclasses that have their own say about a member."""

@@ -49,6 +49,7 @@ if TYPE_CHECKING:
 JSON_TYPES = ("dict", "list", "str", "int", "float")
 _DYNAMIC_MODULE = re.compile(r"globals\(\)|sys\.modules\[|locals\(\)\.update|\bexec\(")
 _ITERATORS = ("typing.Iterator", "typing.Generator", "typing.AsyncIterator", "typing.AsyncGenerator")
+_NEVER_ON_ITERATORS = ("__len__", "__getitem__", "__await__", "__iter__", "__aiter__", "__contains__")
 _CACHE_MEMBERS = ("cache_clear", "cache_info", "cache_parameters", "__wrapped__")
 
 
@@ -162,7 +163,7 @@ def _missing(api: Api, holder: Real, instance: Instance, name: str, understood: 
     if any(d.reach is Reach.ELSEWHERE for a in cls.mro for d in a.scope.index.names.get(name, [])):
         return Unknown(f"{cls.name}.{name} exists only on other platforms or Python versions")
     if (cls.is_interface and not cls.module.is_project) or cls.path == "builtins.object":
-        is_sure = instance.exact or (cls.path in _ITERATORS and name in ("__len__", "__getitem__", "__await__"))
+        is_sure = instance.exact or (cls.path in _ITERATORS and name in _NEVER_ON_ITERATORS)
         if not is_sure:
             return Unknown(f"the real is only known to be a {cls.name}")
         return Absent(holder, name, certain=True)

@@ -47,6 +47,8 @@ from mockfidelity.model import Op
 if TYPE_CHECKING:
     from mockfidelity.api.inference import Api
 
+_TYPE_SOURCES = (Source.TYPE_PARAMETER, Source.CLASS, Source.ALIAS, Source.IMPORT)
+_UNFOLLOWED = Unknown("it comes from an argument that is not followed")
 _OPS = {
     Source.ITERATED: Op.ITERATE,
     Source.ASYNC_ITERATED: Op.ASYNC_ITERATE,
@@ -67,11 +69,12 @@ def resolve(api: Api, name: str, at: Position, frame: Frame, as_type: bool = Fal
     current, module = frame, frame.scope.module
     while parent := current.scope.parent:
         scope = current.scope
-        definitions = scope.index.definitions(name)
-        if scope.is_class and (current is not frame or as_type):
-            # A method does not see its class's names, and a field called `date` does not hide the type `date`.
-            kept = (Source.TYPE_PARAMETER, Source.CLASS, Source.ALIAS) if as_type else (Source.TYPE_PARAMETER,)
-            definitions = [d for d in definitions if d.source in kept]
+        definitions = scope.index.names.get(name, []) if as_type else scope.index.definitions(name)
+        if as_type:
+            # A field or a parameter called `date` does not hide the type `date`.
+            definitions = [d for d in definitions if d.source in _TYPE_SOURCES]
+        elif scope.is_class and current is not frame:
+            definitions = [d for d in definitions if d.source is Source.TYPE_PARAMETER]
         if definitions and name not in scope.index.outer_names:
             found = reaching(definitions, at) if current is frame else visible(definitions)
             if found:
@@ -232,11 +235,9 @@ def _parameter(api: Api, definition: Definition, frame: Frame) -> Real:
         if any(solid(real) for real in fallback):
             api.note(scope, default)
         # Within one call, what other callers pass is beside the point.
-        by_callers = (
-            Unknown("it comes from an argument that is not followed")
-            if frame.arguments
-            else api.passed_by_callers(scope, node.arg)
-        )
+        by_callers = _UNFOLLOWED if frame.arguments else api.passed_by_callers(scope, node.arg)
+        if fallback and is_none(fallback[0]) and not scope.module.is_project:
+            by_callers = Unknown(f"{scope.path} takes it from its caller", injected=True)
         return union([*(each(real, widened) if solid(real) else real for real in fallback), by_callers])
 
     if node.annotation is None:

@@ -366,8 +366,14 @@ def substitute(real: Real, lookup: Callable[[Variable], Real]) -> Real:
         case ClassObject():
             return each(substitute(real.of, lookup), ClassObject)
         case Routine():
-            returns = real.signature.returns
-            return replace(real, signature=replace(real.signature, returns=lambda: substitute(returns(), lookup)))
+
+            def later(lazy: Lazy) -> Lazy:
+                return lambda: substitute(lazy(), lookup)
+
+            taken = tuple(replace(each, accepts=later(each.accepts)) for each in real.signature.parameters)
+            return replace(
+                real, signature=replace(real.signature, parameters=taken, returns=later(real.signature.returns))
+            )
     return real
 
 

@@ -192,7 +192,7 @@ class Scope:
         waiting = list(self.node.body)
         while waiting:
             node = waiting.pop()
-            for name in _children_fields(type(node)):
+            for name in _children_fields(node.__class__):
                 value = getattr(node, name, None)
                 for child in value if type(value) is list else (value,):
                     if isinstance(child, ast.AST):
@@ -242,7 +242,7 @@ class Scope:
     @property
     def only_raises(self) -> bool:
         body = self.statements
-        return bool(body) and isinstance(body[-1], ast.Raise) and all(isinstance(n, ast.Assign) for n in body[:-1])
+        return bool(body) and isinstance(body[-1], ast.Raise) and not self.index.returns and "yield" not in self.text
 
 
 class Index:

@@ -40,6 +40,7 @@ class Sources:
         self.listing = cache(self._listing)
         self.text = cache(self._text)
         self.locate = cache(self._locate)
+        self.in_production = cache(self._in_production)
         self.at = cache(self._at)
         self.is_project = cache(self._is_project)
         self.dependency = cache(self._dependency)
@@ -156,6 +157,9 @@ class Sources:
     @cached_property
     def production(self) -> list[str]:
         return self.inputs.production(self.files)
+
+    def _in_production(self, word: str) -> bool:
+        return any(word in self.text(path) for path in self.production)
 
     def package_files(self, name: str) -> list[str]:
         """Return the source files of the library that a module is part of."""

@@ -164,6 +164,11 @@ def strength_of(api: Api, given: Instance, wanted: Real, parameter: Parameter, s
         tests = [c for c in scope.nodes(ast.Call, "isinstance") if c.args and dotted(c.args[0]) == parameter.name]
         if any(dotted(call.func) == "isinstance" and given.cls.name in ast.unparse(call) for call in tests):
             return Strength.HARMLESS
+        raising = [n.test for n in scope.nodes(ast.If, "raise") if isinstance(n.body[-1], ast.Raise)]
+        if any(isinstance(test, ast.UnaryOp) and test.operand is tests[0] for test in raising if tests) and not is_none(
+            given
+        ):
+            return Strength.CHECKED
         reads = [
             node.attr for node in scope.nodes(ast.Attribute, parameter.name) if dotted(node.value) == parameter.name
         ]
@@ -173,6 +178,13 @@ def strength_of(api: Api, given: Instance, wanted: Real, parameter: Parameter, s
             return Strength.CHECKED
     options = [arm.bound() if isinstance(arm, Variable) and arm.bound else arm for arm in solid(wanted)]
     families = {_family(arm) for option in options for arm in solid(option)}
+    texts = {
+        arm.cls.name
+        for arm in (given, *options)
+        if is_of(arm, "builtins.str", "builtins.bytes") and isinstance(arm, Instance)
+    }
+    if len(texts) == 2 and scope and api.sources.is_stdlib(scope.module.name):
+        return Strength.FOREIGN
     if is_none(given) or (_family(given) in families and _family(given) != "scalar"):
         return Strength.HARMLESS
     is_builtin = given.cls.module.name == "builtins"

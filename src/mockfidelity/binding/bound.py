@@ -27,6 +27,7 @@ from mockfidelity.api.reals import (
     Routine,
     arms,
     is_none,
+    is_of,
     is_settled,
     solid,
 )
@@ -154,12 +155,22 @@ class Binding:
         match op:
             case Op.CALL:
                 self._call(use)
+                use.clash = reliance.key_clash(api, real) if use.key is not None else ""
             case Op.READ if isinstance(use.found, Member) and use.found.kind is MemberKind.METHOD:
                 use.contexts = contexts(self.node, self.scope)
             case Op.WRITE if isinstance(use.found, Absent):
                 use.is_read_back = api.project.search.reads(self.member)
             case Op.PROBE:
                 use.lacks_fallback = guards.lacks_fallback(self.parent, self.scope)
+            case Op.TRUTH if isinstance(real, Function):
+                # `if self.callback:` asks whether there is one, but a yes-or-no method was meant to be called.
+                is_method = (
+                    use.producer is not None and use.producer.kind is MemberKind.METHOD and real.receiver is not None
+                )
+                is_bare = is_method and not acceptance.accepts(api, real, Arguments()).problem
+                use.is_predicate = is_bare and all(
+                    is_of(arm, "builtins.bool") for arm in arms(api.result(real, Arguments()))
+                )
             case Op.TRUTH:
                 found = api.member(real, "__bool__")
                 use.found = (
@@ -168,9 +179,10 @@ class Binding:
                     else None
                 )
             case Op.SUBSCRIPT:
-                use.clash = reliance.subscript_clash(real, self.parent.slice)
+                use.clash = reliance.subscript_clash(api, real, self.parent.slice)
             case Op.CONTAINS:
                 use.clash = reliance.membership_clash(real, self.parent.left)
+                use.clash = use.clash or (reliance.key_clash(api, real) if use.key is not None else "")
             case Op.OPERATE | Op.PASS if isinstance(use.stand_in, Instance):
                 check = reliance.operator_clash if op is Op.OPERATE else reliance.onward_clash
                 use.clash, use.clash_is_silent = check(api, real, use.stand_in, self.node, self.frame)

@@ -6,7 +6,7 @@ import ast
 from typing import TYPE_CHECKING
 
 from mockfidelity.api.fit import fits
-from mockfidelity.api.reals import Frame, Instance, Real, Unknown, arms, solid, union
+from mockfidelity.api.reals import Frame, Instance, Real, Unknown, arms, is_placeholder, solid, union
 from mockfidelity.api.scopes import Scope, dotted, end, start
 from mockfidelity.api.typehints import as_type
 from mockfidelity.binding.syntax import ancestry, conditions
@@ -46,7 +46,7 @@ def narrowed(api: Api, node: ast.expr, frame: Frame, real: Real) -> Real:
             real = Unknown("an isinstance test that cannot be followed guards it")
         elif not outcome:
             rest = [arm for arm, answer in answers.items() if not answer]
-            real = union(rest) if solid(union(rest)) or not solid(real) else UNREACHED
+            real = UNREACHED if solid(real) and all(map(is_placeholder, rest)) else union(rest)
         elif any(answers.values()):
             real = union(arm for arm, answer in answers.items() if answer)
         else:

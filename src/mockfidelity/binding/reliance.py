@@ -6,6 +6,7 @@ import ast
 from dataclasses import replace
 
 from mockfidelity.api import acceptance, expressions
+from mockfidelity.api.classes import as_ancestor
 from mockfidelity.api.fit import fits
 from mockfidelity.api.inference import Api
 from mockfidelity.api.naming import describe
@@ -32,16 +33,28 @@ _ORDERINGS: dict[type, tuple[str, str]] = {
     ast.GtE: ("ge", "le"),
 }
 _NUMBERS = ("builtins.int", "builtins.float")
-_SEQUENCES = ("builtins.str", "builtins.bytes", "builtins.list", "builtins.tuple")
+_INDEXES = ("int", "slice", "SupportsIndex")
 
 
-def subscript_clash(real: Real, key: ast.expr) -> str:
-    if not isinstance(key, ast.Constant):
+def subscript_clash(api: Api, real: Real, key: ast.expr) -> str:
+    literal = key.value if isinstance(key, ast.Constant) else None
+    if isinstance(real, Record):
+        return "has only text keys" if isinstance(literal, int) else ""
+    if not isinstance(literal, str) or not isinstance(real, Instance):
         return ""
-    if isinstance(key.value, str) and isinstance(real, Instance) and is_of(real, *_SEQUENCES):
-        found = real.cls.find("__getitem__")
-        return "takes no text as a subscript" if found and found[0].module.name == "builtins" else ""
-    return "has only text keys" if isinstance(real, Record) and isinstance(key.value, int) else ""
+    if is_of(real, "typing.Mapping"):
+        return key_clash(api, real)
+    found = api.member(real, "__getitem__")
+    options = acceptance.accepts(api, found.value(), Arguments.of(real)).options if isinstance(found, Member) else []
+    taken = [arm for pairs in options for _, parameter in pairs for arm in arms(parameter.accepts())]
+    is_indexed = taken and all(isinstance(arm, Instance) and arm.cls.name in _INDEXES for arm in taken)
+    return "takes no text as a subscript" if is_indexed else ""
+
+
+def key_clash(api: Api, real: Real) -> str:
+    """Say why a mapping never has a text key."""
+    given = as_ancestor(real, api.builtin("typing.Mapping").cls) if isinstance(real, Instance) else None
+    return "has bytes for keys" if given and is_of(given[0], "builtins.bytes") else ""
 
 
 def membership_clash(real: Real, item: ast.expr) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -56,10 +55,10 @@ class Use:
     clash: str = ""
     clash_is_silent: bool = False
     key: str | None = None
+    is_predicate: bool = False
     in_coroutine: bool = False
     lacks_fallback: bool = False
     is_read_back: bool = True
-    operator: ast.AST | None = None
 
     @property
     def op(self) -> Op:

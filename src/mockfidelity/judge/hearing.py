@@ -20,6 +20,7 @@ from mockfidelity.api.reals import (
     is_of,
     solid,
 )
+from mockfidelity.api.scopes import last_name
 from mockfidelity.api.sources import Missing
 from mockfidelity.binding import guards
 from mockfidelity.binding.binder import Binder
@@ -61,8 +62,12 @@ def is_use(binding: Binding) -> bool:
     if sighting.kind is Kind.VALUE:
         # A plain value counts where it provably came from a double, and the real has a type to compare it with.
         value = binding.value
-        if binding.trail.double is None or value is None or not binding.candidates():
+        if binding.trail.double is None or value is None:
             return False
+        if not binding.candidates():
+            # Where the call itself could not be bound, that use has already been counted.
+            producer = binding.trail.producer
+            return sighting.site.op is Op.AWAIT and producer is not None and producer.name == last_name(binding.node)
         is_plain = value.cls.module.name in ("builtins", "typing")
         return sighting.site.op is Op.AWAIT or (Data() not in found and (is_plain or not binding.is_genuine))
     return not (sighting.kind is Kind.NAMESPACE and any(is_of(arm, "types.SimpleNamespace") for arm in found))
@@ -178,7 +183,11 @@ def _weakness(binding: Binding, use: Use) -> str:
     root = binding.sighting.root
     if binding.trail.claimed and root and root.claim.how is How.REPLACED and isinstance(use.found, Absent):
         return "only the test's own object shows what this is"
-    if isinstance(use.real, Instance) and use.real.cls.is_protocol and not use.real.exact:
+    if (
+        isinstance(use.real, Instance)
+        and use.real.cls.is_protocol
+        and not (use.real.exact or getattr(use.found, "certain", False))
+    ):
         return f"{use.real.cls.name} is a protocol, and its implementations may accept more"
     return ""
 
@@ -193,7 +202,7 @@ def settle(hearing: Hearing, answers: dict[Question, str]) -> None:
         if "compiled" in said and hearing.verdict is Verdict.UNFAITHFUL:
             hearing.objection = replace(objection, severity=Severity.ERROR)
         else:
-            hearing.verdict, hearing.reason = Verdict.UNVERIFIED, "only the real's annotation refuses that type"
+            hearing.dismiss(f"only the real's annotation refuses the type given for {misfit.where!r}")
 
 
 def counts(hearing: Hearing) -> bool:

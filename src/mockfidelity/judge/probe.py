@@ -113,17 +113,24 @@ def _mentions(value: object, word: str, depth: int = 4) -> bool:
     return depth > 0 and is_container and any(_mentions(item, word, depth - 1) for item in value)  # type: ignore[attr-defined]
 
 
-def refuses(owner: str, name: str, bound: bool, positional: int, keywords: list[str], partial: bool) -> str:
+def refuses(
+    owner: str, name: str, bound: bool, positional: int, keywords: list[str], partial: bool, listed: bool
+) -> str:
+    """`listed` says that a stub lists every keyword which the function's `**kwargs` can take."""
     function = _callable(owner, name)
     wrapper = getattr(function, "__func__", function)
     while hasattr(wrapper, "__wrapped__"):
-        if any(_mentions(wrapper, keyword) for keyword in keywords[-1:]):
-            return f"a decorator on the imported function knows {keywords[-1]!r}"
+        if partial and len(keywords) == 1 and _mentions(wrapper, keywords[0]):
+            return f"a decorator on the imported function knows {keywords[0]!r}"
         wrapper = wrapper.__wrapped__
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):
         return ""
+    if listed:
+        signature = signature.replace(
+            parameters=[p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+        )
     takes_self = (
         bound and not inspect.ismethod(function) and not isinstance(function, type) and not inspect.isbuiltin(function)
     )

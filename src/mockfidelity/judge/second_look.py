@@ -14,6 +14,7 @@ from typing import Any
 
 from mockfidelity.api import naming
 from mockfidelity.api.reals import (
+    UNKNOWN_ARGUMENTS,
     Absent,
     ClassObject,
     Frame,
@@ -24,6 +25,7 @@ from mockfidelity.api.reals import (
     ModuleObject,
     Real,
     arms,
+    is_settled,
     solid,
 )
 from mockfidelity.api.scopes import Scope, last_name
@@ -92,14 +94,24 @@ class SecondLook:
                 return f"the library reads {found.name}" if is_read else _custom_setter(instance, found)
             if binding.member and (setter := self._set_elsewhere(use.real, found.name)):
                 return setter
-        if isinstance(subject, Member) and subject is use.producer and self.subclasses(subject.holder, subject.name):
-            return f"a subclass overrides {subject.name}"
+        if isinstance(subject, Member) and subject is use.producer:
+            others = (self._api.member(each, subject.name) for each in self.subclasses(subject.holder, subject.name))
+            if not all(isinstance(other, Member) and self._is_alike(other, subject) for other in others):
+                return f"a subclass overrides {subject.name}"
         if isinstance(subject, Member) and subject.kind is MemberKind.METHOD and objection.rule is Rule.BAD_CALL:
             keyword = objection.culprit and objection.culprit.name
             decorators = getattr(subject.node, "decorator_list", ())
             if keyword and any(keyword in ast.unparse(decorator) for decorator in decorators):
                 return f"a decorator of {subject.name} names {keyword!r}"
         return ""
+
+    def _is_alike(self, override: Member, original: Member) -> bool:
+        """Tell whether an override gives the same kind of thing as the member that it replaces."""
+        new, old = override.value(), original.value()
+        if isinstance(new, Function) and isinstance(old, Function):
+            new, old = (self._api.result(function, UNKNOWN_ARGUMENTS) for function in (new, old))
+        classes = {arm.cls for arm in solid(old) if isinstance(arm, Instance)}
+        return is_settled(new) and all(isinstance(arm, Instance) and classes & {*arm.cls.mro} for arm in solid(new))
 
     def _set_elsewhere(self, real: Real, name: str) -> str:
         instance = _instance(real)
@@ -176,12 +188,12 @@ class SecondLook:
         assert use.acceptance
         scope, given = refuser.scope, binding.arguments
         culprit = use.acceptance.culprit and use.acceptance.culprit.name
-        keywords = [a.name for a in given.given if a.name and a.name != culprit] + [culprit] * bool(culprit)
+        keywords = [argument.name for argument in given.given if argument.name]
         owner, name = _address(scope.parent or scope), scope.name
         if isinstance(use.callee, ClassObject) and scope.module.is_stub:
             owner, name = self._owners(use.callee)[0] if self._owners(use.callee) else owner, ""
         if culprit and "has no parameter" in use.acceptance.problem:
-            return "refuses", (owner, name, False, 0, (culprit,), True)
+            return "refuses", (owner, name, False, 0, (culprit,), True, self._api.sources.is_stdlib(scope.module.name))
         is_partial = given.more_keywords or given.more_positional
         return "refuses", (
             owner,
@@ -190,6 +202,7 @@ class SecondLook:
             len(given.positional),
             tuple(keywords),
             is_partial,
+            False,
         )
 
     def ask(self, questions: Iterable[Question]) -> dict[Question, str]:

@@ -20,7 +20,7 @@ from mockfidelity.api.reals import (
     Routine,
 )
 from mockfidelity.binding.use import Use
-from mockfidelity.model import Dependency, Evidence, Hint, Rule
+from mockfidelity.model import Dependency, Evidence, Hint, Kind, Rule
 from mockfidelity.rules.objection import Objection
 
 _MAX_NAMES = 3
@@ -80,13 +80,23 @@ def nearest(name: str, names: list[str]) -> list[str]:
 
 
 def hint(api: Api, use: Use, objection: Objection) -> Hint | None:
+    """Say what to write instead. A hand-written fake of a dependency is better generated."""
+    found = _nearest_fix(api, use, objection)
+    holder = getattr(objection.subject, "holder", None)
+    if use.sighting.kind is not Kind.FAKE or not isinstance(holder, Instance) or holder.cls.module.is_project:
+        return found
+    advice = f"`mockfidelity generate {naming.public_path(api, holder)}` writes a faithful fake"
+    return Hint(f"{found.text}; {advice}", found.names) if found else Hint(advice)
+
+
+def _nearest_fix(api: Api, use: Use, objection: Objection) -> Hint | None:
     about, signature = objection.subject, use.acceptance and use.acceptance.signature
     if objection.hint:
         return Hint(objection.hint)
     if objection.rule in (Rule.BAD_CALL, Rule.SIGNATURE_DRIFT) and signature:
         taken = [parameter.name for parameter in signature.parameters]
         keyword = objection.culprit and objection.culprit.name
-        if keyword and (close := get_close_matches(keyword, taken, _MAX_NAMES, 0.5)) and keyword not in taken:
+        if keyword and (close := get_close_matches(keyword, taken, _MAX_NAMES, 0.65)) and keyword not in taken:
             return Hint(f"the nearest parameters are {', '.join(close)}", tuple(close))
         return Hint(f"it takes {naming.spell('', signature)}", tuple(taken))
     if isinstance(about, Absent) and isinstance(about.holder, Record) and objection.rule is Rule.INVENTED_KEY:

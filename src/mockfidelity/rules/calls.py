@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mockfidelity.api.naming import describe
-from mockfidelity.api.reals import Member, Passing, Real
+from mockfidelity.api.reals import Function, Member, Passing, Real
+from mockfidelity.api.signatures import written
 from mockfidelity.binding.use import Strength, Use
 from mockfidelity.model import Rule, Severity
 from mockfidelity.rules.objection import Objection
@@ -43,7 +44,9 @@ def signature_drift(use: Use) -> Iterator[Objection]:
     if taken is None or not signature or (signature.scope is None and not signature.enforced):
         return
     rest = (Passing.REST, Passing.KEYWORDS)
-    real = [p.passing.value if p.passing in rest else p.name for p in signature.parameters]
+    overloads = use.callee.overloads if isinstance(use.callee, Function) else ()
+    every = [*signature.parameters, *(parameter for scope in overloads for parameter in written(scope))]
+    real = [p.passing.value if p.passing in rest else p.name for p in every]
     renamable = sum(parameter.passing is Passing.POSITIONAL for parameter in signature.parameters)
     extra = [name for i, name in enumerate(taken) if name not in real and (name[0] == "*" or i >= renamable)]
     extra = [{"*": "*args", "**": "**kwargs"}.get(name, name) for name in extra if name == "*" or "**" not in real]

@@ -60,6 +60,8 @@ def kind_mismatch(use: Use) -> Iterator[Objection]:
         yield Objection(
             Rule.KIND_MISMATCH, use.producer or use.real, "is a method, not a value", "TypeError", hint="call it"
         )
+    elif isinstance(use.real, Function) and use.op is Op.TRUTH and use.producer and use.is_predicate:
+        yield Objection(Rule.KIND_MISMATCH, use.producer, "is a method, and so is always true", hint="call it")
     elif not isinstance(found, Member) or found.kind is MemberKind.DYNAMIC:
         return
     elif use.acceptance and not use.acceptance.is_callable and use.callee:

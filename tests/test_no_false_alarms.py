@@ -1,0 +1,249 @@
+"""Uses that look wrong and are not, or cannot be shown to be."""
+
+from scenarios import scenario_test
+
+LIBRARIES = {
+    "lib/site-packages/tricky/__init__.py": """
+        import functools
+        from typing import TypeVar
+        F = TypeVar("F")
+        class Base:
+            pass
+        class Injected:
+            pass
+        for name in ("late",):
+            setattr(Injected, name, lambda self: None)
+        class Proxy:
+            def __getattr__(self, name):
+                return 1
+        class Loaded:
+            def load(self, data):
+                for key, value in data.items():
+                    setattr(self, key, value)
+        def parse(data):
+            Loaded().load(data)
+        class Stamped:
+            pass
+        def stamp(stamped):
+            stamped.at = 1
+        def renamed(old):
+            def decorate(function: F) -> F:
+                @functools.wraps(function)
+                def wrapper(**kwargs):
+                    return function(new=kwargs.pop(old))
+                return wrapper
+            return decorate
+        LEGACY = "old"
+        @renamed(LEGACY)
+        def configure(new=None):
+            pass
+        def later():
+            return _unknown()
+    """,
+    "lib/site-packages/tricky/extra.py": "from tricky import Base\nclass Special(Base):\n    def special(self): pass",
+}
+SCENARIOS = {
+    "library_surprises": """
+        import tricky
+        async def use(a: tricky.Base, b: tricky.Injected, c: tricky.Proxy, d: tricky.Loaded, e: tricky.Stamped):
+            a.special()  # unverified
+            a.nowhere()  # invented-attribute
+            b.late()  # unverified
+            c.anything  # unverified
+            d.anything  # unverified
+            e.at  # unverified
+            tricky.configure(old=1)  # unverified
+            tricky.configure(older=1)  # bad-call
+            await tricky.later()  # unverified
+        ---
+        with patch("tricky.configure"), patch("tricky.later", AsyncMock()):
+            asyncio.run(app.use(*[Mock()] * 5))
+    """,
+    "guards": """
+        import sys, httpx
+        NEW = hasattr(httpx, "Future")
+        def early_exit(reply: httpx.Response):
+            if not hasattr(reply, "okay"):  # unverified
+                return None
+            return reply.okay  # unverified
+        def flag(reply: httpx.Response):
+            return reply.future if NEW else None  # unverified
+        def exact_handler(reply: httpx.Response):
+            try:
+                return reply.okay  # unverified
+            except AttributeError:
+                return None
+        def broad_handler(reply: httpx.Response):
+            try:
+                return reply.okay  # invented-attribute
+            except Exception:
+                return None
+        def _on_windows(reply: httpx.Response):
+            return reply.handle  # unverified
+        def dispatch(reply):
+            if sys.platform != "nowhere":
+                return _on_windows(reply)
+        def unrelated_test(reply: httpx.Response, name):
+            if isinstance(name, str):
+                return reply.okay  # invented-attribute
+        def dead_probe(reply: httpx.Response):
+            if hasattr(reply, "release"):  # invented-attribute?
+                reply.release()  # unverified
+        ---
+        app.NEW = True
+        for check in (app.early_exit, app.flag, app.exact_handler, app.broad_handler, app.dispatch, app.dead_probe):
+            check(Mock())
+        app.unrelated_test(Mock(), "n")
+    """,
+    "optional_imports": """
+        try:
+            import httpx
+            HAS_HTTPX = True
+        except ImportError:
+            HAS_HTTPX = False
+        try:
+            from httpx import Retry
+            HAS_RETRY = True
+        except ImportError:
+            HAS_RETRY = False
+        def connect():
+            if not HAS_HTTPX:
+                return
+            httpx.get("u").okay  # invented-attribute
+            if HAS_RETRY:
+                httpx.get("u", retries=1)  # unverified
+        ---
+        with patch("httpx.get"), patch("APP.HAS_RETRY", True):
+            app.connect()
+    """,
+    "keyword_added_for_another_version": """
+        import httpx
+        def get():
+            options = {}
+            if httpx.__version__ < "9":
+                options["allow_redirects"] = True
+            httpx.get("u", **options)  # unverified
+        def relay(**options):
+            httpx.get("u", **options)  # unverified
+        ---
+        with patch("httpx.get"):
+            app.get()
+            app.relay(bogus=1)
+    """,
+    "own_subclasses_and_mixins": """
+        class Shape:
+            def report_area(self):
+                return self.area()
+        class Circle(Shape):
+            def radius(self): ...
+        def measure(shape: Shape):
+            shape.report_area()
+            shape.radius()  # unverified
+        ---
+        class Square(app.Shape):
+            def area(self): return 1
+        Square().report_area()
+        app.measure(Mock())
+    """,
+    "stale_annotation": """
+        import httpx, requests
+        def healthy(reply: httpx.Response):
+            return reply.ok  # unverified
+        def main():
+            healthy(requests.get("u"))
+        ---
+        app.healthy(Mock())
+    """,
+    "placeholders": """
+        class Link:
+            def __init__(self, options=None):
+                self.channel = False
+                self.options = options or {}
+            def go(self):
+                self.channel.publish()  # unverified
+                self.options.reload()  # unverified
+        ---
+        link = app.Link(Mock())
+        link.channel = Mock()
+        link.go()
+    """,
+    "abstract_annotations": """
+        from collections.abc import Iterable, Mapping
+        from typing import IO
+        import pydantic
+        def use(rows: Iterable, table: Mapping, file: IO[str], model: pydantic.BaseModel, error: Exception):
+            len(rows)  # unverified
+            table.copy()  # unverified
+            file.getvalue()  # unverified
+            model.title  # unverified
+            error.response  # unverified
+        ---
+        app.use(*[MagicMock()] * 5)
+    """,
+    "double_refuses_too": """
+        import httpx
+        def reason(reply: httpx.Response):
+            reply.text
+            return reply.reason
+        ---
+        with pytest.raises(AttributeError):
+            app.reason(NS(text=""))
+    """,
+    "stand_in_that_is_enough": """
+        import httpx, subprocess
+        def header(reply: httpx.Response):
+            for line in subprocess.check_output(["ls"]).splitlines():
+                line.strip()
+            return reply.headers["a"].lower(), reply.headers.get("b"), len(reply.content), reply.status_code >= 400
+        ---
+        with patch("subprocess.check_output", return_value="a"):
+            app.header(NS(headers={"a": "A"}, content="text", status_code=200))
+    """,
+    "loose_annotations": """
+        import smtplib, httpx, pathlib, shutil
+        def loose():
+            httpx.get("u", params=(("a", 1),), timeout=5)
+            shutil.copy(pathlib.Path("a"), "b")
+            smtplib.SMTP("h", "25")  # unverified
+        ---
+        with patch("httpx.get"), patch("shutil.copy"), patch("smtplib.SMTP"):
+            app.loose()
+    """,
+    "decorated_own_functions": """
+        import functools
+        def timed(function):
+            @functools.wraps(function)
+            def wrapper(*args, **kwargs):
+                result = function(*args, **kwargs)
+                return result
+            return wrapper
+        def with_user(function):
+            @functools.wraps(function)
+            def wrapper(*args, **kwargs):
+                return function("user", *args, **kwargs)
+            return wrapper
+        @timed
+        def plain(a): pass
+        @with_user
+        def injected(user, a): pass
+        def run():
+            plain(1, 2)  # bad-call
+            injected(1)  # unverified
+        ---
+        with patch("APP.plain"), patch("APP.injected"):
+            app.run()
+    """,
+    "rebound_method": """
+        class Button:
+            def on_click(self): pass
+            def bind(self, handler):
+                self.on_click = handler
+            def press(self):
+                self.on_click("event")  # unverified
+        ---
+        button = app.Button()
+        button.bind(Mock())
+        button.press()
+    """,
+}
+test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)
