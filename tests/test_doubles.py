@@ -1,0 +1,150 @@
+"""Every kind of double, in every kind of test, and the pass that needs no test to run."""
+
+import pytest
+
+APP = """
+    import httpx
+    def is_up():
+        return httpx.get("u").ok
+    async def is_up_later():
+        return is_up()
+"""
+TESTS = """
+    import sys, threading, types, unittest, unittest.mock
+    import mock, pytest
+    import app
+
+    class FakeReply:
+        ok = True
+
+    def test_backport():
+        with mock.patch("httpx.get"):
+            assert app.is_up()
+
+    def test_pytest_mock(mocker):
+        mocker.patch("httpx.get", autospec=True)
+        assert app.is_up()
+
+    @pytest.mark.parametrize("reply", [FakeReply(), types.SimpleNamespace(ok=True)], ids=["fake", "namespace"])
+    def test_stub_function(monkeypatch, reply):
+        monkeypatch.setattr("httpx.get", lambda url: reply)
+        assert app.is_up()
+
+    class TestCase(unittest.TestCase):
+        @unittest.mock.patch("httpx.get")
+        def test_decorated(self, get):
+            self.assertTrue(app.is_up())
+
+    @pytest.mark.asyncio
+    async def test_async(mocker):
+        mocker.patch("httpx.get")
+        assert await app.is_up_later()
+
+    def test_thread(mocker):
+        get = mocker.patch("httpx.get")
+        thread = threading.Thread(target=app.is_up)
+        thread.start()
+        thread.join()
+        get.assert_called_once()
+
+    def test_real_objects_are_no_doubles():
+        assert not hasattr(app.httpx.Response(200), "ok")
+
+    @pytest.fixture(scope="session")
+    def checked():
+        class Local:
+            ok = True
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(app.httpx, "get", lambda url: Local())
+            yield app.is_up()
+
+    def test_session_fixture(checked):
+        assert checked
+"""
+
+
+def test_one_cause_is_one_finding_whatever_the_double(project):
+    result = project.run("-p", "pytest_mock", "-p", "asyncio", app=APP, test=TESTS)
+    (finding,) = result.findings
+    assert (finding["real"], finding["member"], finding["used_at"]) == ("httpx.Response", "ok", "app.py:3")
+    assert [test.rpartition("::")[2] for test in finding["tests"]] == [
+        "test_backport",
+        "test_pytest_mock",
+        "test_stub_function[fake]",
+        "test_stub_function[namespace]",
+        "test_decorated",
+        "test_async",
+        "test_thread",
+        "test_session_fixture",
+    ]
+    result.run.assert_outcomes(passed=9, failed=1)
+
+
+@pytest.mark.parametrize(("name", "rules"), [("safe_parse", ["invented-target"]), ("safe_load", [])])
+def test_a_stub_module_that_is_installed_at_import_time(project, name, rules):
+    project.write({"conftest.py": "import sys, unittest.mock\nsys.modules['yaml'] = unittest.mock.MagicMock()"})
+    result = project.run(app=f"from yaml import {name}", test=f"import app\ndef test_it():\n    assert app.{name}")
+    assert result.rules == rules
+    assert result.code == len(rules)
+
+
+def test_verbose_says_why_a_use_is_unverified_and_what_would_bind_it(project):
+    test = "import app, unittest.mock\ndef test_it():\n    app.stop(unittest.mock.Mock())"
+    result = project.run("-v", app="def stop(server):\n    server.quit()", test=test)
+    result.run.stdout.fnmatch_lines(
+        [
+            "unverified app.py:2*",
+            "  because *'server'",
+            "  to bind it, annotate*",
+            "*0 faithful, 0 unfaithful, 1 unverified*",
+        ]
+    )
+
+
+FAKES = """
+    import httpx, mockfidelity, pytest
+    import app
+
+    class Patched:
+        @property
+        def is_closed(self): ...
+        @is_closed.setter
+        def is_closed(self, value): ...
+        def calls_so_far(self): ...
+
+    class Derived(httpx.Client):
+        def fetch(self): ...
+        def get(self): ...
+
+    @mockfidelity.stands_for("httpx.Response")
+    class Declared:
+        def text(self): ...
+        async def json(self): ...
+
+    class StubAsyncClient:
+        def aclose(self): ...
+        async def get(self): ...
+
+    class FakeRequest:
+        def fetch(self): ...
+        def unrelated(self): ...
+
+    def test_never_runs(monkeypatch):
+        monkeypatch.setattr(app.httpx, "Client", Patched)
+        pytest.fail("a test ran")
+"""
+
+
+def test_the_collection_pass_warns_and_runs_no_test(project):
+    app = "import httpx\ndef use(client: httpx.AsyncClient, request: httpx.Request):\n    client.fetch()"
+    result = project.run("--collect-only", app=app, test=FAKES)
+    assert sorted((f["rule"], f["real"], f["member"]) for f in result.findings) == [
+        ("async-mismatch", "httpx.AsyncClient", "aclose"),
+        ("async-mismatch", "httpx.Response", "json"),
+        ("invented-attribute", "httpx.Client", "fetch"),
+        ("invented-setter", "httpx.Client", "is_closed"),
+        ("kind-mismatch", "httpx.Response", "text"),
+    ]
+    assert {finding["severity"] for finding in result.findings} == {"warning"}
+    assert result.code == 0
+    assert "warning: invented-setter" in result.output
