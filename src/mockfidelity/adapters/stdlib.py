@@ -51,6 +51,14 @@ def mockfidelity_adapt(question: Question, api: Api) -> Real | None:
         case "urllib.request.urlopen":
             # The stubs say Any, to allow for file: and ftp: addresses.
             return api.instance("http.client.HTTPResponse")
+        case (
+            "collections.namedtuple"
+            | "typing.NamedTuple"
+            | "builtins.type"
+            | "dataclasses.make_dataclass"
+            | "types.new_class"
+        ):
+            return Unknown(f"its class is made at run time by {question.path}")
         case "dataclasses.field":
             return _field(api, arguments)
         case "sqlite3.Cursor.fetchone":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 
 from mockfidelity.api import acceptance, expressions, names, signatures
@@ -40,8 +41,14 @@ from mockfidelity.model import Root
 
 MAX_CALLER_FILES = 12
 MAX_CALLERS = 24
-_ANNOTATED_PARAMETER = object()
 SEEN_ELSEWHERE = Unknown("only the real objects that other tests passed here show what it is")
+
+
+class Leeway(Enum):
+    """Weaker evidence, which a binder may be told to admit."""
+
+    CALLERS = "what callers pass, even for an annotated parameter"
+    SEEN_REALS = "the real objects that tests passed"
 
 
 @dataclass
@@ -63,12 +70,14 @@ class Project:
 
 
 class Binder(Api):
-    """`assuming` applies one test's claim at one node. A `thorough` binder also doubts production's annotations."""
+    """`assuming` applies one test's claim at one node."""
 
-    def __init__(self, project: Project, assuming: tuple[ast.AST, Root] | None = None, thorough: bool = False) -> None:
+    def __init__(
+        self, project: Project, assuming: tuple[ast.AST, Root] | None = None, leeway: Leeway | None = None
+    ) -> None:
         super().__init__(project.library)
         self.project, self._assuming = project, assuming
-        self.special = _ANNOTATED_PARAMETER if thorough else assuming and assuming[0]
+        self.special = assuming[0] if assuming else leeway
 
     def _infer(self, node: ast.expr, frame: Frame) -> Real:
         real = super()._infer(node, frame)
@@ -82,8 +91,10 @@ class Binder(Api):
             self.trail.turning_points |= {node}
         if self._assuming and self._assuming[0] is node:
             real = claims.merged(self, real, self._assuming[1], frame)
-        elif not solid(real) and (seen := self.seen(node, frame.scope)):
-            real = union([*seen, SEEN_ELSEWHERE])
+        elif (frame.scope, dotted(node)) in self.project.seen and not solid(real):
+            self.trail.turning_points |= {Leeway.SEEN_REALS}
+            if self.special is Leeway.SEEN_REALS and (seen := self.seen(node, frame.scope)):
+                real = union([*seen, SEEN_ELSEWHERE])
         if isinstance(node, ast.Call) and (node.func in self.project.doubled or is_of(real, "typing.Coroutine")):
             # The callee produced this value, whatever its body does.
             self.infer(node.func, frame)
@@ -102,8 +113,8 @@ class Binder(Api):
             return super().declared(annotation, flow, definition)
         is_parameter = isinstance(definition, Definition) and definition.source is Source.PARAMETER
         if is_parameter and not (is_vague(annotation) or self._is_configurable(annotation)):
-            self.trail.turning_points |= {_ANNOTATED_PARAMETER}
-            if self.special is not _ANNOTATED_PARAMETER:
+            self.trail.turning_points |= {Leeway.CALLERS}
+            if self.special is not Leeway.CALLERS:
                 return annotation
         with self.aside() as trail:
             real = flow()
@@ -178,7 +189,7 @@ class Binder(Api):
 
     def _passed(self, call: ast.Call, caller: Scope, callee: Function | None, name: str) -> Real:
         if callee is None:
-            return Unknown("a call that may be to this function cannot be followed")
+            return Unknown("a call that may be to this function cannot be followed", injected=True)
         arguments = expressions.arguments(self, call, Frame(caller))
         given = signatures.given_for(Frame(callee.scope, callee.receiver, arguments), name)
         if given is None or given.node is None:
@@ -238,7 +249,7 @@ class Binder(Api):
             if any(may_be(owner, holder) for owner in solid(owners)):
                 values.append(names.value(self, store, Frame(store.scope)))
             elif not solid(owners) and isinstance(holder, Instance):
-                values.append(Unknown(f"other code may set {name}"))
+                values.append(Unknown(f"other code may set {name}", injected=True))
         return values
 
     def assigned_anywhere(self, name: str) -> list[Real]:

@@ -15,7 +15,7 @@ from mockfidelity.api.reals import Absent, Member, arms, solid
 from mockfidelity.api.scopes import Module, Scope, dotted, last_name
 from mockfidelity.api.sources import Missing, Sources
 from mockfidelity.binding import syntax
-from mockfidelity.binding.binder import Binder, Project
+from mockfidelity.binding.binder import Binder, Leeway, Project
 from mockfidelity.binding.bound import Binding, operand_of
 from mockfidelity.binding.learned import Learned
 from mockfidelity.judge import fakes, hearing, wording
@@ -59,6 +59,7 @@ class Bench:
         self._project = Project(library, Learned(self._lessons(), self.sources))
         self._faults += self._project.learned.stale
         self.api = Binder(self._project)
+        self._guessing = Binder(self._project, leeway=Leeway.SEEN_REALS)
         self._look = SecondLook(self.api, case.import_seconds)
         self._locate = cache(self._find)
         self._binder = cache(self._assuming)
@@ -79,7 +80,7 @@ class Bench:
     def judge(self) -> Judgement:
         observations = self._case.observed.observations
         self._survey(observations)
-        thorough = Binder(self._project, thorough=True)
+        thorough = Binder(self._project, leeway=Leeway.CALLERS)
         heard: list[tuple[int, Hearing]] = []
         uses: list[Judged] = []
         for index, observation in enumerate(observations):
@@ -171,6 +172,9 @@ class Bench:
         binding = Binding(self.api, sighting, *found)
         if sighting.root and binding.may_yield_to(sighting.root.claim):
             binding = Binding(self._binder(sighting.root), sighting, *found)
+        if not solid(binding.real) and Leeway.SEEN_REALS in binding.trail.turning_points:
+            guessed = Binding(self._guessing, sighting, *found)
+            binding = guessed if solid(guessed.real) else binding
         return hearing.hear(binding, self._look, thorough) if hearing.is_use(binding) else ""
 
     def _bound(self, index: int, binding: Binding) -> Evidence | None:

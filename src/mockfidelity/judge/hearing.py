@@ -109,7 +109,7 @@ def hear(binding: Binding, look: SecondLook, thorough: Binder) -> Hearing:
         doubt = doubt_about(unopposed[0])
         return Hearing(binding, Verdict.UNVERIFIED if doubt else Verdict.FAITHFUL, unopposed[0], doubt)
     objections = [(use, objection) for use, objection in heard if objection]
-    use, objection = min(objections, key=lambda each: each[1].severity is Severity.ERROR)
+    use, objection = min(objections, key=lambda each: (each[1].severity is Severity.ERROR, _is_own(each[0].real)))
     hearing = Hearing(binding, Verdict.UNFAITHFUL, use, objection=objection)
     if excuse := _excuse(binding, use, objection) or _other_reals(binding, use, look, thorough):
         return hearing.dismiss(excuse)

@@ -37,7 +37,7 @@ from mockfidelity.model import Op, Rule
 from mockfidelity.rules.objection import Objection
 
 Question = tuple[str, tuple[Any, ...]]
-_CLOSED = frozenset({"str", "bytes", "int", "float", "bool", "list", "dict", "tuple", "set", "frozenset", "NoneType"})
+_CLOSED = frozenset({"str", "bytes", "int", "float", "bool", "list", "dict", "set", "frozenset", "NoneType"})
 
 
 def _address(scope: Scope) -> str:
@@ -71,7 +71,9 @@ class SecondLook:
     def subclasses(self, real: Real, name: str) -> list[Real]:
         """Return the subclasses that the real may be, and that have their own say about a member."""
         instance = _instance(real)
-        if instance is None or instance.exact or (instance.cls.name in _CLOSED and instance.cls.module.is_stub):
+        if instance is None or instance.exact:
+            return []
+        if instance.cls.module.name == "builtins" and name.startswith("__"):
             return []
         wanted = [name] if name.startswith("__") else [name, "__getattr__"]
         found = [
@@ -87,7 +89,7 @@ class SecondLook:
         found, subject = use.found, objection.subject
         instance = _instance(use.real)
         if isinstance(found, Absent) and not found.certain:
-            if instance and not instance.exact and (reason := _is_extensible(instance)):
+            if instance and not instance.exact and (reason := _is_extensible(instance, found.name)):
                 return reason
             if use.op is Op.WRITE:
                 is_read = not found.refuses_writes and any(s.reads(found.name) for s in self._searches(use.real))
@@ -115,7 +117,7 @@ class SecondLook:
 
     def _set_elsewhere(self, real: Real, name: str) -> str:
         instance = _instance(real)
-        if instance and instance.cls.name in _CLOSED and instance.cls.module.is_stub:
+        if instance and instance.cls.module.name == "builtins" and (instance.exact or instance.cls.name in _CLOSED):
             return ""
         kin = [cls.name for cls in instance.cls.mro[:-1]] if instance else []
         for search in self._searches(real):
@@ -244,12 +246,18 @@ class SecondLook:
         return found
 
 
-def _is_extensible(instance: Instance) -> str:
+def _is_extensible(instance: Instance, name: str) -> str:
     """Say why a class is there to be subclassed, by code that we cannot search."""
     cls = instance.cls
     if cls.module.is_project:
         return f"{cls.name} is a protocol, and its implementations may have more" if cls.is_protocol else ""
     is_abstract = any("abstractmethod" in method.decorators for method in cls.methods)
+    if cls.path == "builtins.tuple":
+        return (
+            ""
+            if name.startswith("__") or hasattr(dict, name) or hasattr(list, name)
+            else "the real may be a named tuple"
+        )
     is_root = cls.module.name in ("builtins", "enum", "abc", "io", "_io") and cls.name not in _CLOSED
     is_base = cls.name in ("IOBase", "RawIOBase", "BufferedIOBase", "TextIOBase") or cls.module.name not in (
         "io",
