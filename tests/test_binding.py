@@ -345,6 +345,17 @@ SCENARIOS = {
         notifier.transport = Mock()
         notifier.flush_all()
     """,
+    "computed_from_itself_and_used_in_a_target": """
+        import pathlib
+        def climb(table):
+            folder = pathlib.PurePath("a")
+            for _ in range(2):
+                folder = folder.parent
+                table[folder.basename] = 1  # invented-attribute
+        ---
+        with patch("APP.pathlib"):
+            app.climb({})
+    """,
     "threads": """
         from concurrent.futures import ThreadPoolExecutor
         import httpx

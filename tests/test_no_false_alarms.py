@@ -233,6 +233,47 @@ SCENARIOS = {
         with patch("APP.plain"), patch("APP.injected"):
             app.run()
     """,
+    "named_tuples": """
+        from collections import namedtuple
+        Span = namedtuple("Span", "start")
+        class Wide(namedtuple("Wide", "width")): pass
+        def span(): return Span(1)
+        def measure_all(wide: Wide, pair: tuple):
+            span().start  # unverified
+            wide.width  # unverified
+            pair.left  # unverified
+        ---
+        with patch("APP.span"):
+            app.measure_all(Mock(), Mock())
+    """,
+    "spec_of_a_callable_class": """
+        class Transport:
+            def __call__(self, url): ...
+        def get_with(request):
+            request(url="u")
+            request(address="u")  # bad-call
+        ---
+        app.get_with(Mock(spec=app.Transport))
+    """,
+    "promise_or_the_real_thing": """
+        class Promise: pass
+        class Producer:
+            def __init__(self):
+                self.line = Promise()
+            def attach(self, line):
+                self.line = line
+                self.line.open_line()  # unverified
+            def push(self):
+                if isinstance(self.line, Promise):
+                    return
+                self._push()
+            def _push(self):
+                self.line.push_line()  # unverified
+        ---
+        producer = app.Producer()
+        producer.attach(Mock())
+        producer.push()
+    """,
     "rebound_method": """
         class Button:
             def on_click(self): pass

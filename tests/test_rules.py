@@ -17,9 +17,10 @@ SCENARIOS = {
             slotted.b = 1  # invented-setter
             thread.daemon = True
             s.max_redirects = 1
+            s.attempts += 1  # invented-attribute
             s.deadline_seconds = 1  # invented-setter?
         ---
-        app.write(Mock(), NS(x=1), Mock(), Mock(), Mock())
+        app.write(Mock(), NS(x=1), Mock(), Mock(), MagicMock())
     """,
     "protocols": """
         import httpx, pathlib, queue, requests

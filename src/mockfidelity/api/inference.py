@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any
+from typing import Any, TypeGuard
 
 import pluggy
 
@@ -18,6 +18,7 @@ from mockfidelity.api.reals import (
     ANY,
     CYCLE,
     NEVER,
+    RECURRING,
     Arguments,
     ClassObject,
     Frame,
@@ -29,6 +30,8 @@ from mockfidelity.api.reals import (
     Unknown,
     arms,
     each,
+    solid,
+    union,
 )
 from mockfidelity.api.scopes import END, Definition, Module, Scope
 from mockfidelity.api.sources import Missing, Sources
@@ -36,6 +39,7 @@ from mockfidelity.model import Evidence, Place
 
 MAX_DEPTH = 150
 MAX_STEPS = 20_000
+MAX_ROUNDS = 3
 TOO_DEEP = Unknown(f"following it takes more than {MAX_DEPTH} nested or {MAX_STEPS:,} steps")
 _NO_CYCLE = 1 << 30
 
@@ -87,6 +91,7 @@ class Api:
         self._memo: dict[Hashable, tuple[Any, Trail]] = {}
         self._provisional: dict[Hashable, tuple[Any, Trail]] = {}
         self._open: dict[Hashable, int] = {}
+        self._guesses: dict[Hashable, Real] = {}
         self._numbers = count()
         self.calls_entered: list[Scope] = []
 
@@ -100,7 +105,7 @@ class Api:
             answer, trail = known
         elif key in self._open:
             outer.cycle = min(outer.cycle, self._open[key])
-            return CYCLE
+            return self._guesses.get(key, CYCLE)
         elif len(self._open) > MAX_DEPTH or self.steps > MAX_STEPS:
             return TOO_DEEP
         else:
@@ -110,6 +115,8 @@ class Api:
             trail = self.trail = Trail()
             try:
                 answer = compute()
+                if trail.cycle == number and isinstance(answer, Real) and RECURRING in arms(answer):
+                    answer = self._settled(key, answer, compute, earlier)
             finally:
                 self.trail = outer
                 del self._open[key]
@@ -123,6 +130,22 @@ class Api:
         outer.depend_on(trail)
         self.follow(trail, module)
         return answer
+
+    def _settled(self, key: Hashable, first: Real, compute: Callable[[], Real], earlier: int) -> Real:
+        """Feed a value that is computed from itself back in, until it gains no more arms."""
+        guess = union(arm for arm in arms(first) if arm != RECURRING)
+        for _ in range(MAX_ROUNDS if solid(guess) else 0):
+            while len(self._provisional) > earlier:
+                self._provisional.popitem()
+            self._guesses[key] = guess
+            try:
+                answer = compute()
+            finally:
+                del self._guesses[key]
+            if set(arms(answer)) <= set(arms(guess)):
+                return guess
+            guess = union([guess, answer])
+        return first
 
     def follow(self, trail: Trail, module: Module | None) -> None:
         """Make a finished trail part of the one under way. A library's inner workings are no evidence."""
@@ -204,8 +227,14 @@ class Api:
             if isinstance(found, Member):
                 self.trail.producer = found
                 return found.value()
+            subclasses = self.overriding(arm, name) if _is_own_base(arm) else []
+            if subclasses:
+                # Production that reaches for a subclass's member is written for that subclass.
+                return self.attribute(union(replace(subclass, exact=True) for subclass in subclasses), name)
             missing.append(
-                found if isinstance(found, Unknown) else Unknown(f"it comes from {name}, which the real lacks")
+                found
+                if isinstance(found, Unknown)
+                else Unknown(f"it comes from {name}, which the real lacks", injected=True)
             )
             return NEVER
 
@@ -312,6 +341,10 @@ class Api:
             return annotation
         scope = definition if isinstance(definition, Scope) else definition.scope
         return annotation if scope.module.is_stub else flow()
+
+
+def _is_own_base(real: Real) -> TypeGuard[Instance]:
+    return isinstance(real, Instance) and not real.exact and real.cls.module.is_project
 
 
 _RUNTIME_NAMES = {

@@ -92,7 +92,7 @@ def outcome(api: Api, real: Real, op: Op) -> Real:
         return _through(api, _through(api, arm, "__iter__"), "__next__")
 
     result = each(real, step)
-    return Unknown(f"the real does not support {op.value}") if result == NEVER else result
+    return Unknown(f"the real does not support {op.value}", injected=True) if result == NEVER else result
 
 
 def item(api: Api, real: Real, index: int | None) -> Real:

@@ -28,7 +28,7 @@ Lazy = Callable[[], Real]
 
 @dataclass(frozen=True)
 class Unknown(Real):
-    """`injected` marks a value that production leaves to its users, so that its own choice beside it still binds."""
+    """An `injected` one casts no doubt on the known arms beside it, as when production leaves a choice to its users."""
 
     reason: str
     injected: bool = False
@@ -36,6 +36,7 @@ class Unknown(Real):
 
 ANY = Unknown("the real is annotated Any")
 CYCLE = Unknown("its value depends on itself")
+RECURRING = Unknown("it is computed from itself")
 
 
 @dataclass(frozen=True)
@@ -348,7 +349,7 @@ def each(real: Real, step: Callable[[Real], Real]) -> Real:
     results: list[Real] = []
     for arm in arms(real):
         if isinstance(arm, Unknown):
-            results.append(replace(arm, reason="it is computed from itself") if arm == CYCLE else arm)
+            results.append(RECURRING if arm == CYCLE else arm)
         elif not is_placeholder(arm):
             results.append(step(arm))
     return union(results) if results else Unknown("production only ever sets it to None or a sentinel", injected=True)

@@ -41,6 +41,7 @@ class Sources:
         self.text = cache(self._text)
         self.locate = cache(self._locate)
         self.in_production = cache(self._in_production)
+        self.package_files = cache(self._package_files)
         self.at = cache(self._at)
         self.is_project = cache(self._is_project)
         self.dependency = cache(self._dependency)
@@ -121,6 +122,7 @@ class Sources:
     def _parse(self, path: str, name: str) -> Module | Unknown:
         try:
             if os.path.getsize(path) > MAX_SOURCE_BYTES:
+                self.inputs.read(path)
                 return Unknown(f"{self.files.name(path)} is over {MAX_SOURCE_BYTES:,} bytes")
             text = decode_source(self.inputs.read(path))
             tree = ast.parse(text)
@@ -161,12 +163,15 @@ class Sources:
     def _in_production(self, word: str) -> bool:
         return any(word in self.text(path) for path in self.production)
 
-    def package_files(self, name: str) -> list[str]:
+    def _package_files(self, name: str) -> list[str]:
         """Return the source files of the library that a module is part of."""
         parts = name.split(".")
         prefixes = [".".join(parts[: i + 1]) for i in range(len(parts))]
         files, folders = self.locate(next((prefix for prefix in prefixes if self.locate(prefix)[0]), name))
-        return sorted({*(f for f in files if f.endswith(".py")), *(p for top in folders for p in python_files(top))})
+        found = sorted({*(f for f in files if f.endswith(".py")), *(p for top in folders for p in python_files(top))})
+        for folder in {os.path.dirname(path) for path in found}:
+            self.listing(folder)
+        return found
 
     def _dependency(self, name: str) -> Dependency:
         if self.is_stdlib(name):

@@ -20,6 +20,8 @@ from mockfidelity.api.reals import (
     Frame,
     Function,
     Instance,
+    Member,
+    MemberKind,
     ModuleObject,
     Real,
     Routine,
@@ -27,12 +29,13 @@ from mockfidelity.api.reals import (
     arms,
     doubts,
     is_of,
+    is_placeholder,
     is_settled,
     solid,
     substitute,
     union,
 )
-from mockfidelity.api.scopes import Definition, Scope, Source, dotted
+from mockfidelity.api.scopes import Definition, Scope, Source, dotted, reaching, start
 from mockfidelity.api.typehints import is_vague
 from mockfidelity.binding import claims, narrowing
 from mockfidelity.binding.learned import Learned
@@ -83,6 +86,8 @@ class Binder(Api):
         real = super()._infer(node, frame)
         if not frame.scope.module.is_project:
             return real
+        if isinstance(node, ast.Attribute):
+            real = self._just_assigned(node, frame) or real
         if isinstance(node, ast.Name | ast.Attribute):
             real = narrowing.narrowed(self, node, frame, real)
         if isinstance(node, ast.Call | ast.Attribute):
@@ -101,6 +106,32 @@ class Binder(Api):
         if node in self.project.doubled and self.trail.double is None:
             self.trail.double = node
         return real
+
+    def _just_assigned(self, node: ast.Attribute, frame: Frame) -> Real | None:
+        """Return what this very function has surely put in a plain attribute before this read."""
+        stores = [d for d in frame.scope.index.stores.get(node.attr, []) if dotted(d.target) == dotted(node) != ""]
+        found = reaching(stores, start(node)) if frame.scope.is_function else []
+        if not found or found[0].annotation or (found[0].block and not found[0].block.holds(start(node))):
+            return None
+        producer = self.trail.producer
+        if producer is None or producer.kind is not MemberKind.ATTRIBUTE:
+            return None
+        with self.aside() as trail:
+            real = union(names.value(self, definition, frame) for definition in found)
+        # None and empty containers are filled in by other methods, and an annotation may know what the value does not.
+        if all(
+            is_placeholder(arm) or (isinstance(arm, Instance) and arm.cls.module.name == "builtins")
+            for arm in arms(real)
+        ):
+            return None
+        if not solid(real) and any(d.annotation for d in self._declarations(producer)):
+            return None
+        self.follow(trail, frame.scope.module)
+        return real
+
+    def _declarations(self, member: Member) -> list[Definition]:
+        line = member.holder.cls.mro if isinstance(member.holder, Instance) else []
+        return [definition for cls in line for definition in (*cls.own(member.name), *cls.stores(member.name))]
 
     def seen(self, node: ast.expr, scope: Scope) -> list[Real]:
         paths = sorted(self.project.seen.get((scope, dotted(node)), ()))
@@ -192,6 +223,16 @@ class Binder(Api):
             return Unknown("a call that may be to this function cannot be followed", injected=True)
         arguments = expressions.arguments(self, call, Frame(caller))
         given = signatures.given_for(Frame(callee.scope, callee.receiver, arguments), name)
+        if (
+            given is None
+            and callee.scope.name == caller.name == "__init__"
+            and arguments.more_positional
+            and not arguments.given
+        ):
+            # A subclass hands its `*args, **kwargs` straight up, so its own callers are the ones that pass this.
+            return union(
+                self._passed(inner, outer, callee, name) for inner, outer, known in self.callers(caller) or () if known
+            )
         if given is None or given.node is None:
             return NEVER
         real = self.infer(given.node, Frame(caller))

@@ -159,6 +159,7 @@ class Binding:
             case Op.READ if isinstance(use.found, Member) and use.found.kind is MemberKind.METHOD:
                 use.contexts = contexts(self.node, self.scope)
             case Op.WRITE if isinstance(use.found, Absent):
+                use.is_augmented = isinstance(self.parent, ast.AugAssign)
                 use.is_read_back = api.project.search.reads(self.member)
             case Op.PROBE:
                 use.lacks_fallback = guards.lacks_fallback(self.parent, self.scope)

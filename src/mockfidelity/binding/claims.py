@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from mockfidelity.api import members, names, protocols
 from mockfidelity.api.reals import (
     UNKNOWN_ARGUMENTS,
+    Absent,
     ClassObject,
     Frame,
     Function,
@@ -38,7 +39,7 @@ def claimed(api: Binder, claim: Claim, is_called: bool) -> Real:
     """Return the real that a claim names. A class stands for its instances, unless the double itself is called."""
     real = by_name(api, claim.real, claim.members) if claim.how is How.NAME else api.resolve(claim.real)
     if not claim.steps:
-        return real if is_called and claim.how in (How.SPEC, How.DECLARED, How.BASE) else each(real, as_instance)
+        return _called(api, real) if is_called else each(real, as_instance)
     for step in claim.steps:
         if step == "()":
             # An AsyncMock's return value is what awaiting the call gives.
@@ -48,7 +49,13 @@ def claimed(api: Binder, claim: Claim, is_called: bool) -> Real:
             )
         else:
             real = api.attribute(each(real, as_instance), step)
-    return real
+    return _called(api, real) if is_called else real
+
+
+def _called(api: Binder, real: Real) -> Real:
+    """A double of a class that is called may be playing the class, or one of its instances if those can be called."""
+    instances = [as_instance(arm) for arm in solid(real) if isinstance(arm, ClassObject)]
+    return union([real, *(made for made in instances if not isinstance(api.member(made, "__call__"), Absent))])
 
 
 def by_name(api: Binder, name: str, shown: tuple[str, ...]) -> Real:
@@ -65,7 +72,8 @@ def by_name(api: Binder, name: str, shown: tuple[str, ...]) -> Real:
             if entries[-1].source is Source.IMPORT and f"{alias}.{name}" in module.text:
                 found += solid(api.attribute(names.in_module(api, module, alias) or Unknown(""), name))
     classes = {real for real in found if isinstance(real, ClassObject)}
-    alike = [real for real in classes if 2 * len(set(shown) & set(members.listed(api, real))) > len(shown)]
+    shared = {real: len(set(shown) & set(members.listed(api, real))) for real in classes}
+    alike = [real for real, count in shared.items() if count >= 2 and 2 * count > len(shown)]
     return alike[0] if len(alike) == 1 else Unknown(f"no one class called {name} has most of the fake's members")
 
 

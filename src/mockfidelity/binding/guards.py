@@ -101,7 +101,13 @@ def _probe_in(api: Binder, test: ast.AST, scope: Scope, related: set[str], hops:
     for node in ast.walk(test):
         if isinstance(node, ast.Call) and node.args and _PROBES.fullmatch(last_name(node)):
             subject = node.args[0]
-            is_related = hops < _MAX_HOPS or set(_origins(subject, scope, 1)) & related
+            # The class of one attribute says nothing about its owner, but a member's presence can tell a version.
+            origins = set(_origins(subject, scope, 1))
+            is_alias = isinstance(subject, ast.Name) and any(
+                dotted(d.node) in related for d in scope.index.definitions(subject.id)
+            )
+            is_subject = ast.unparse(subject) in related or is_alias
+            is_related = hops < _MAX_HOPS or is_subject or (last_name(node) != "isinstance" and origins & related)
             if is_related or (last_name(node) == "hasattr" and _is_global(api, subject, scope)):
                 return f"{last_name(node)}()"
         elif isinstance(node, ast.Attribute) and node.attr == "__class__" and ast.unparse(node.value) in related:

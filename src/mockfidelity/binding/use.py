@@ -56,6 +56,7 @@ class Use:
     clash_is_silent: bool = False
     key: str | None = None
     is_predicate: bool = False
+    is_augmented: bool = False
     in_coroutine: bool = False
     lacks_fallback: bool = False
     is_read_back: bool = True

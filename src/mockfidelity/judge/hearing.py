@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 
 from mockfidelity import rules
@@ -152,11 +153,15 @@ def _is_own(real: Real) -> bool:
 
 def _may_be_placeholder(binding: Binding, real: Real) -> bool:
     """Tell `{}`, `""` or `False`, which production uses until it is given the real thing, from the real thing."""
+    is_open = any(isinstance(arm, Unknown) and arm != ONLY_LEARNED for arm in arms(binding.real))
+    if isinstance(real, Instance) and real.cls.module.is_project and is_open:
+        # A promise or a null object, which production tells from the real thing wherever it matters.
+        return bool(re.search(rf"isinstance\(.*\b{real.cls.name}\b", binding.scope.module.text))
     if not isinstance(real, Instance) or real.cls.module.name != "builtins" or not real.exact:
         return False
     is_blank = real.literal in ("", 0) or real.cls.name == "bool"
     is_written = is_blank and (binding.trail.double is None or binding.trail.double is binding.node)
-    return is_written or any(isinstance(arm, Unknown) and arm != ONLY_LEARNED for arm in arms(binding.real))
+    return is_written or is_open
 
 
 def _other_reals(binding: Binding, use: Use, look: SecondLook, thorough: Binder) -> str:

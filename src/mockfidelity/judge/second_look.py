@@ -91,7 +91,7 @@ class SecondLook:
         if isinstance(found, Absent) and not found.certain:
             if instance and not instance.exact and (reason := _is_extensible(instance, found.name)):
                 return reason
-            if use.op is Op.WRITE:
+            if use.op is Op.WRITE and not use.is_augmented:
                 is_read = not found.refuses_writes and any(s.reads(found.name) for s in self._searches(use.real))
                 return f"the library reads {found.name}" if is_read else _custom_setter(instance, found)
             if binding.member and (setter := self._set_elsewhere(use.real, found.name)):

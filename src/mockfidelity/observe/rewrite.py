@@ -140,6 +140,8 @@ class _Rewriter:
                 node.value = self._root(node.value, Op.WRITE, node)
             case ast.Subscript():
                 node.value = self._root(node.value, Op.STORE)
+                if isinstance(node.slice, _CARRIERS):
+                    node.slice = self._root(node.slice)
             case ast.Tuple() | ast.List():
                 node.elts = [self._target(element) for element in node.elts]
         return node

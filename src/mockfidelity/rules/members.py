@@ -27,7 +27,7 @@ def invented_attribute(use: Use) -> Iterator[Objection]:
         yield Objection(
             Rule.INVENTED_ATTRIBUTE, use.found, "is no method: __getattr__ gives a value for it", "TypeError"
         )
-    elif isinstance(use.found, Absent) and use.op in (Op.READ, Op.CALL):
+    elif isinstance(use.found, Absent) and (use.op in (Op.READ, Op.CALL) or use.is_augmented):
         yield Objection(Rule.INVENTED_ATTRIBUTE, use.found, "does not exist", "AttributeError")
     elif isinstance(use.found, Absent) and use.op is Op.PROBE and use.lacks_fallback:
         text = "does not exist, so the code behind this probe never runs"
