@@ -82,16 +82,18 @@ def _style(cls: Class) -> _Style | None:
     return _Style(*found) if found else None
 
 
-def _fields(cls: Class, style: _Style) -> dict[str, Definition]:
+@cache
+def _fields(cls: Class, family: str) -> dict[str, Definition]:
     fields = {}
     for ancestor in reversed(cls.mro):
         is_user_class = not ancestor.path.startswith((*_UNDERSTOOD, "builtins.", "typing."))
-        if _decoration(ancestor) if style.family in ("dataclass", "attrs") else is_user_class:
+        if _decoration(ancestor) if family in ("dataclass", "attrs") else is_user_class:
             for name in ancestor.scope.index.names:
                 for definition in ancestor.own(name):
-                    annotation = ast.unparse(definition.annotation) if definition.annotation else ""
+                    written = definition.annotation
+                    is_shared = written and "ClassVar" in ancestor.module.lines[written.lineno - 1]
                     is_made = isinstance(definition.node, ast.Call) and last_name(definition.node) in _FIELD_MAKERS
-                    if (annotation or is_made) and "ClassVar" not in annotation:
+                    if (written or is_made) and not is_shared:
                         fields[name] = definition
     return fields
 
@@ -123,8 +125,8 @@ def _member(api: Api, question: MemberQuestion, cls: Class, style: _Style) -> Lo
         if options.get("extra", "ignore") not in ("ignore", "forbid") or "**" in options:
             return Unknown(f'{cls.name} may hold extra fields (extra="allow")')
     is_frozen = options.get("frozen") is True and not (is_model and name[0] == "_")
-    if isinstance(found, Member) and found.kind is MemberKind.ATTRIBUTE and name in _fields(cls, style):
-        made = _fields(cls, style)[name].node
+    if isinstance(found, Member) and found.kind is MemberKind.ATTRIBUTE and name in _fields(cls, style.family):
+        made = _fields(cls, style.family)[name].node
         if is_frozen or (isinstance(made, ast.Call) and _literals(made.keywords).get("frozen") is True):
             return replace(
                 found,
@@ -156,7 +158,7 @@ def _constructor(api: Api, cls: Class, style: _Style) -> Signature | Unknown | N
         return Unknown(f"{cls.name} configures its constructor")
     parameters = []
     by_keyword = is_model or options.get("kw_only") is True
-    for name, definition in _fields(cls, style).items():
+    for name, definition in _fields(cls, style.family).items():
         if definition.annotation and last_name(definition.annotation) == "KW_ONLY":
             by_keyword = True
         elif not (is_model and (name[0] == "_" or name == "model_config")):

@@ -42,6 +42,7 @@ from mockfidelity.api.reals import (
     widened,
 )
 from mockfidelity.api.scopes import END, Definition, Module, Reach, Scope, Source, last_name, reaching, visible
+from mockfidelity.api.typehints import is_vague
 
 if TYPE_CHECKING:
     from mockfidelity.api.inference import Api
@@ -294,10 +295,10 @@ def _assigned(
         values = [names.value(api, d, Frame(owner.scope)) for d in reaching(definitions, END)]
         return union(_described(api, holder, instance, arm) for arm in arms(union(values)))
 
-    def flow() -> Real:
+    def flow(is_declared: bool = False) -> Real:
         values = [in_class()] if any(d.source is not Source.DECLARED for d in definitions) else []
         values += [names.value(api, store, _frame_of(store.scope, instance)) for store in stores if store.node]
-        values += api.assigned_elsewhere(holder, name)
+        values += [] if is_declared else api.assigned_elsewhere(holder, name)
         real = names.without_cycles(union(values)) if values else Unknown(f"nothing in production sets {name}", True)
         # A flag is there to be changed, so its first value chooses no overload.
         return union(widened(arm) if is_of(arm, "builtins.bool") else arm for arm in arms(real))
@@ -315,7 +316,7 @@ def _assigned(
         real = substitute(real, lambda _: ANY)
         if declaration.scope.is_class:
             real = union(_described(api, holder, instance, arm) for arm in arms(real))
-        return api.declared(real, flow, declaration)
+        return api.declared(real, partial(flow, not is_vague(real)), declaration)
 
     module = instance.cls.module
     remembered: Lazy = partial(api.remember, (holder, name, line[0]), module, value)

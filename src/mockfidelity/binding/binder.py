@@ -298,7 +298,9 @@ class Binder(Api):
             return [names.value(self, store, Frame(store.scope)) for store in self.project.search.stores(name)]
 
     def overriding(self, instance: Instance, name: str, search: Search | None = None) -> list[Instance]:
-        classes = (self.class_at(scope) for scope in (search or self.project.search).classes_with(name))
+        classes = (
+            self.class_at(scope) for scope in (search or self.project.search).descendants(instance.cls.name, name)
+        )
         related = (cls for cls in classes if cls is not instance.cls and (cls.own(name) or cls.stores(name)))
         return [Instance(cls) for cls in related if instance.cls in cls.mro]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import cache
 from typing import TYPE_CHECKING
 
 from mockfidelity.api.fit import fits
@@ -17,10 +18,12 @@ if TYPE_CHECKING:
 UNREACHED = Unknown("an isinstance test keeps the real from this branch")
 
 
+@cache
 def class_tests(node: ast.expr, scope: Scope) -> list[tuple[ast.AST, ast.expr, bool]]:
     """Return the tests of this very variable that still hold at a use: the test, its classes and its outcome."""
     name = dotted(node)
-    if not name or not scope.is_function or ("isinstance(" not in scope.text and "case " not in scope.text):
+    clues = (f"isinstance({name},", "isinstance(\n", f"match {name}:")
+    if not name or not scope.is_function or not any(clue in scope.text for clue in clues):
         return []
     tests: list[tuple[ast.AST, ast.expr, bool]] = []
     for test, outcome in conditions(node, scope):

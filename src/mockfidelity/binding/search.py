@@ -12,6 +12,10 @@ from mockfidelity.api.scopes import Definition, Module, Scope, last_name
 from mockfidelity.api.sources import Sources
 
 _SEARCHES_BEFORE_INDEX = 25
+_CLASS = re.compile(r"class (\w+)(?:\[.*\])?\(((?:[^()]|\([^()]*\))*)")
+_WORD = re.compile(r"\w+")
+_IMPORTED_AS = re.compile(r"[ ,(]([A-Z_]\w*) as (\w+)")
+_ALIASED = re.compile(r"\n *([A-Z_]\w*) = (?:\w+\.)*([A-Z_]\w*)(?=[\[\n])")
 _PUNCTUATION = str.maketrans(dict.fromkeys(punctuation.replace("_", ""), " "))
 
 
@@ -31,7 +35,7 @@ class Search:
         self._searches = 0
         self.calls = cache(self._calls)
         self.stores = cache(self._stores)
-        self.classes_with = cache(self._classes_with)
+        self.descendants = cache(self._descendants)
         self.files = cache(self._files)
 
     def _files(self, word: str, pattern: str) -> list[str]:
@@ -73,11 +77,33 @@ class Search:
         found = (store for scope in self._scopes(paths, f".{name}") for store in scope.index.stores.get(name, []))
         return [store for store in found if getattr(store.target.value, "id", "") not in ("self", "cls")]
 
-    def _classes_with(self, name: str) -> list[Scope]:
-        """Return the classes that have a base and may define this member."""
-        paths = sorted({*self.files(name, r"def WORD\("), *self.files(name, r"self\.|  WORD\s*[:=][^=]")})
-        paths = [path for path in paths if re.search(r"class \w+(\[.*\])?\(", self._sources.text(path))]
-        return [scope for scope in self._scopes(paths, name) if scope.is_class and scope.node.bases]
+    @cached_property
+    def _heirs(self) -> dict[str, list[tuple[str, str]]]:
+        """Map a name to the classes that list it among their bases, and its aliases, each with its file."""
+        heirs: dict[str, list[tuple[str, str]]] = {}
+        for path in self._paths:
+            text = self._sources.text(path)
+            classes = _CLASS.findall(text)
+            for name, bases in classes:
+                for base in set(_WORD.findall(bases)):
+                    heirs.setdefault(base, []).append((name, path))
+            for original, alias in _IMPORTED_AS.findall(text) if classes and " as " in text else ():
+                heirs.setdefault(original, []).append((alias, path))
+            for alias, original in _ALIASED.findall(text) if classes else ():
+                heirs.setdefault(original, []).append((alias, path))
+        return heirs
+
+    def _descendants(self, ancestor: str, member: str) -> list[Scope]:
+        """Return the classes that, going by names alone, descend from one and may define a member."""
+        found: set[tuple[str, str]] = set()
+        waiting = [ancestor]
+        while waiting:
+            new = set(self._heirs.get(waiting.pop(), ())) - found
+            found |= new
+            waiting += [name for name, _ in new]
+        paths = sorted({path for _, path in found if member in self._sources.text(path)})
+        names = {name for name, _ in found}
+        return [scope for scope in self._scopes(paths, member) if scope.is_class and scope.name in names]
 
     def sets_by_name(self, name: str) -> bool:
         return bool(self.files(name, r"""(setattr(__)?\([^,()]+,\s*|__dict__\[)['"]WORD['"]"""))

@@ -81,7 +81,12 @@ def conditions(node: ast.AST, scope: Scope) -> Iterator[tuple[ast.expr, bool | N
                 for test in (test for loop in parent.generators for test in loop.ifs):
                     yield from _split(test, True)
         for statement in earlier(child, parent):
-            yield from _exit_tests(statement)
+            yield from _exits(statement)
+
+
+@cache
+def _exits(statement: ast.stmt) -> list[tuple[ast.expr, bool | None]]:
+    return list(_exit_tests(statement))
 
 
 def _exit_tests(statement: ast.stmt) -> Iterator[tuple[ast.expr, bool | None]]:

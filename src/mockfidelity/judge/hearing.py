@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from mockfidelity import rules
-from mockfidelity.api.naming import describe
+from mockfidelity.api.naming import describe, scope_of
 from mockfidelity.api.reals import (
     Absent,
     Data,
@@ -127,7 +127,13 @@ def hear(binding: Binding, look: SecondLook, thorough: Binder) -> Hearing:
 def _excuse(binding: Binding, use: Use, objection: Objection) -> str:
     sighting = binding.sighting
     if use.op is Op.PROBE:
-        return "production probes for it first" if _is_own(use.real) else ""
+        # Probing one's own objects, plain values, special methods or whatever a user passes is duck typing.
+        scope = scope_of(binding.api, use.real)
+        is_dependency = scope and not scope.module.is_project and scope.module.name != "builtins"
+        is_dead = (
+            is_dependency and binding.member[0] != "_" and not any(isinstance(a, Unknown) for a in arms(binding.real))
+        )
+        return "" if is_dead else "production probes for it first"
     if guard := guards.guard(binding.api, binding.node, binding.operand, binding.scope, objection.raises):
         return f"the real refuses this, but {guard} guards it"
     if objection.rule is Rule.BAD_CALL and binding.is_relayed(objection.culprit):
