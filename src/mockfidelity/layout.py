@@ -50,6 +50,9 @@ def _folded(path: str) -> str:
     return path if _OS.sep == "/" else path.lower()
 
 
+_OWN = _slashed(__file__).rpartition("/")[0] + "/"
+
+
 def _matcher(patterns: Iterable[str]) -> re.Pattern[str]:
     """Match a file, or anything below a folder, by glob."""
     alternatives = [translate(form) for pattern in patterns for form in (pattern, f"{pattern}/*")]
@@ -133,7 +136,8 @@ class Files:
         return next((self._inside(copy) or relpath(copy, self.root) for copy in copies), None)
 
     def _classify(self, path: str) -> Role:
-        if not path.endswith(".py"):
+        # The watcher cannot watch itself, which it would in its own checkout or where it is vendored.
+        if not path.endswith(".py") or path.startswith(_OWN):
             return Role.FOREIGN
         if installed := self._installed_name(path):
             name = self._checked_out(installed)
