@@ -26,8 +26,9 @@ def read_bytes(path: str) -> bytes:
 @cache
 def own_version() -> bytes:
     """Identify this build by its source, so that no other build trusts what it cached."""
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
-    return digest(*(read_bytes(str(path)) for path in sources)).encode()
+    folders = os.walk(os.path.dirname(__file__))
+    sources = sorted(f"{folder}/{name}" for folder, _, names in folders for name in names if name.endswith(".py"))
+    return digest(*map(read_bytes, sources)).encode()
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import pickle
 import sys
 from collections.abc import Mapping
 from json import dumps, loads
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory
+from typing import cast
 
 from mockfidelity.cache import Cache, digest
 from mockfidelity.inputs import unchanged
@@ -56,14 +58,15 @@ def judge(case: Case, cache: Cache, variables: Mapping[str, str] = os.environ) -
     question = dumps(to_plain(case)).encode()
     slot = f"{'targets' if case.targets else 'judgement'} {int(digest(question), 16) % _SLOTS}"
     if stored := cache.get(slot, question):
-        answer = loads(stored)
-        if unchanged(answer["inputs"], Files(case.layout)):
-            return from_plain(Judgement, answer["judgement"])
-    stored = _run(question, variables)
-    answer = loads(stored)
+        # The cache holds bytecode too, so it is trusted as far as a pickle must be.
+        inputs, remembered = pickle.loads(stored)
+        if unchanged(inputs, Files(case.layout)):
+            return cast(Judgement, remembered)
+    answer = loads(_run(question, variables))
+    judgement = from_plain(Judgement, answer["judgement"])
     if answer["inputs"] is not None:
-        cache.put(slot, question, stored)
-    return from_plain(Judgement, answer["judgement"])
+        cache.put(slot, question, pickle.dumps((answer["inputs"], judgement)))
+    return judgement
 
 
 def _run(question: bytes, variables: Mapping[str, str]) -> bytes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from marshal import loads
 from sys import _getframe
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -46,7 +47,7 @@ class Gate(bytearray):
     __eq__ = object.__eq__
     __ne__ = object.__ne__
 
-    def __init__(self, recorder: Recorder, module: Watched, rows: list[Row]) -> None:
+    def __init__(self, recorder: Recorder, module: Watched, rows: bytes) -> None:
         self.module, self.rows = module, rows
         self.report_to(recorder)
 
@@ -64,7 +65,7 @@ class Gate(bytearray):
         recorder = self.recorder
         if self.round != recorder.round:
             if not self.spots:
-                self.spots = [Spot(self.module.file, row, self.module.gates) for row in self.rows]
+                self.spots = [Spot(self.module.file, row, self.module.gates) for row in loads(self.rows)]
                 recorder.gates.append(self)
             self.round, self.patience = recorder.round, PATIENCE
         self.patience -= 1

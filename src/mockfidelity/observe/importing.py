@@ -23,7 +23,8 @@ from mockfidelity.observe.gate import Gate, Watched
 from mockfidelity.observe.inspection import is_a, own_dict
 from mockfidelity.observe.patches import MOCK_MODULES
 from mockfidelity.observe.recorder import Recorder
-from mockfidelity.observe.rewrite import GATE_MARK, Row, rewrite
+from mockfidelity.observe.rewrite import GATE_MARK, rewrite
+from mockfidelity.pausing import CollectorPaused
 
 __builtins__ = private_builtins()
 
@@ -198,7 +199,8 @@ class Importer:
     def _watched(self, path: str, loader: SourceFileLoader | None) -> CodeType | None:
         self.loaded.add(path)
         try:
-            return self._load(path, loader)
+            with CollectorPaused():
+                return self._load(path, loader)
         except Exception as error:
             reason = error if type(error) is _UnwatchableError else f"rewriting it failed with {type(error).__name__}"
             self._recorder.faults.add(f"{self._files.name(path)} is not watched: {reason}")
@@ -223,7 +225,7 @@ class Importer:
             self._cache.put(slot, checksum.encode(), stored)
         return self._gated(path, checksum, *loads(stored))
 
-    def _gated(self, path: str, checksum: str, code: CodeType, gates: list[list[Row]], words: Any) -> CodeType:
+    def _gated(self, path: str, checksum: str, code: CodeType, gates: list[bytes], words: Any) -> CodeType:
         module = Watched(self._files.name(path), words)
         module.gates.extend(Gate(self._recorder, module, rows) for rows in gates)
         _LOADED[path] = _Loaded(checksum, _with_gates(code, module.gates), module)
@@ -254,8 +256,9 @@ def _functions(*methods: object) -> tuple[object, ...]:
 
 def _rewritten(
     tree: ast.Module, source: bytes, path: str, may_branch: bool
-) -> tuple[CodeType, list[list[Row]], frozenset[str]]:
-    gates = rewrite(tree, may_branch)
+) -> tuple[CodeType, list[bytes], frozenset[str]]:
+    # Most gates never run, so their rows stay packed until they do.
+    gates = [dumps(rows) for rows in rewrite(tree, may_branch)]
     return _compiled(tree, path), gates, frozenset(_WORDS(source.decode(errors="replace")))
 
 

@@ -161,7 +161,9 @@ class Recorder:
             return
         root, bound = double.claim and Root(site, double.claim, bool(site.member)), double.bound
         if giver is not None:
-            evidence = Evidence(evidence.place or giver.double.place, evidence.text)
+            evidence = Evidence(
+                evidence.place or (None if double.kind in _FAKES else giver.double.place), evidence.text
+            )
             is_weak = double.claim is None or double.claim.how is How.NAME or len(double.claim.steps) > 0
             if is_weak and giver.sighting.root is not None:
                 root, bound = giver.sighting.root, giver.bound

@@ -75,9 +75,12 @@ def _start(config: pytest.Config, requested: bool) -> Run:
         finders = sys.meta_path[:]
         sys.meta_path[:] = [finder for finder in finders if type(finder).__name__ != "AssertionRewritingHook"]
         try:
-            from mockfidelity.plugin.run import Run
+            from mockfidelity.pausing import CollectorPaused
 
-            config.stash[_RUN] = Run(config)
+            with CollectorPaused():
+                from mockfidelity.plugin.run import Run
+
+                config.stash[_RUN] = Run(config)
         finally:
             sys.meta_path[:] = finders
         config.pluginmanager.register(config.stash[_RUN], "mockfidelity-run")

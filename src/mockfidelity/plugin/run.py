@@ -17,6 +17,7 @@ from mockfidelity.judge.client import JudgeError, current_environment, judge
 from mockfidelity.layout import Files
 from mockfidelity.model import Case, Judgement, Level
 from mockfidelity.observe.declared import DECLARED
+from mockfidelity.pausing import CollectorPaused
 from mockfidelity.plain import from_plain, to_plain
 from mockfidelity.plugin import NAME
 from mockfidelity.plugin.adoption import Adoption
@@ -103,7 +104,7 @@ class Run:
     def conclude(self, session: pytest.Session) -> None:
         """Judge the run. Nothing that goes wrong here may hide the tests' own results."""
         self._watching.recorder.start(None)
-        with self._watching.recorder.patches.lifted():
+        with self._watching.recorder.patches.lifted(), CollectorPaused():
             testimony = Testimony()
             try:
                 testimony = self._testimony()
