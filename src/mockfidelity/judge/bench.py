@@ -3,51 +3,40 @@
 from __future__ import annotations
 
 import traceback
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from mockfidelity.adapters import loading
-from mockfidelity.api import members
 from mockfidelity.api.inference import Library
-from mockfidelity.api.reals import Absent, Member, arms, solid
-from mockfidelity.api.scopes import Module, Scope, dotted, last_name
-from mockfidelity.api.sources import Missing, Sources
+from mockfidelity.api.reals import solid
+from mockfidelity.api.scopes import Module, Scope, dotted
+from mockfidelity.api.sources import Sources
 from mockfidelity.binding import syntax
 from mockfidelity.binding.binder import Binder, Leeway, Project
 from mockfidelity.binding.bound import Binding, operand_of
 from mockfidelity.binding.learned import Learned
-from mockfidelity.judge import fakes, hearing, wording
+from mockfidelity.judge import fakes, hearing, targets
 from mockfidelity.judge.hearing import Hearing
 from mockfidelity.judge.second_look import SecondLook
+from mockfidelity.judge.write_up import WriteUp, once_each, one_per_cause, place_of
 from mockfidelity.layout import Files
 from mockfidelity.learning import store
 from mockfidelity.model import (
-    INCIDENTAL,
-    PROJECT,
-    STDLIB,
     Case,
-    Evidence,
     Finding,
-    Hint,
     Judged,
     Judgement,
     Kind,
     Observation,
     Op,
-    Place,
     Root,
-    Rule,
-    Severity,
     Site,
-    Supply,
     Verdict,
 )
 from mockfidelity.rules.calls import signature_drift
-from mockfidelity.rules.objection import Objection
-
-_WORST_FIRST = (Verdict.UNFAITHFUL, Verdict.UNVERIFIED, Verdict.FAITHFUL)
 
 
 class Bench:
@@ -63,7 +52,6 @@ class Bench:
         self._look = SecondLook(self.api, case.import_seconds)
         self._locate = cache(self._find)
         self._binder = cache(self._assuming)
-        self._reals = dict(case.observed.reals)
 
     def _lessons(self) -> tuple[store.Lesson, ...]:
         path = Path(self.sources.files.absolute(self._case.shapes))
@@ -78,56 +66,52 @@ class Bench:
         return self._look.is_repeatable
 
     def judge(self) -> Judgement:
-        observations = self._case.observed.observations
-        self._survey(observations)
+        case, write_up = self._case, WriteUp(self.api, self._case.observed)
+        self._survey(case.observed.observations)
         thorough = Binder(self._project, leeway=Leeway.CALLERS)
-        heard: list[tuple[int, Hearing]] = []
+        heard: dict[int, Hearing] = {}
         uses: list[Judged] = []
-        for index, observation in enumerate(observations):
+        findings: list[Finding] = []
+
+        @contextmanager
+        def contained(index: int) -> Iterator[None]:
+            """A fault of ours on one sighting leaves that use unverified, and no other."""
             try:
-                outcome = self._hear(observation, thorough)
+                yield
             except Exception as error:
                 frame = traceback.extract_tb(error.__traceback__)[-1]
-                outcome = f"judging it failed with {type(error).__name__} in {frame.name}, line {frame.lineno}"
-                self._faults.append(f"{_place(observation.sighting.site)} is unverified: {outcome}")
-            if isinstance(outcome, Hearing):
-                heard.append((index, outcome))
-            elif (
-                outcome
-                and observation.sighting.kind is not Kind.VALUE
-                and observation.sighting.site.op not in INCIDENTAL
-            ):
-                site = observation.sighting.site
-                uses.append(
-                    Judged(
-                        site,
-                        Evidence(_place(site), ""),
-                        f"{site.file}:",
-                        Verdict.UNVERIFIED,
-                        reason=outcome,
-                        observations=(index,),
-                    )
-                )
-        answers = self._look.ask(question for _, each in heard for question in each.questions)
-        findings = []
-        for index, each in heard:
-            hearing.settle(each, answers)
-            if hearing.counts(each):
-                uses.append(self._judged(index, each))
-                drift = signature_drift(each.use) if each.use and each.verdict is Verdict.FAITHFUL else ()
-                findings += [self._finding(index, each, found) for found in filter(None, (each.objection, *drift))]
-        uses = _once_each(uses)
-        explained = {(finding.used and finding.used.place) for finding in findings}
-        findings += [
-            self._unverified(use)
-            for use in uses
-            if use.verdict is Verdict.UNVERIFIED and use.used.place not in explained
-        ]
-        findings += self._never_real(uses)
-        findings += fakes.differences(self.api, self._look, self._case)
-        owners = {real: self.sources.dependency(real.rpartition(".")[0]) for real in self._case.owners_wanted}
-        faults = tuple(dict.fromkeys(self._faults))
-        return Judgement(tuple(uses), _one_per_cause(findings), faults, self._unknown_targets(), owners)
+                reason = f"judging it failed with {type(error).__name__} in {frame.name}, line {frame.lineno}"
+                place = place_of(case.observed.observations[index].sighting.site)
+                self._faults.append(f"{place} is unverified: {reason}")
+                uses.extend(write_up.unheard(index, reason))
+
+        for index, observation in enumerate(case.observed.observations):
+            with contained(index):
+                outcome = self._hear(observation, thorough)
+                if isinstance(outcome, Hearing):
+                    heard[index] = outcome
+                elif outcome:
+                    uses += write_up.unheard(index, outcome)
+        answers = self._look.ask(question for each in heard.values() for question in each.questions)
+        for index, each in heard.items():
+            with contained(index):
+                hearing.settle(each, answers)
+                if hearing.counts(each):
+                    drift = signature_drift(each.use) if each.use and each.verdict is Verdict.FAITHFUL else ()
+                    findings += [write_up.finding(index, each, o) for o in filter(None, (each.objection, *drift))]
+                    uses.append(write_up.judged(index, each))
+        uses = once_each(uses)
+        explained = {finding.used.place for finding in findings if finding.used}
+        unexplained = (use for use in uses if use.verdict is Verdict.UNVERIFIED and use.used.place not in explained)
+        findings += [*map(write_up.unverified, unexplained), *write_up.never_real(uses)]
+        findings += fakes.differences(self.api, self._look, case)
+        return Judgement(
+            tuple(uses),
+            one_per_cause(findings),
+            tuple(dict.fromkeys(self._faults)),
+            tuple(filter(None, (targets.problem(self.api, path) for path in case.targets))),
+            {real: self.sources.dependency(real.rpartition(".")[0]) for real in case.owners_wanted},
+        )
 
     def _find(self, site: Site) -> tuple[Any, Scope] | str:
         module = self.sources.at(self.sources.files.absolute(site.file))
@@ -147,7 +131,7 @@ class Bench:
                     self._project.claimed.add(node)
                 if sighting.kind is not Kind.VALUE:
                     self._project.doubled.add(found[0])
-        for site, paths in self._reals.items():
+        for site, paths in self._case.observed.reals:
             is_near = any(first <= site.line <= last for first, last in spans.get(site.file, ()))
             if is_near and not isinstance(found := self._locate(site), str):
                 name = dotted(operand_of(site, found[0])) if site.member or site.op is not Op.CALL else ""
@@ -176,178 +160,3 @@ class Bench:
             guessed = Binding(self._guessing, sighting, *found)
             binding = guessed if solid(guessed.real) else binding
         return hearing.hear(binding, self._look, thorough) if hearing.is_use(binding) else ""
-
-    def _bound(self, index: int, binding: Binding) -> Evidence | None:
-        by_test = self._case.observed.observations[index].bound
-        root = binding.sighting.root
-        is_agreed = binding.trail.claimed or (root is not None and root.claim.how == "patch target")
-        return by_test if by_test and is_agreed else binding.trail.evidence or by_test
-
-    def _met_real(self, binding: Binding) -> bool:
-        name = binding.member or last_name(binding.node)
-        learned = self._project.learned
-        is_learned = learned.at(binding.scope, name) or learned.at(binding.scope, f"{name}()")
-        is_downstream = binding.sighting.kind is Kind.VALUE or not binding.member
-        return (
-            binding.site in self._reals
-            or bool(is_learned)
-            or (is_downstream and learned.function(binding.scope) in learned.functions)
-        )
-
-    def _never_real(self, uses: list[Judged]) -> list[Finding]:
-        """Report each dependency that production only ever met as a double."""
-        real = {self.sources.dependency(package).name for package in self._case.observed.called if package}
-        real |= {PROJECT, STDLIB, *self._project.learned.dependencies}
-        real |= {use.dependency.name for use in uses if use.dependency and use.met_real}
-        doubled = {use.dependency: None for use in uses if use.dependency and use.dependency.name not in real}
-        findings = []
-        for dependency in doubled:
-            own = [use for use in uses if use.dependency == dependency]
-            finding = Finding(
-                Rule.NEVER_REAL,
-                Severity.WARNING,
-                own[0].real.partition(".")[0],
-                "",
-                f"production only ever met {dependency.name} as a double",
-                own[0].used,
-                own[0].function,
-                hint=Hint("keep one test on the real integration, or commit what --mockfidelity-learn saves from one"),
-                dependency=dependency,
-                observations=tuple(index for use in own for index in use.observations),
-            )
-            findings.append(finding)
-        return findings
-
-    def _judged(self, index: int, each: Hearing) -> Judged:
-        binding, use = each.binding, each.use
-        judged = Judged(
-            binding.site,
-            self.api.evidence(binding.scope.module, _line(binding)),
-            f"{binding.site.file}:{binding.scope.qualname}",
-            each.verdict,
-            member=binding.member,
-            reason=each.reason,
-            remedy=each.remedy,
-            met_real=self._met_real(binding),
-            missing_module=next((arm.module for arm in arms(binding.real) if isinstance(arm, Missing)), ""),
-            observations=(index,),
-        )
-        if use is None:
-            return judged
-        about = (
-            use.found
-            if isinstance(use.found, Member | Absent)
-            else Absent(use.real, binding.member)
-            if binding.member
-            else use.real
-        )
-        subject = wording.subject(self.api, about)
-        bound = self._bound(index, binding)
-        return replace(
-            judged,
-            real=subject.real,
-            member=subject.member,
-            dependency=subject.dependency,
-            definition=subject.definition,
-            bound=bound,
-        )
-
-    def _finding(self, index: int, each: Hearing, objection: Objection) -> Finding:
-        binding, observation = each.binding, self._case.observed.observations[index]
-        assert each.use
-        subject = wording.subject(self.api, objection.subject)
-        culprit = objection.culprit and objection.culprit.node
-        doubt = f"; a warning, since {each.reason}" if each.reason else ""
-        return Finding(
-            objection.rule,
-            objection.severity,
-            subject.real,
-            subject.member,
-            f"{subject.title} {objection.text}{doubt}",
-            self.api.evidence(binding.scope.module, culprit.lineno if culprit else _line(binding)),
-            f"{binding.site.file}:{binding.scope.qualname}",
-            _double(observation),
-            subject.definition,
-            self._bound(index, binding),
-            wording.hint(self.api, each.use, objection),
-            subject.dependency,
-            subject.aliases,
-            (index,),
-        )
-
-    def _unverified(self, use: Judged) -> Finding:
-        return Finding(
-            Rule.UNVERIFIED_DOUBLE,
-            Severity.WARNING,
-            use.real,
-            use.member or use.site.op.value,
-            f"this use of a double could not be checked: {use.reason}",
-            use.used,
-            use.function,
-            _double(self._case.observed.observations[use.observations[0]]),
-            hint=Hint(use.remedy) if use.remedy else None,
-            dependency=use.dependency,
-            observations=use.observations,
-        )
-
-    def _unknown_targets(self) -> tuple[str, ...]:
-        return tuple(filter(None, map(self._unknown_target, self._case.targets)))
-
-    def _unknown_target(self, path: str) -> str:
-        parts = path.split(".")
-        if not self.sources.exists(parts[0]):
-            folders = self.sources.environment.path
-            names = sorted({name.partition(".")[0] for folder in folders for name in self.sources.listing(folder)})
-            nearest = wording.nearest(parts[0], names)[0]
-            return f"{path!r}: no module {parts[0]!r} is installed. The nearest is {nearest!r}"
-        for i in range(1, len(parts)):
-            home = ".".join(parts[:i])
-            holders = solid(self.api.resolve(home))
-            if holders and all(isinstance(self.api.member(holder, parts[i]), Absent) for holder in holders):
-                close = wording.nearest(parts[i], members.listed(self.api, holders[0]))
-                return f"{path!r}: {home} has no {parts[i]!r}" + "".join(
-                    f". The nearest is '{home}.{name}'" for name in close[:1]
-                )
-        return ""
-
-
-def _place(site: Site) -> Place:
-    return Place(site.file, site.end_line if site.member else site.line)
-
-
-def _line(binding: Binding) -> int:
-    return _place(binding.site).line
-
-
-def _double(observation: Observation) -> Evidence:
-    sighting, (place, name) = observation.sighting, observation.double
-    if sighting.value:
-        return Evidence(place, f"{name} hands out {sighting.value.type.rpartition('.')[2]}")
-    if sighting.supply is Supply.FORCED:
-        return Evidence(place, f"{name} is patched in where nothing was")
-    if sighting.supply is not Supply.ANY:
-        return Evidence(place, f"{name} {sighting.supply.value}")
-    return Evidence(place, f"{name} allows it")
-
-
-def _once_each(uses: list[Judged]) -> list[Judged]:
-    """Give each site the worst of its verdicts."""
-    by_site: dict[Site, list[Judged]] = {}
-    for use in uses:
-        by_site.setdefault(use.site, []).append(use)
-    merged = []
-    for _, group in sorted(by_site.items()):
-        worst = min(group, key=lambda use: _WORST_FIRST.index(use.verdict))
-        alike = [index for use in group if use.verdict is worst.verdict for index in use.observations]
-        merged.append(replace(worst, observations=tuple(alike)))
-    return merged
-
-
-def _one_per_cause(findings: list[Finding]) -> tuple[Finding, ...]:
-    causes: dict[tuple[object, ...], Finding] = {}
-    for finding in sorted(findings, key=lambda finding: finding.severity is not Severity.ERROR):
-        place = (finding.used or finding.double or Evidence(None, "")).place or Place("", 0)
-        cause = (place, finding.rule, finding.real, finding.member)
-        first = causes.get(cause)
-        causes[cause] = replace(first, observations=first.observations + finding.observations) if first else finding
-    return tuple(causes[cause] for cause in sorted(causes))
