@@ -42,9 +42,12 @@ _FAKES = (Kind.FAKE, Kind.CLASS)
 
 
 class Handed(NamedTuple):
-    """Marks a value that a double handed out. A scalar is `kept`, so that no other can take its id."""
+    """Marks a value that a double handed out. A scalar is `kept`, so that no other can take its id.
 
-    type_id: int
+    Anything else must be free to die, so its `fingerprint` tells it from a later value at the same address.
+    """
+
+    fingerprint: tuple[int, ...]
     giver: Observation
     kept: object
 
@@ -139,8 +142,11 @@ class Recorder:
 
     def _giver(self, spot: Spot, value: object) -> Observation | None:
         handed = self.handed.get(id(value))
-        if handed is not None and handed.type_id == id(type(value)):
-            return handed.giver
+        if handed is not None and handed.fingerprint == shapes.fingerprint(value):
+            # Empty containers all look alike, so one is trusted only near where it was handed out.
+            is_empty = handed.fingerprint[1:] == (0,)
+            if not is_empty or handed.giver.sighting.site.file == spot.site.file:
+                return handed.giver
         # What a loop or a `with` takes from a double passes through no gate.
         return spot.feeder.spots[0].seen if spot.feeder is not None and spot.feeder.spots else None
 
@@ -273,7 +279,10 @@ class Recorder:
             self._record(seen._replace(sighting=seen.sighting._replace(result=found)))
         elif spot.site.op is Op.PROBE and (value is False or value is None):
             return
-        self._hand(value, seen)
+        root = seen.sighting.root
+        # A subclass of a real keeps the real's own state in its attributes, and that is no double.
+        if not (seen.sighting.supply is Supply.ATTRIBUTE and root and root.claim.how is How.BASE and not is_double):
+            self._hand(value, seen)
 
     def _real_result(self, spot: Spot, value: Any, giver: Observation | None) -> None:
         spot.seen, studied = None, self._studied.pop(spot, None)
@@ -295,7 +304,7 @@ class Recorder:
             value, left = waiting.pop(), left - 1
             if value is not None and type(value) is not bool:
                 kept = value if id(type(value)) in shapes.SCALARS else None
-                self.handed[id(value)] = Handed(id(type(value)), giver, kept)
+                self.handed[id(value)] = Handed(shapes.fingerprint(value), giver, kept)
                 waiting.extend(shapes.parts(value))
 
     def imported(self, spot: Spot) -> None:

@@ -29,6 +29,14 @@ def parts(value: Any) -> list[Any]:
     return [*islice(value, MAX_ITEMS)] if id(type(value)) in _COLLECTIONS else []
 
 
+def fingerprint(value: Any) -> tuple[int, ...]:
+    """Return the id of a value's type, with a plain container's length and the ids of its first elements."""
+    kind = type(value)
+    if kind is dict:
+        return (id(kind), len(value), *map(id, islice(value, 2)), *map(id, islice(value.values(), 1)))
+    return (id(kind), len(value), *map(id, islice(value, 2))) if id(kind) in _COLLECTIONS else (id(kind),)
+
+
 def outline(value: object) -> Shape:
     """Return the shape of a value, without its elements."""
     return SCALARS.get(id(type(value))) or Shape(class_path(type(value)))
