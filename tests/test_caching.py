@@ -42,7 +42,8 @@ def test_an_edit_or_an_upgrade_gets_a_new_verdict(mailer):
     packages = mailer.path / "site-packages"
     assert verdict() == [("ring", "1.0")]
     saved = entries(mailer)
-    assert verdict() == [("ring", "1.0")]
+    # With no report, since a receipt caches file hashes whenever the files have grown old enough.
+    assert "ring does not exist (mailer 1.0)" in mailer.pytest("-p", "mockfidelity").output
     assert entries(mailer) == saved != {}
     (packages / "mailer-1.0.dist-info").rename(packages / "mailer-2.0.dist-info")
     assert verdict() == [("ring", "2.0")]

@@ -121,7 +121,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_finish(session: pytest.Session) -> None:
     config = session.config
-    if _is_off(config.getoption("mockfidelity_level")):
+    if _is_off(config.getoption("mockfidelity_level", None)):
         return
     # One test speaks for all that share its parent, which keeps this quick on a large suite that never opts in.
     samples = {id(item.parent): item for item in session.items}.values()
