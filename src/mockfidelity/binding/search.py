@@ -109,5 +109,5 @@ class Search:
         return bool(self.files(name, r"""(setattr(__)?\([^,()]+,\s*|__dict__\[)['"]WORD['"]"""))
 
     def reads(self, name: str) -> bool:
-        """Tell whether anything reads an attribute of this name, or may do so through a string."""
-        return bool(self.files(name, r"\.WORD\b(?!\s*=[^=])") or self.files(name, r"""['"]WORD['"]"""))
+        """Tell whether anything reads an attribute of this name, also through `getattr` or `hasattr`."""
+        return bool(self.files(name, r"\.WORD\b(?!\s*=[^=])") or self.files(name, r"""attr\([^,()]+,\s*['"]WORD['"]"""))
