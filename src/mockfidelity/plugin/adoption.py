@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -14,10 +13,8 @@ import pytest
 
 from mockfidelity import receipt
 from mockfidelity.baseline import comments
-from mockfidelity.cache import Cache
 from mockfidelity.layout import Files
 from mockfidelity.model import Finding
-from mockfidelity.plugin import NAME
 from mockfidelity.plugin.attendance import Attendance
 from mockfidelity.plugin.options import Options
 from mockfidelity.plugin.step import Step
@@ -87,14 +84,7 @@ class Adoption(Step):
         return matching.apply(report, self._entries, self._judged, self.config.rootpath)
 
     def _stamped(self, counted: Receipt, names: list[str]) -> Receipt:
-        hashes = Cache(self.options.cache_folder)
-        stamped = receipt.stamped(counted, self.config.rootpath.as_posix(), names, self._began, hashes)
-        # The run saves to the same folder next, and says so if it cannot.
-        with suppress(OSError):
-            if self.options.cache_folder:
-                self.config.cache.mkdir(NAME)
-            hashes.flush()
-        return stamped
+        return receipt.stamped(counted, self.config.rootpath.as_posix(), names, self._began, self.options.cache)
 
     def _settings_files(self, report: Report) -> list[str]:
         root = self.config.rootpath

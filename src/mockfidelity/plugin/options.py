@@ -5,12 +5,14 @@ from __future__ import annotations
 import glob
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from os.path import expandvars
 from pathlib import Path
 
 import pytest
 
 from mockfidelity import settings
+from mockfidelity.cache import Cache
 from mockfidelity.model import Layout, Level
 from mockfidelity.plugin import INI_KEYS
 from mockfidelity.policy import Terms
@@ -75,8 +77,13 @@ class Options:
         choices = {name.lower(): name for name in sorted(names)} or {".": "."}
         return settings.choose(entry, choices, "file or folder", "mockfidelity_source")
 
+    @cached_property
+    def cache(self) -> Cache:
+        """Return the one cache of a run and its steps, which the run saves when it concludes."""
+        return Cache(self._cache_folder)
+
     @property
-    def cache_folder(self) -> str | None:
+    def _cache_folder(self) -> str | None:
         if not self._config.pluginmanager.has_plugin("cacheprovider"):
             return None
         folder = Path(expandvars(self._config.getini("cache_dir"))).expanduser()

@@ -12,7 +12,6 @@ from typing import Any
 import pytest
 
 from mockfidelity import policy
-from mockfidelity.cache import Cache
 from mockfidelity.judge.client import JudgeError, current_environment, judge
 from mockfidelity.layout import Files
 from mockfidelity.model import Case, Judgement, Level
@@ -51,7 +50,7 @@ class Run:
             config.pluginmanager.register(step)
         self._config, self.requested = config, False
         self._files = Files(self._options.layout)
-        self._cache = Cache(self._options.cache_folder)
+        self._cache = self._options.cache
         self._variables = dict(os.environ)
         self._accounts: list[Testimony] = []
         self._path: list[str] = []
