@@ -10,6 +10,8 @@ from io import FileIO
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from mockfidelity.layout import python_files
+
 _CHECKSUM_BYTES = 16
 
 
@@ -26,9 +28,7 @@ def read_bytes(path: str) -> bytes:
 @cache
 def own_version() -> bytes:
     """Identify this build by its source, so that no other build trusts what it cached."""
-    folders = os.walk(os.path.dirname(__file__))
-    sources = sorted(f"{folder}/{name}" for folder, _, names in folders for name in names if name.endswith(".py"))
-    return digest(*map(read_bytes, sources)).encode()
+    return digest(*map(read_bytes, sorted(python_files(os.path.dirname(__file__))))).encode()
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -1,8 +1,9 @@
-"""The plain data that passes between stages. Nothing here holds an argument's or a result's value."""
+"""The plain data that passes between stages. Nothing here holds an argument's or a result's value.
 
-from __future__ import annotations
+Stored reports hold an `Observation` and its parts by position, so a new field goes last, with a default.
+"""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -119,8 +120,8 @@ class Shape(NamedTuple):
 
     type: str
     truth: bool | None = None
-    items: tuple[Shape, ...] = ()
-    fields: tuple[tuple[str, Shape], ...] = ()
+    items: tuple["Shape", ...] = ()
+    fields: tuple[tuple[str, "Shape"], ...] = ()
     complete: bool = False
 
 
@@ -196,6 +197,10 @@ class Sighting(NamedTuple):
     result: Shape | None = None
     fake: str = ""
 
+    def answered(self, result: Shape | None) -> "Sighting":
+        """Do as `_replace(result=result)` does, in a third of the time."""
+        return tuple.__new__(Sighting, (*self[:7], result, *self[8:]))
+
 
 class Observation(NamedTuple):
     """A sighting, with the double's name and line, and the patch or claim that put it there."""
@@ -205,8 +210,7 @@ class Observation(NamedTuple):
     bound: Evidence | None = None
 
 
-@dataclass(frozen=True)
-class Observed:
+class Observed(NamedTuple):
     """All that a run saw. `reals` lists the classes of the real objects that each site met.
 
     `called` are the packages whose real functions or methods production called.
@@ -284,15 +288,14 @@ class Judged:
     observations: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(NamedTuple):
     """What the judge makes of a run, under every rule. `observations` index `Observed.observations`."""
 
     uses: tuple[Judged, ...] = ()
     findings: tuple[Finding, ...] = ()
     faults: tuple[str, ...] = ()
     unknown_targets: tuple[str, ...] = ()
-    dependencies: dict[str, Dependency] = field(default_factory=dict)
+    dependencies: tuple[tuple[str, Dependency], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -315,8 +318,7 @@ class Environment:
     editable: tuple[tuple[str, str], ...] = ()
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(NamedTuple):
     """What the judge is asked: a run's uses, the fakes in some test files, and whether some names exist.
 
     `shapes` names the file of learned shapes. `owners_wanted` are the reals whose dependency is asked for.
@@ -324,7 +326,7 @@ class Case:
 
     layout: Layout
     environment: Environment
-    observed: Observed = field(default_factory=Observed)
+    observed: Observed = Observed()
     fake_files: tuple[str, ...] = ()
     bindings: tuple[tuple[str, str], ...] = ()
     targets: tuple[str, ...] = ()

@@ -5,12 +5,12 @@ This runs inside users' test processes, where a third-party converter could clas
 
 from __future__ import annotations
 
-import dataclasses
 import types
 import typing
 from collections.abc import Callable
 from enum import Enum
 from functools import cache
+from json import dumps
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -24,24 +24,22 @@ def to_plain(value: Any) -> Any:
         return value
     if kind is tuple or kind is list:
         return [to_plain(item) for item in value]
-    if isinstance(value, tuple):
-        defaults = kind._field_defaults
-        given = zip(kind._fields, value, strict=True)
-        return {name: to_plain(item) for name, item in given if name not in defaults or defaults[name] != item}
     if isinstance(value, Enum):
-        return value.value
-    if dataclasses.is_dataclass(value):
-        return {name: to_plain(getattr(value, name)) for name in _field_names(kind)}
-    return {key: to_plain(item) for key, item in value.items()}
+        return value._value_
+    if isinstance(value, tuple):
+        pairs: Any = zip(kind._fields, value, strict=True)
+    else:
+        pairs = (value if kind is dict else vars(value)).items()
+    return {name: item if type(item) in _SCALARS else to_plain(item) for name, item in pairs}
 
 
-@cache
-def _field_names(kind: Any) -> list[str]:
-    return [field.name for field in dataclasses.fields(kind)]
+def packed(value: Any) -> str:
+    """Return `value` as JSON in which a named tuple is a list, which is several times shorter and quicker to write."""
+    return dumps(value, default=vars, check_circular=False, separators=(",", ":"))
 
 
 def from_plain(kind: type[T], data: Any) -> T:
-    """Rebuild a `kind` from `to_plain`'s output, ignoring unknown keys. Raises TypeError or ValueError on a misfit."""
+    """Rebuild a `kind` from plain or packed data, ignoring unknown keys. Raises TypeError or ValueError on a misfit."""
     return typing.cast(T, _reader(typing.cast(Any, kind))(data))
 
 
@@ -71,4 +69,9 @@ def _reader(kind: Any) -> Callable[[Any], Any]:
     if issubclass(kind, Enum):
         return typing.cast(Callable[[Any], Any], kind)
     hints = _hints(kind)
-    return lambda data: kind(**{k: _reader(hints[k])(v) for k, v in _expect(dict, data).items() if k in hints})
+
+    def read(data: Any) -> Any:
+        pairs = zip(hints, data, strict=False) if type(data) is list else _expect(dict, data).items()
+        return kind(**{name: _reader(hints[name])(item) for name, item in pairs if name in hints})
+
+    return read

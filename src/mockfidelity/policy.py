@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from mockfidelity.model import OFF_BY_DEFAULT, Finding, Level, Rule, Severity
 from mockfidelity.settings import Settings
 
 
-@dataclass(frozen=True)
-class Terms:
+class Terms(NamedTuple):
     """How one test is checked."""
 
     level: Level

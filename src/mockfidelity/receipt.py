@@ -71,8 +71,8 @@ def _packages() -> dict[str, str]:
 def stamped(receipt: Receipt, root: str, names: Iterable[str], since: int | None, cache: Cache) -> Receipt:
     """Add this environment and the named files to a receipt. `since` is when the run began, in nanoseconds."""
     python = f"{sys.implementation.name} {'.'.join(map(str, sys.version_info[:3]))} on {sys.platform}"
-    return replace(
-        receipt, python=python, packages=_packages(), files=_hashes(root, (*names, *_SETTINGS), since, cache)
+    return receipt._replace(
+        python=python, packages=_packages(), files=_hashes(root, (*names, *_SETTINGS), since, cache)
     )
 
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from mockfidelity.model import Level, Rule, Severity
 
@@ -24,11 +23,10 @@ class SettingError(Exception):
     """A setting that cannot be used. The message names the cause, and is meant for the user."""
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """`rules` maps a rule to its severity, or to None where it is off."""
 
-    rules: Mapping[Rule, Severity | None] = field(default_factory=dict)
+    rules: Mapping[Rule, Severity | None]
     ignore: tuple[str, ...] = ()
     bindings: tuple[tuple[str, str], ...] = ()
 

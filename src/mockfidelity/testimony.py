@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from mockfidelity.learning import store
 from mockfidelity.learning.store import Lesson
 from mockfidelity.model import Evidence, Finding, Observation, Observed, Op, Place, Sighting, Site
+from mockfidelity.plain import packed
 from mockfidelity.policy import Terms
 
 
-@dataclass(frozen=True)
-class Witness:
+class Witness(NamedTuple):
     """A test that met a double. `position` is its place in the collection."""
 
     position: int
@@ -22,11 +23,10 @@ class Witness:
     title: str
 
 
-@dataclass(frozen=True)
-class Testimony:
+class Testimony(NamedTuple):
     sightings: tuple[tuple[Observation, tuple[str, ...]], ...] = ()
     reals: tuple[tuple[Site, tuple[str, ...]], ...] = ()
-    witnesses: dict[str, Witness] = field(default_factory=dict)
+    witnesses: dict[str, Witness] = {}
     faults: tuple[str, ...] = ()
     saw_production: bool = False
     called: tuple[str, ...] = ()
@@ -66,19 +66,16 @@ def combined(accounts: list[Testimony]) -> Testimony:
     for account in accounts:
         for observation, reached_by in account.sightings:
             sighting = observation.sighting
-            shown[sighting] = min(observation, shown.get(sighting, observation), key=evidence_order)
+            if shown.setdefault(sighting, observation) is not observation:
+                shown[sighting] = min(observation, shown[sighting], key=evidence_order)
             tests.setdefault(sighting, []).extend(reached_by)
         for site, paths in account.reals:
             reals.setdefault(site, set()).update(paths)
     # An operation is recorded when it starts and again when it returns, and the second says all that the first does.
-    started = {sighting._replace(result=None) for sighting in shown if sighting.result is not None}
-    for sighting in shown:
-        if sighting.result is not None:
-            unfinished = tests.get(sighting._replace(result=None), [])
-            tests[sighting] = list(dict.fromkeys(tests[sighting] + unfinished))
-    kept = sorted(
-        (sighting for sighting in shown if sighting not in started), key=lambda each: (each.site, repr(each[1:]))
-    )
+    starts = {sighting: sighting.answered(None) for sighting in shown if sighting.result is not None}
+    for sighting, start in starts.items():
+        tests[sighting] = list(dict.fromkeys(tests[sighting] + tests.get(start, [])))
+    kept = sorted(shown.keys() - starts.values(), key=lambda each: (each.site, packed(each[1:])))
     return Testimony(
         tuple((shown[sighting], tuple(tests[sighting])) for sighting in kept),
         tuple((site, tuple(sorted(reals[site]))) for site in sorted(reals)),

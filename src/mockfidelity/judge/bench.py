@@ -110,7 +110,7 @@ class Bench:
             one_per_cause(findings),
             tuple(dict.fromkeys(self._faults)),
             tuple(filter(None, (targets.problem(self.api, path) for path in case.targets))),
-            {real: self.sources.dependency(real.rpartition(".")[0]) for real in case.owners_wanted},
+            tuple((real, self.sources.dependency(real.rpartition(".")[0])) for real in case.owners_wanted),
         )
 
     def _find(self, site: Site) -> tuple[Any, Scope] | str:

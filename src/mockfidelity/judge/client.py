@@ -6,7 +6,7 @@ import os
 import pickle
 import sys
 from collections.abc import Mapping
-from json import dumps, loads
+from json import loads
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory
@@ -16,7 +16,7 @@ from mockfidelity.cache import Cache, digest
 from mockfidelity.inputs import unchanged
 from mockfidelity.layout import Files
 from mockfidelity.model import Case, Environment, Judgement
-from mockfidelity.plain import from_plain, to_plain
+from mockfidelity.plain import from_plain, packed
 
 JUDGE_SECONDS = 1800
 # Taken now, like the names imported above, since tests leave such things changed.
@@ -55,7 +55,7 @@ def current_environment() -> Environment:
 
 def judge(case: Case, cache: Cache, variables: Mapping[str, str] = os.environ) -> Judgement:
     """Return the judgement on a case. `variables` are the environment variables for the judge's process."""
-    question = dumps(to_plain(case)).encode()
+    question = packed(case).encode()
     slot = f"{'targets' if case.targets else 'judgement'} {int(digest(question), 16) % _SLOTS}"
     if stored := cache.get(slot, question):
         # The cache holds bytecode too, so it is trusted as far as a pickle must be.

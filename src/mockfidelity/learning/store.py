@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mockfidelity.cache import write_atomically
 from mockfidelity.learning.outline import Outline, merged
@@ -17,8 +16,7 @@ FORMAT = 1
 MAX_BYTES = 20_000_000
 
 
-@dataclass(frozen=True)
-class Lesson:
+class Lesson(NamedTuple):
     """What `real` gave in one production function. `member` is the name by which that function reached it."""
 
     function: str
@@ -35,7 +33,7 @@ def combined(lessons: Iterable[Lesson]) -> tuple[Lesson, ...]:
         key = (lesson.dependency, lesson.function, lesson.member, lesson.real, lesson.version)
         groups.setdefault(key, []).append(lesson)
     return tuple(
-        replace(groups[key][0], shape=merged(lesson.shape for lesson in groups[key]) or Outline(()))
+        groups[key][0]._replace(shape=merged(lesson.shape for lesson in groups[key]) or Outline(()))
         for key in sorted(groups)
     )
 

@@ -15,7 +15,7 @@ from mockfidelity.model import FAKE_NAME, SCAFFOLDING, Claim, Evidence, How, Kin
 from mockfidelity.observe import inspection, private_builtins
 from mockfidelity.observe.declared import DECLARED
 from mockfidelity.observe.inspection import MISSING, class_dict, class_name, class_path, is_a, module_of, mro, own_dict
-from mockfidelity.observe.patches import MOCK_MODULES, Patches
+from mockfidelity.observe.patches import MOCK_MODULES, Patches, is_automatic
 
 __builtins__ = private_builtins()
 
@@ -133,8 +133,7 @@ class Doubles:
         """Return the line that made a mock, or that made the nearest of its ancestors to be made by hand."""
         for _ in range(_MAX_STEPS):
             fields = own_dict(mock)
-            is_automatic = fields.get("_mock_name") is not None or fields.get("_mock_new_name") == "()"
-            if not is_automatic or fields.get("_mock_new_parent") is None or id(mock) in self._patches.installed:
+            if not is_automatic(fields) or id(mock) in self._patches.installed:
                 break
             mock = fields["_mock_new_parent"]
         birth = self._patches.births.get(id(type(mock)))
@@ -149,7 +148,7 @@ class Doubles:
             spec = fields.get("_spec_class")
             real = (birth and birth.spec) or (is_a(spec, type) and not self._is_fake(spec) and class_path(spec))  # type: ignore[arg-type]
             if real:
-                bound = Evidence(birth and birth.place, f"spec={real}")
+                bound = Evidence((birth and birth.place) or self._birthplace(mock), f"spec={real}")
                 return Double(Kind.MOCK, evidence, Claim(How.SPEC, real, tuple(steps)), bound)
             if patch is not None and patch.claim is not None and patch.holds(mock):
                 claim = patch.claim._replace(steps=(*patch.claim.steps, *steps))

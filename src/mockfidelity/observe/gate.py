@@ -24,12 +24,12 @@ PATIENCE = 1000
 class Spot:
     """A site, with what is under way at it."""
 
-    __slots__ = ("calls", "feeder", "is_own", "key", "last", "reals", "seen", "site")
+    __slots__ = ("calls", "feeder", "is_own", "is_variable", "key", "last", "reals", "seen", "site")
 
     def __init__(self, file: str, row: Row, gates: list[Gate]) -> None:
         line, column, end_line, end_column, op, member, self.key, name, self.last, feeder = row
         self.site = Site(file, line, column, end_line, end_column, _OPS[op], member)
-        self.is_own = name in ("self", "cls")
+        self.is_own, self.is_variable = name in ("self", "cls"), bool(name)
         self.feeder = None if feeder is None else gates[feeder]
         self.seen: Observation | None = None
         self.calls: dict[int, Observation] = {}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial, wraps
 from sys import _getframe, stdlib_module_names
@@ -26,6 +26,12 @@ class Birth(NamedTuple):
     place: Place | None
     spec: str
     watch: object
+
+
+def is_automatic(fields: Mapping[str, Any]) -> bool:
+    """Tell from a mock's fields whether its parent made it, as an attribute or a return value."""
+    is_named = fields.get("_mock_name") is not None or fields.get("_mock_new_name") == "()"
+    return is_named and fields.get("_mock_new_parent") is not None
 
 
 class Patch:
@@ -125,7 +131,9 @@ class Patches:
     def _born(self, _: None, mock: object, spec: object = None, *args: object, **kwargs: object) -> None:
         key = id(type(mock))
         real = "" if spec is None or type(spec) is list or type(spec) is tuple else path_of(spec)
-        self.births[key] = Birth(self._caller(), real, ref(type(mock), partial(self.births.pop, key)))
+        # Walking the stack is dear, and a mock's own offspring takes its parent's line.
+        place = None if is_automatic(own_dict(mock)) else self._caller()
+        self.births[key] = Birth(place, real, ref(type(mock), partial(self.births.pop, key)))
         self._on_change()
 
     def _note(self, patcher: object, owner: Any, name: str, value: Any, original: Any, how: str, forced: bool) -> None:

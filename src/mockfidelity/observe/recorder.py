@@ -117,7 +117,7 @@ class Recorder:
         double = None
         if sort.varies or sort.double or id(value) in self.patches.installed:
             double = doubles.identify(value, sort)
-        giver = self._giver(spot, value) if self.handed or spot.feeder is not None else None
+        giver = self._giver(spot, value) if id(value) in self.handed or spot.feeder is not None else None
         if double is not None:
             self._double_operand(spot, value, double, giver)
         elif giver is not None:
@@ -143,9 +143,10 @@ class Recorder:
     def _giver(self, spot: Spot, value: object) -> Observation | None:
         handed = self.handed.get(id(value))
         if handed is not None and handed.fingerprint == shapes.fingerprint(value):
-            # Empty containers all look alike, so one is trusted only near where it was handed out.
-            is_empty = handed.fingerprint[1:] == (0,)
-            if not is_empty or handed.giver.sighting.site.file == spot.site.file:
+            # Empty containers all look alike, so one is trusted only in a variable or fresh from the double.
+            here, there = spot.site, handed.giver.sighting.site
+            is_near = here.file == there.file and (spot.is_variable or here.line <= there.line <= here.end_line)
+            if is_near or handed.fingerprint[1:] != (0,):
                 return handed.giver
         # What a loop or a `with` takes from a double passes through no gate.
         return spot.feeder.spots[0].seen if spot.feeder is not None and spot.feeder.spots else None
@@ -276,7 +277,7 @@ class Recorder:
         is_double = self.doubles.is_double(value)
         if spot.site.op in (_CALL, Op.READ):
             found = shapes.DOUBLE if is_double else shapes.outline(value)
-            self._record(seen._replace(sighting=seen.sighting._replace(result=found)))
+            self._record(Observation(seen.sighting.answered(found), seen.double, seen.bound))
         elif spot.site.op is Op.PROBE and (value is False or value is None):
             return
         root = seen.sighting.root
@@ -328,5 +329,5 @@ class Recorder:
         elif known[1][-1] is not test:
             known[1].append(test)
             self.reopen()
-            if evidence_order(seen) < evidence_order(known[0]):
+            if seen != known[0] and evidence_order(seen) < evidence_order(known[0]):
                 self._sightings[seen.sighting] = (seen, known[1])

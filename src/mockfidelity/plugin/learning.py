@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import pytest
 
 from mockfidelity import settings
@@ -26,7 +24,7 @@ class Learning:
             return "nothing was learned, as production called no real dependency"
         owners = [(lesson, dependencies[lesson.real]) for lesson in lessons]
         try:
-            store.add(self._path, [replace(each, dependency=by.name, version=by.version) for each, by in owners])
+            store.add(self._path, [each._replace(dependency=by.name, version=by.version) for each, by in owners])
         except OSError as error:
             return f"what was learned could not be saved: {error}"
         return f"learned the shapes at {len(lessons)} touchpoints, into {self._path.name}"

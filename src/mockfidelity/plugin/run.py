@@ -17,7 +17,7 @@ from mockfidelity.layout import Files
 from mockfidelity.model import Case, Judgement, Level
 from mockfidelity.observe.declared import DECLARED
 from mockfidelity.pausing import CollectorPaused
-from mockfidelity.plain import from_plain, to_plain
+from mockfidelity.plain import from_plain, packed
 from mockfidelity.plugin import NAME
 from mockfidelity.plugin.adoption import Adoption
 from mockfidelity.plugin.contracts import Contracts
@@ -108,8 +108,8 @@ class Run:
             try:
                 testimony = self._testimony()
                 if hasattr(self._config, "workeroutput"):
-                    sent = [to_plain(testimony), current_environment().path, self.requested, self._has_strict_tests]
-                    self._config.workeroutput[NAME] = json.dumps(sent)
+                    sent = [testimony, current_environment().path, self.requested, self._has_strict_tests]
+                    self._config.workeroutput[NAME] = packed(sent)
                 else:
                     self._report = self._judged(testimony, session)
             except Exception as error:
@@ -138,7 +138,7 @@ class Run:
         is_empty = not (case.fake_files or case.observed.observations or case.owners_wanted)
         judgement = Judgement() if is_empty else self._judge(case)
         if self._learning.is_on:
-            self._notes.append(self._learning.save(testimony.lessons, judgement.dependencies))
+            self._notes.append(self._learning.save(testimony.lessons, dict(judgement.dependencies)))
         self._notes += judgement.faults
         reached_by = tuple(testimony.in_order(tests) for _, tests in testimony.sightings)
         findings = [testimony.attributed(finding) for finding in judgement.findings]

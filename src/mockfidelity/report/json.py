@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mockfidelity.model import Evidence, Finding, Judged, Verdict
-from mockfidelity.plain import from_plain, to_plain
+from mockfidelity.plain import from_plain, packed, to_plain
 from mockfidelity.report.dependencies import Tally, tallies
 from mockfidelity.report.model import Report
 from mockfidelity.settings import SettingError
@@ -15,7 +15,7 @@ from mockfidelity.settings import SettingError
 SCHEMA = 1
 _LOCATED = ("findings", "known", "silenced", "uses")
 # These are long, and the encoder takes them as they are.
-_SIMPLE = ("reached_by", "receipt", "positions")
+_SIMPLE = ("reached_by", "positions")
 
 
 def _at(evidence: Evidence | None) -> str | None:
@@ -38,9 +38,10 @@ def render(report: Report) -> str:
     document |= {name: [_entry(item) for item in getattr(report, name)] for name in _LOCATED}
     document["dependencies"] = [_dependency(tally) for tally in tallies(report)]
     for name, value in vars(report).items():
-        if name not in (*_LOCATED, "excerpts"):
+        if name not in (*_LOCATED, "observed", "excerpts"):
             document[name] = value if name in _SIMPLE else to_plain(value)
-    return json.dumps(document, default=vars) + "\n"
+    document["observed"] = report.observed._asdict()
+    return packed(document) + "\n"
 
 
 def read(path: Path) -> Report:

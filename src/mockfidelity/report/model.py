@@ -14,20 +14,18 @@ Key = tuple[Rule, str, str, str]
 PACKAGE_RULES = frozenset({Rule.PIN_MISMATCH, Rule.UNPINNED_DEPENDENCY, Rule.INVENTED_PACKAGE, Rule.NEVER_REAL})
 
 
-@dataclass(frozen=True)
-class Setup:
+class Setup(NamedTuple):
     """What it takes to judge a run's sightings again. Paths are relative to the project's root."""
 
-    layout: Layout = field(default_factory=lambda: Layout("."))
+    layout: Layout = Layout(".")
     import_roots: tuple[str, ...] = ()
     adapters: tuple[str, ...] = ()
-    rules: dict[str, str] = field(default_factory=dict)
+    rules: dict[str, str] = {}
     ignore: tuple[str, ...] = ()
     shapes: str = ""
 
 
-@dataclass(frozen=True)
-class Contract:
+class Contract(NamedTuple):
     """How far contract tests vouch for a fake. `uncovered` are its members that production uses and they do not."""
 
     fake: str
@@ -74,21 +72,20 @@ class Known(Finding):
     reason: str = ""
 
 
-@dataclass(frozen=True)
-class Receipt:
+class Receipt(NamedTuple):
     """What a run vouches for.
 
     `left_out` names the suite's tests and test files that did not run, or is "." where that is not known.
     `unfinished` names the test files in which some test was skipped or did not pass.
     """
 
-    tests: dict[str, int] = field(default_factory=dict)
+    tests: dict[str, int] = {}
     selection: tuple[str, ...] = ()
     left_out: tuple[str, ...] = (".",)
     unfinished: tuple[str, ...] = ()
     python: str = ""
-    packages: dict[str, str] = field(default_factory=dict)
-    files: dict[str, str] = field(default_factory=dict)
+    packages: dict[str, str] = {}
+    files: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -109,9 +106,9 @@ class Report:
     failures: tuple[str, ...] = ()
     is_complete: bool = True
     contracts: tuple[Contract, ...] = ()
-    observed: Observed = field(default_factory=Observed)
+    observed: Observed = Observed()
     reached_by: tuple[tuple[str, ...], ...] = ()
-    setup: Setup = field(default_factory=Setup)
+    setup: Setup = Setup()
     known: tuple[Known, ...] = ()
     fixed: tuple[Entry, ...] = ()
     unseen: tuple[Entry, ...] = ()

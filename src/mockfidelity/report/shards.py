@@ -46,14 +46,14 @@ class _Joiner:
                 for s in shards
             ]
         )
-        self.observed = replace(
-            testimony.observed, reals=testimony.reals, called=tuple(sorted(_union(s.observed.called for s in shards)))
+        self.observed = testimony.observed._replace(
+            reals=testimony.reals, called=tuple(sorted(_union(s.observed.called for s in shards)))
         )
         self.reached_by = tuple(self._in_order(tests) for _, tests in testimony.sightings)
         self._numbers: dict[Sighting, int] = {}
         for number, observation in enumerate(self.observed.observations):
             self._numbers[observation.sighting] = number
-            self._numbers.setdefault(observation.sighting._replace(result=None), number)
+            self._numbers.setdefault(observation.sighting.answered(None), number)
 
     def _in_order(self, tests: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(set(tests), key=lambda t: (t.partition("::")[0].split("/"), self.positions.get(t, 0), t)))
@@ -121,8 +121,7 @@ def _receipt(receipts: Sequence[Receipt]) -> Receipt:
         for name in _union(receipt.left_out for receipt in receipts)
         if all(gap & {".", name, name.partition("::")[0]} for gap in gaps)
     ]
-    return replace(
-        receipts[0],
+    return receipts[0]._replace(
         tests=dict(counts),
         selection=_union(receipt.selection for receipt in receipts),
         left_out=tuple(left_out),
