@@ -68,6 +68,10 @@ class Cache:
         checksum, content = stored[: 2 * _CHECKSUM_BYTES], stored[2 * _CHECKSUM_BYTES :]
         return content if checksum == digest(self._version, key, content).encode() else None
 
+    @property
+    def has_news(self) -> bool:
+        return bool(self._unsaved)
+
     def put(self, slot: str, key: bytes, content: bytes) -> None:
         self._unsaved[slot] = digest(self._version, key, content).encode() + content
 

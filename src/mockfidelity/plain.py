@@ -10,11 +10,13 @@ import typing
 from collections.abc import Callable
 from enum import Enum
 from functools import cache
-from json import dumps
+from json import JSONEncoder
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 _SCALARS = frozenset({str, int, float, bool, type(None)})
+# One of our own, since it is used between tests, while a fixture may have patched `json`.
+_ENCODER = JSONEncoder(default=vars, check_circular=False, separators=(",", ":"))
 
 
 def to_plain(value: Any) -> Any:
@@ -35,7 +37,7 @@ def to_plain(value: Any) -> Any:
 
 def packed(value: Any) -> str:
     """Return `value` as JSON in which a named tuple is a list, which is several times shorter and quicker to write."""
-    return dumps(value, default=vars, check_circular=False, separators=(",", ":"))
+    return _ENCODER.encode(value)
 
 
 def from_plain(kind: type[T], data: Any) -> T:

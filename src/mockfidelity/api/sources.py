@@ -7,7 +7,7 @@ import os
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib.util import decode_source
 from pathlib import Path
 
@@ -33,8 +33,7 @@ class Sources:
     def __init__(self, files: Files, environment: Environment) -> None:
         self.files, self.environment = files, environment
         self.inputs = Inputs()
-        version = (environment.version[0], environment.version[1])
-        self._typeshed = finder.get_search_context(search_path=[], version=version)
+        self._version = (environment.version[0], environment.version[1])
         self._modules: dict[str, Module | Unknown] = {}
         self._parsed: dict[str, Module | Unknown] = {}
         self.listing = cache(self._listing)
@@ -99,7 +98,7 @@ class Sources:
     def _load(self, name: str) -> Module | Unknown:
         if self.is_stdlib(name) or name == "typing_extensions":
             with suppress(ValueError):
-                if stub := finder.get_stub_file(name, search_context=self._typeshed):
+                if stub := finder.get_stub_file(name, search_context=_typeshed(self._version)):
                     return self.parse(stub.as_posix(), name)
         files, folders = self.locate(name)
         if self.is_project(name):
@@ -125,20 +124,9 @@ class Sources:
                 self.inputs.read(path)
                 return Unknown(f"{self.files.name(path)} is over {MAX_SOURCE_BYTES:,} bytes")
             text = decode_source(self.inputs.read(path))
-            tree = ast.parse(text)
+            return _module(name, path, text, self.files.role(path) is not Role.FOREIGN, self._version)
         except (OSError, SyntaxError, ValueError, RecursionError) as error:
             return Unknown(f"{self.files.name(path)} cannot be parsed ({type(error).__name__})")
-        return Module(name, path, text, tree, self.files.role(path) is not Role.FOREIGN, self._holds)
-
-    def _holds(self, test: ast.expr) -> bool | None:
-        first = test
-        while isinstance(first, ast.BoolOp | ast.Compare | ast.Attribute | ast.Subscript | ast.Call | ast.UnaryOp):
-            first = next(child for child in ast.iter_child_nodes(first) if isinstance(child, ast.expr))
-        if dotted(first) != "sys":
-            return None
-        with suppress(TypeError, ValueError, IndexError, KeyError):
-            return parser.evaluate_expression_truthiness(test, ctx=self._typeshed, file_path=Path("module.py"))
-        return None
 
     def _at(self, path: str) -> Module | Unknown:
         """Return the module in a file, under the name by which it is imported."""
@@ -196,6 +184,28 @@ class Sources:
                     distribution, _, version = record.removesuffix(".dist-info").partition("-")
                     return Dependency(distribution.replace("_", "-").replace(".", "-").lower(), version)
         return None
+
+
+@cache
+def _typeshed(version: tuple[int, int]) -> finder.SearchContext:
+    return finder.get_search_context(search_path=[], version=version)
+
+
+@cache
+def _module(name: str, path: str, text: str, is_project: bool, version: tuple[int, int]) -> Module:
+    """Kept by its text for the whole process, so that a judgement reuses what its rehearsal parsed."""
+    return Module(name, path, text, ast.parse(text), is_project, partial(_holds, version))
+
+
+def _holds(version: tuple[int, int], test: ast.expr) -> bool | None:
+    first = test
+    while isinstance(first, ast.BoolOp | ast.Compare | ast.Attribute | ast.Subscript | ast.Call | ast.UnaryOp):
+        first = next(child for child in ast.iter_child_nodes(first) if isinstance(child, ast.expr))
+    if dotted(first) != "sys":
+        return None
+    with suppress(TypeError, ValueError, IndexError, KeyError):
+        return parser.evaluate_expression_truthiness(test, ctx=_typeshed(version), file_path=Path("module.py"))
+    return None
 
 
 def _unknown(test: ast.expr) -> None:

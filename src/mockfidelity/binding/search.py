@@ -18,6 +18,9 @@ _IMPORTED_AS = re.compile(r"[ ,(]([A-Z_]\w*) as (\w+)")
 _ALIASED = re.compile(r"\n *([A-Z_]\w*) = (?:\w+\.)*([A-Z_]\w*)(?=[\[\n])")
 _PUNCTUATION = str.maketrans(dict.fromkeys(punctuation.replace("_", ""), " "))
 
+# Each file's path and text.
+Texts = tuple[tuple[str, str], ...]
+
 
 def _occurs(text: str, word: str, before: str, after: str) -> bool:
     """The word is kept out of the patterns, so that each is compiled once."""
@@ -27,6 +30,32 @@ def _occurs(text: str, word: str, before: str, after: str) -> bool:
             return True
         at = text.find(word, at + 1)
     return False
+
+
+# The two indexes are kept by their texts for the whole process, so that a judgement reuses its rehearsal's.
+@cache
+def _by_word(texts: Texts) -> dict[str, list[str]]:
+    index: dict[str, list[str]] = {}
+    for path, text in texts:
+        for word in set(text.translate(_PUNCTUATION).split()):
+            index.setdefault(word, []).append(path)
+    return index
+
+
+@cache
+def _heirs(texts: Texts) -> dict[str, list[tuple[str, str]]]:
+    """Map a name to the classes that list it among their bases, and its aliases, each with its file."""
+    heirs: dict[str, list[tuple[str, str]]] = {}
+    for path, text in texts:
+        classes = _CLASS.findall(text)
+        for name, bases in classes:
+            for base in set(_WORD.findall(bases)):
+                heirs.setdefault(base, []).append((name, path))
+        for original, alias in _IMPORTED_AS.findall(text) if classes and " as " in text else ():
+            heirs.setdefault(original, []).append((alias, path))
+        for alias, original in _ALIASED.findall(text) if classes else ():
+            heirs.setdefault(original, []).append((alias, path))
+    return heirs
 
 
 class Search:
@@ -48,12 +77,12 @@ class Search:
         return [path for path in paths if _occurs(self._sources.text(path), word, before, after)]
 
     @cached_property
+    def _texts(self) -> Texts:
+        return tuple((path, self._sources.text(path)) for path in self._paths)
+
+    @cached_property
     def _by_word(self) -> dict[str, list[str]]:
-        index: dict[str, list[str]] = {}
-        for path in self._paths:
-            for word in set(self._sources.text(path).translate(_PUNCTUATION).split()):
-                index.setdefault(word, []).append(path)
-        return index
+        return _by_word(self._texts)
 
     def _scopes(self, paths: list[str], clue: str) -> Iterator[Scope]:
         waiting = [module.scope for path in paths if isinstance(module := self._sources.at(path), Module)]
@@ -79,19 +108,7 @@ class Search:
 
     @cached_property
     def _heirs(self) -> dict[str, list[tuple[str, str]]]:
-        """Map a name to the classes that list it among their bases, and its aliases, each with its file."""
-        heirs: dict[str, list[tuple[str, str]]] = {}
-        for path in self._paths:
-            text = self._sources.text(path)
-            classes = _CLASS.findall(text)
-            for name, bases in classes:
-                for base in set(_WORD.findall(bases)):
-                    heirs.setdefault(base, []).append((name, path))
-            for original, alias in _IMPORTED_AS.findall(text) if classes and " as " in text else ():
-                heirs.setdefault(original, []).append((alias, path))
-            for alias, original in _ALIASED.findall(text) if classes else ():
-                heirs.setdefault(original, []).append((alias, path))
-        return heirs
+        return _heirs(self._texts)
 
     def _descendants(self, ancestor: str, member: str) -> list[Scope]:
         """Return the classes that, going by names alone, descend from one and may define a member."""

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from mockfidelity.judge.client import JudgeError
+from mockfidelity.judge.process import JudgeError
 from mockfidelity.settings import SettingError
 
 _COMMANDS = {

@@ -1,8 +1,9 @@
-"""The judge's process: reads a case from one file, and writes its judgement and inputs to another."""
+"""The judge's process: reads a case, and writes its judgement with the inputs on which that rests."""
 
 import gc
 import json
 import os
+import pickle
 import sys
 import warnings
 from pathlib import Path
@@ -14,10 +15,19 @@ warnings.simplefilter("ignore")
 
 from mockfidelity.judge.bench import Bench  # noqa: E402
 from mockfidelity.model import Case  # noqa: E402
-from mockfidelity.plain import from_plain, to_plain  # noqa: E402
+from mockfidelity.plain import from_plain  # noqa: E402
 
-bench = Bench(from_plain(Case, json.loads(Path(sys.argv[1]).read_bytes())))
-judgement = bench.judge()
-inputs = sorted(bench.sources.inputs.read_so_far) if bench.is_repeatable else None
-Path(sys.argv[2]).write_text(json.dumps({"judgement": to_plain(judgement), "inputs": inputs}), encoding="utf-8")
+
+def _answer(question: bytes) -> bytes:
+    bench = Bench(from_plain(Case, json.loads(question)))
+    judgement = bench.judge()
+    return pickle.dumps((sorted(bench.sources.inputs.read_so_far) if bench.is_repeatable else None, judgement))
+
+
+if len(sys.argv) == 2:
+    from mockfidelity.judge import rehearsing
+
+    rehearsing.serve(int(sys.argv[1]), _answer)
+else:
+    Path(sys.argv[2]).write_bytes(_answer(Path(sys.argv[1]).read_bytes()))
 os._exit(0)

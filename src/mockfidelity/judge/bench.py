@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -49,6 +49,7 @@ class Bench:
         self._faults += self._project.learned.stale
         self.api = Binder(self._project)
         self._guessing = Binder(self._project, leeway=Leeway.SEEN_REALS)
+        self._thorough = Binder(self._project, leeway=Leeway.CALLERS)
         self._look = SecondLook(self.api, case.import_seconds)
         self._locate = cache(self._find)
         self._binder = cache(self._assuming)
@@ -68,7 +69,6 @@ class Bench:
     def judge(self) -> Judgement:
         case, write_up = self._case, WriteUp(self.api, self._case.observed)
         self._survey(case.observed.observations)
-        thorough = Binder(self._project, leeway=Leeway.CALLERS)
         heard: dict[int, Hearing] = {}
         uses: list[Judged] = []
         findings: list[Finding] = []
@@ -87,7 +87,7 @@ class Bench:
 
         for index, observation in enumerate(case.observed.observations):
             with contained(index):
-                outcome = self._hear(observation, thorough)
+                outcome = self._hear(observation)
                 if isinstance(outcome, Hearing):
                     heard[index] = outcome
                 elif outcome:
@@ -113,6 +113,15 @@ class Bench:
             tuple((real, self.sources.dependency(real.rpartition(".")[0])) for real in case.owners_wanted),
         )
 
+    def rehearse(self, observations: Sequence[Observation]) -> Iterator[Observation]:
+        """Hear some sightings, one at each step, for the sake of the source that this parses. Nothing is imported."""
+        self._survey(observations)
+        for observation in observations:
+            # The judgement itself will meet the same fault, and report it.
+            with suppress(Exception):
+                self._hear(observation)
+            yield observation
+
     def _find(self, site: Site) -> tuple[Any, Scope] | str:
         module = self.sources.at(self.sources.files.absolute(site.file))
         if not isinstance(module, Module):
@@ -120,7 +129,7 @@ class Bench:
         node, scope = syntax.locate(module, site)
         return f"{site.file} has changed since it ran" if node is None else (node, scope)
 
-    def _survey(self, observations: tuple[Observation, ...]) -> None:
+    def _survey(self, observations: Sequence[Observation]) -> None:
         """Tell the binder where doubles and reals were seen."""
         spans: dict[str, set[tuple[int, int]]] = {}
         for sighting in (observation.sighting for observation in observations):
@@ -147,7 +156,7 @@ class Bench:
     def _assuming(self, root: Root) -> Binder:
         return Binder(self._project, (self._claimed_node(root), root))
 
-    def _hear(self, observation: Observation, thorough: Binder) -> Hearing | str:
+    def _hear(self, observation: Observation) -> Hearing | str:
         """Return the hearing, why there can be none, or nothing if the sighting is no use."""
         sighting = observation.sighting
         found = self._locate(sighting.site)
@@ -159,4 +168,4 @@ class Bench:
         if not solid(binding.real) and Leeway.SEEN_REALS in binding.trail.turning_points:
             guessed = Binding(self._guessing, sighting, *found)
             binding = guessed if solid(guessed.real) else binding
-        return hearing.hear(binding, self._look, thorough) if hearing.is_use(binding) else ""
+        return hearing.hear(binding, self._look, self._thorough) if hearing.is_use(binding) else ""

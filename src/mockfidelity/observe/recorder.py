@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import islice
 from sys import _getframe, modules, stdlib_module_names
 from types import BuiltinFunctionType, CoroutineType, FunctionType, MethodType
 from typing import Any, NamedTuple
@@ -100,9 +101,9 @@ class Recorder:
         where = f"{trace.tb_frame.f_code.co_name}, line {trace.tb_lineno}"
         self.faults.add(f"some uses went unseen, because watching failed with {type(error).__name__} in {where}")
 
-    def observations(self) -> list[tuple[Observation, list[str]]]:
-        """Return each distinct sighting, with the tests that reached it."""
-        return list(self._sightings.values())
+    def observations(self, since: int = 0) -> list[tuple[Observation, list[str]]]:
+        """Return each distinct sighting but the first `since`, with the tests that reached it."""
+        return [*islice(self._sightings.values(), since, None)] if since < len(self._sightings) else []
 
     def reals(self) -> dict[Site, set[str]]:
         reals: dict[Site, set[str]] = {}

@@ -12,7 +12,8 @@ from typing import Any
 import pytest
 
 from mockfidelity import policy
-from mockfidelity.judge.client import JudgeError, current_environment, judge
+from mockfidelity.judge.client import current_environment, judge
+from mockfidelity.judge.process import JudgeError, Rehearsal
 from mockfidelity.layout import Files
 from mockfidelity.model import Case, Judgement, Level
 from mockfidelity.observe.declared import DECLARED
@@ -21,6 +22,7 @@ from mockfidelity.plain import from_plain, packed
 from mockfidelity.plugin import NAME
 from mockfidelity.plugin.adoption import Adoption
 from mockfidelity.plugin.contracts import Contracts
+from mockfidelity.plugin.head_start import HeadStart
 from mockfidelity.plugin.learning import Learning
 from mockfidelity.plugin.options import Options, as_usage_error
 from mockfidelity.plugin.pinning import Pinning
@@ -61,6 +63,10 @@ class Run:
         self._watching = Watching(self._files, self._options.settings.bindings, self._cache, self._learning.is_on)
         config.pluginmanager.register(self._watching, "mockfidelity-watching")
         config.add_cleanup(self._watching.stop)
+        self._head_start = HeadStart(
+            config, self._watching.recorder, self._cache, lambda: Rehearsal(self._case(), self._variables)
+        )
+        config.pluginmanager.register(self._head_start)
 
     @property
     def _level(self) -> Level:
@@ -78,6 +84,7 @@ class Run:
             items = [(item, self._options.terms(item, self.requested)) for item in session.items]
             self._has_strict_tests = any(terms.level is Level.STRICT for _, terms in items)
             self._watching.collected(items)
+            self._head_start.begin_if_due()
             targets = {real for _, real in self._options.settings.bindings} | {real for real, _ in DECLARED.values()}
             with suppress(JudgeError):  # The judgement of the run itself will fail in the same way, and say so.
                 for problem in (
@@ -85,9 +92,9 @@ class Run:
                 ):
                     raise SettingError(f"unknown binding target {problem}")
 
-    def _judge(self, case: Case) -> Judgement:
+    def _judge(self, case: Case, rehearsal: Rehearsal | None = None) -> Judgement:
         with self._watching.recorder.patches.lifted():
-            return judge(case, self._cache, self._variables)
+            return judge(case, self._cache, self._variables, rehearsal)
 
     def worker_done(self, sent: str | None, worker: str) -> None:
         if sent is None:
@@ -136,7 +143,7 @@ class Run:
             if not testimony.saw_production and session.testscollected:
                 self._notes.append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
         is_empty = not (case.fake_files or case.observed.observations or case.owners_wanted)
-        judgement = Judgement() if is_empty else self._judge(case)
+        judgement = Judgement() if is_empty else self._judge(case, self._head_start.rehearsal)
         if self._learning.is_on:
             self._notes.append(self._learning.save(testimony.lessons, dict(judgement.dependencies)))
         self._notes += judgement.faults
