@@ -144,6 +144,21 @@ def test_a_site_that_a_hot_loop_wore_out_is_watched_again_for_a_new_double(proje
     assert "quit" in [use["member"] for use in project.run(app=app, test=test).report["uses"]]
 
 
+def test_a_fake_is_seen_late_in_a_loop_and_late_in_a_long_expression(project):
+    app = f"""
+        def close_all(files): return [file.close() for file in files]
+        def describe(path, last): return [{"path.name, " * 600}last.name]
+    """
+    test = """
+        import io, pathlib, types, app
+        class Pipe:
+            def close(self): pass
+        def test_short_loop(): app.close_all([io.StringIO()] * 19 + [Pipe()])
+        def test_long_expression(): app.describe(pathlib.Path(), types.SimpleNamespace(name=""))
+    """
+    assert [use["member"] for use in project.run(app=app, test=test).report["uses"]] == ["close", "name"]
+
+
 def test_a_run_without_us_never_loads_rewritten_code(project):
     test = """
         import inspect, app

@@ -17,8 +17,9 @@ __builtins__ = private_builtins()
 
 T = TypeVar("T")
 
-# A gate shuts after this many operands in a row showed nothing new, so that a hot loop runs production's own code.
-PATIENCE = 1000
+# A gate shuts once its expression has run this often in a row and shown nothing new, so that a hot loop runs
+# production's own code. It is quicker to shut in a test that has not yet made a mock or a patch, or shown a double.
+PATIENCE, PATIENCE_WITHOUT_DOUBLES = 200, 20
 
 
 class Spot:
@@ -37,12 +38,13 @@ class Spot:
 
 
 _OPS = {op.value: op for op in Op}
+_CALL, _PASS = Op.CALL, Op.PASS
 
 
 class Gate(bytearray):
     """Stands among a code object's constants. Being a buffer lets `marshal` write it, as empty bytes."""
 
-    __slots__ = ("isascii", "module", "patience", "recorder", "round", "rows", "spots")
+    __slots__ = ("isascii", "module", "operands", "patience", "recorder", "round", "rows", "spots")
     __hash__ = object.__hash__  # type: ignore[assignment]
     __eq__ = object.__eq__
     __ne__ = object.__ne__
@@ -55,7 +57,7 @@ class Gate(bytearray):
         self.isascii: Any = None
         self.recorder = recorder
         self.spots: list[Spot] = []
-        self.round = self.patience = -1
+        self.round = self.patience = self.operands = -1
 
     def __reduce_ex__(self, protocol: object) -> tuple[type[bytes], tuple[()]]:
         return bytes, ()
@@ -66,8 +68,11 @@ class Gate(bytearray):
         if self.round != recorder.round:
             if not self.spots:
                 self.spots = [Spot(self.module.file, row, self.module.gates) for row in loads(self.rows)]
+                # A method call shows both its receiver and its callee.
+                counted = (spot.site for spot in self.spots if spot.site.op is not _PASS)
+                self.operands = sum(1 + (site.op is _CALL and site.member != "") for site in counted)
                 recorder.gates.append(self)
-            self.round, self.patience = recorder.round, PATIENCE
+            self.round, self.patience = recorder.round, self.operands * recorder.patience
         self.patience -= 1
         if self.patience >= 0 and recorder.test is not None:
             return True

@@ -24,7 +24,7 @@ from mockfidelity.model import (
 )
 from mockfidelity.observe import inspection, private_builtins, shapes
 from mockfidelity.observe.doubles import Double, Doubles
-from mockfidelity.observe.gate import Gate, Spot, Watched
+from mockfidelity.observe.gate import PATIENCE, PATIENCE_WITHOUT_DOUBLES, Gate, Spot, Watched
 from mockfidelity.observe.inspection import MISSING
 from mockfidelity.observe.learner import Learner
 from mockfidelity.observe.patches import Patches
@@ -62,7 +62,7 @@ class Recorder:
         self.learner = Learner(files, self.patches, self.doubles.is_double) if learns else None
         self.called: set[str] = set()
         self.test: str | None = None
-        self.round = 0
+        self.round, self.patience = 0, PATIENCE
         self.gates: list[Gate] = []
         self.shut: list[Gate] = []
         self.handed: dict[int, Handed] = {}
@@ -77,11 +77,11 @@ class Recorder:
         self.test = test
         self.handed.clear()
         self._unawaited.clear()
-        self.reopen()
+        self.reopen(PATIENCE_WITHOUT_DOUBLES)
 
-    def reopen(self) -> None:
+    def reopen(self, patience: int = PATIENCE) -> None:
         """Watch every site afresh, since something has happened that may bring a new double to it."""
-        self.round += 1
+        self.round, self.patience = self.round + 1, patience
         try:
             while self.shut and self.test is not None:
                 self.shut.pop().isascii = None
