@@ -97,18 +97,16 @@ class Adoption(Step):
         tops = (top for top in (root, *root.parents) if str(top) == workspace or os.path.exists(top / ".git"))
         return "/".join(root.relative_to(next(tops, root)).parts)
 
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        # Only the run's own report has its notes, or exists at all where judging failed.
-        report = getattr(self.config.pluginmanager.get_plugin("mockfidelity-run"), "_report", None)
-        if report is None or self._variables.get("GITHUB_ACTIONS") != "true":
+    def summarise(self, report: Report, terminal: pytest.TerminalReporter) -> None:
+        if self._variables.get("GITHUB_ACTIONS") != "true":
             return
         from mockfidelity.report import github
 
         for line in github.commands(report):
-            terminalreporter.write_line(line)
+            terminal.write_line(line)
         if path := self._variables.get("GITHUB_STEP_SUMMARY"):
             try:
                 with open(path, "a", encoding="utf-8") as summary:
                     summary.write(github.job_summary(report))
             except OSError as error:
-                terminalreporter.write_line(f"mockfidelity: the job summary could not be written: {error}")
+                terminal.write_line(f"mockfidelity: the job summary could not be written: {error}")

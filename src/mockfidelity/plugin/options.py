@@ -54,6 +54,7 @@ class Options:
         self.layout = Layout(
             config.rootpath.as_posix(), tuple(map(self._source, source)), omit, tuple(config.getini("python_files"))
         )
+        self.learns = bool(getattr(given, "mockfidelity_learn", False))
         self.adapters = settings.paths(self._lines("adapters"))
         self.import_seconds = settings.seconds(
             config.getini("mockfidelity_import_timeout"), "mockfidelity_import_timeout"

@@ -33,7 +33,7 @@ from mockfidelity.report.model import Report, Setup
 from mockfidelity.settings import SettingError
 from mockfidelity.testimony import Testimony, combined
 
-_STEPS = (Pinning, Contracts, Adoption)
+_STEPS = (Learning, Pinning, Contracts, Adoption)
 _NO_PRODUCTION = (
     "no production code was imported, so nothing was checked."
     " Name its folders in mockfidelity_source, relative to {root}"
@@ -46,7 +46,6 @@ class Run:
     def __init__(self, config: pytest.Config) -> None:
         with as_usage_error():
             self._options = Options(config)
-            self._learning = Learning(config)
             self._steps = [step(config, self._options) for step in _STEPS]
         for step in self._steps:
             config.pluginmanager.register(step)
@@ -60,7 +59,7 @@ class Run:
         self._is_incomplete = False
         self._has_strict_tests = False
         self._report: Report | None = None
-        self._watching = Watching(self._files, self._options.settings.bindings, self._cache, self._learning.is_on)
+        self._watching = Watching(self._files, self._options.settings.bindings, self._cache, self._options.learns)
         config.pluginmanager.register(self._watching, "mockfidelity-watching")
         config.add_cleanup(self._watching.stop)
         self._head_start = HeadStart(
@@ -138,14 +137,14 @@ class Run:
         if self._config.option.collectonly:
             case = self._case(fake_files=tuple(self._files.tests()), bindings=self._options.settings.bindings)
         else:
-            reals = tuple(sorted({lesson.real for lesson in testimony.lessons}))
-            case = self._case(observed=testimony.observed, shapes=self._learning.name, owners_wanted=reals)
+            case = self._case(observed=testimony.observed)
+            for step in self._steps:
+                case = step.ask(case, testimony)
             if not testimony.saw_production and session.testscollected:
                 self._notes.append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
         is_empty = not (case.fake_files or case.observed.observations or case.owners_wanted)
         judgement = Judgement() if is_empty else self._judge(case, self._head_start.rehearsal)
-        if self._learning.is_on:
-            self._notes.append(self._learning.save(testimony.lessons, dict(judgement.dependencies)))
+        self._notes += filter(None, (step.answered(judgement, testimony) for step in self._steps))
         self._notes += judgement.faults
         reached_by = tuple(testimony.in_order(tests) for _, tests in testimony.sightings)
         findings = [testimony.attributed(finding) for finding in judgement.findings]
@@ -223,3 +222,5 @@ class Run:
             failures_shown = self._config.option.tbstyle not in ("no", "line")
             for line in terminal.summary(self._report, self._config.get_verbosity() > 0, failures_shown):
                 terminalreporter.line(line)
+            for step in self._steps:
+                step.summarise(self._report, terminalreporter)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import pytest
 
+from mockfidelity.model import Case, Judgement
 from mockfidelity.plugin.options import Options
 from mockfidelity.report.model import Report
+from mockfidelity.testimony import Testimony
 
 
 class Step:
@@ -18,6 +20,14 @@ class Step:
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self.config, self.options = config, options
 
+    def ask(self, case: Case, testimony: Testimony) -> Case:
+        """Add to what the judge is asked about a run."""
+        return case
+
+    def answered(self, judgement: Judgement, testimony: Testimony) -> str:
+        """Take the judge's answer, and return a note for the user if there is one."""
+        return ""
+
     def extend(self, report: Report) -> Report:
         """Add findings, which levels and silences will then apply to."""
         return report
@@ -25,3 +35,6 @@ class Step:
     def finish(self, report: Report) -> Report:
         """Have the last word, before failures are logged and reports are written."""
         return report
+
+    def summarise(self, report: Report, terminal: pytest.TerminalReporter) -> None:
+        """Follow the run's summary. This is called where judging failed too."""
