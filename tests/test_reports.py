@@ -10,17 +10,24 @@ from jsonschema import ValidationError
 from markdown_it import MarkdownIt
 
 from mockfidelity.model import (
+    Claim,
     Dependency,
     Evidence,
     Finding,
     Hint,
+    How,
     Judged,
+    Kind,
     Level,
     Op,
     Place,
+    Root,
     Rule,
     Severity,
+    Shape,
+    Sighting,
     Site,
+    Supply,
     Verdict,
 )
 from mockfidelity.report import github, html, markdown, sarif, terminal
@@ -125,6 +132,29 @@ def test_the_schema_knows_every_rule_and_refuses_a_broken_report(project):
     assert result.findings[0].pop("hint")["names"]
     with pytest.raises(ValidationError, match="'hint' is a required property"):
         validator().validate(result.report)
+
+
+def test_stored_sightings_keep_their_meaning(tmp_path):
+    document = json.loads(json_report.render(Report(Level.ERROR)))
+    site, shape = ["app.py", 1, 2, 3, 4, "call", "get"], ["builtins.bool", True, [], [], False]
+    root = [site, ["spec", "httpx.Client", ["()"], ["get"]], True]
+    sighting = [site, "fake", None, "defines a method", root, [[0, shape]], ["url"], shape, "FakeClient"]
+    document["observed"]["observations"] = [[sighting, [["test_app.py", 5], "FakeClient"], None]]
+    (tmp_path / "report.json").write_text(json.dumps(document))
+    (seen,) = json_report.read(tmp_path / "report.json").observed.observations
+    site = Site(file="app.py", line=1, column=2, end_line=3, end_column=4, op=Op.CALL, member="get")
+    claim = Claim(how=How.SPEC, real="httpx.Client", steps=("()",), members=("get",))
+    assert seen.sighting == Sighting(
+        site=site,
+        kind=Kind.FAKE,
+        supply=Supply.METHOD,
+        root=Root(site=site, claim=claim, on_receiver=True),
+        arguments=((0, Shape(type="builtins.bool", truth=True)),),
+        parameters=("url",),
+        result=Shape(type="builtins.bool", truth=True),
+        fake="FakeClient",
+    )
+    assert (seen.double, seen.bound) == (Evidence(Place(file="test_app.py", line=5), "FakeClient"), None)
 
 
 def test_sarif_has_both_sides_and_a_fingerprint_that_survives_edits(project):

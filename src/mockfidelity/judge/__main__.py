@@ -1,4 +1,7 @@
-"""The judge's process: reads a case, and writes its judgement with the inputs on which that rests."""
+"""The judge's process: reads a case, and writes its judgement with the inputs on which that rests.
+
+It is given the paths of those two files, or the two descriptors of a rehearsal.
+"""
 
 import gc
 import json
@@ -24,10 +27,10 @@ def _answer(question: bytes) -> bytes:
     return pickle.dumps((sorted(bench.sources.inputs.read_so_far) if bench.is_repeatable else None, judgement))
 
 
-if len(sys.argv) == 2:
+if sys.argv[1].isdigit():
     from mockfidelity.judge import rehearsing
 
-    rehearsing.serve(int(sys.argv[1]), _answer)
+    rehearsing.serve(int(sys.argv[1]), int(sys.argv[2]), _answer)
 else:
     Path(sys.argv[2]).write_bytes(_answer(Path(sys.argv[1]).read_bytes()))
 os._exit(0)

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
+from io import FileIO
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -88,13 +89,15 @@ class Rehearsal:
     def __init__(self, case: Case, variables: Mapping[str, str]) -> None:
         with ExitStack() as stack:
             self._script = stack.enter_context(TemporaryFile(buffering=0))
-            script = self._script.fileno()
+            # Nothing is written to this pipe. The judge stops when our end closes, however we end.
+            theirs, _ = map(stack.enter_context, map(FileIO, os.pipe(), "rw"))
+            given = self._script.fileno(), theirs.fileno()
             self._shell = stack.enter_context(
                 Popen(
-                    ["/bin/sh", "-c", '"$@" &', "sh", *_COMMAND, str(script)],
+                    ["/bin/sh", "-c", '"$@" &', "sh", *_COMMAND, *map(str, given)],
                     cwd="/",
                     env=_environment(variables),
-                    pass_fds=[script],
+                    pass_fds=given,
                     stdin=DEVNULL,
                     stdout=PIPE,
                     stderr=DEVNULL,

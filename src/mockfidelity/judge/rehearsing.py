@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import json
 import os
-import select
 import signal
 import time
 from collections import deque
@@ -22,21 +21,19 @@ from mockfidelity.plain import from_plain
 _PAUSE_SECONDS = 0.005
 
 
-def serve(script: int, answer: Callable[[bytes], bytes]) -> None:
+def serve(script: int, lifeline: int, answer: Callable[[bytes], bytes]) -> None:
     """`script` is a growing file of lines: a case, then lists of sightings, and last the case to answer on stdout."""
     with open(os.dup(1), "wb") as reply:
         # An adapter may print.
         os.dup2(2, 1)
         os.setsid()
-        Thread(target=_end_with_reader, args=[reply.fileno()], daemon=True).start()
+        Thread(target=_end_with, args=[lifeline], daemon=True).start()
         reply.write(answer(_rehearse(script)) + ANSWERED)
 
 
-def _end_with_reader(pipe: int) -> None:
-    """We are nobody's child, so we stop ourselves, and any second look, once pytest no longer listens."""
-    poll = select.poll()
-    poll.register(pipe, 0)
-    poll.poll()
+def _end_with(lifeline: int) -> None:
+    """We are nobody's child, so we stop ourselves, and any second look, once pytest lets go."""
+    os.read(lifeline, 1)
     os.killpg(os.getpid(), signal.SIGKILL)
 
 

@@ -7,7 +7,9 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterable
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -37,6 +39,8 @@ from mockfidelity.model import Op, Rule
 from mockfidelity.rules.objection import Objection
 
 Question = tuple[str, tuple[Any, ...]]
+# An import can take much memory, so no more than this.
+_PROBES_AT_ONCE = 2
 _CLOSED = frozenset({"str", "bytes", "int", "float", "bool", "list", "dict", "set", "frozenset", "NoneType"})
 
 
@@ -214,19 +218,20 @@ class SecondLook:
         for question in dict.fromkeys(questions):
             top = question[1][0].partition(":")[0].partition(".")[0]
             groups.setdefault("the standard library" if sources.is_stdlib(top) else top, []).append(question)
-        answers: dict[Question, str] = {}
-        for library, group in groups.items():
-            answers.update(zip(group, self._probe(library, group), strict=True))
+        if not groups:
+            return {}
+        probe = partial(self._probe, [*sources.production, *sources.files.tests()])
+        with ThreadPoolExecutor(_PROBES_AT_ONCE) as pool:
+            answers = dict(zip(chain(*groups.values()), chain(*pool.map(probe, groups, groups.values())), strict=True))
+        self.is_repeatable &= not any("could not be imported" in answer for answer in answers.values())
         return answers
 
-    def _probe(self, library: str, questions: list[Question]) -> list[str]:
-        sources = self._api.sources
-        environment = sources.environment
+    def _probe(self, project: list[str], library: str, questions: list[Question]) -> list[str]:
+        environment = self._api.sources.environment
         # typeguard comes from our own environment, where the library's has none.
         path = [*environment.path, *(entry for entry in sys.path if entry.endswith("-packages"))]
         with TemporaryDirectory() as scratch:
             answers = Path(scratch, "answers.json")
-            project = [*sources.production, *sources.files.tests()]
             request = {"path": path, "project": project, "questions": questions, "answers": str(answers)}
             try:
                 subprocess.run(
@@ -242,7 +247,6 @@ class SecondLook:
                 found = [f"{library} could not be imported for a second look in {self._seconds:g} s"] * len(questions)
             except (OSError, ValueError):
                 found = [f"{library} could not be imported for a second look: it crashed"] * len(questions)
-        self.is_repeatable &= not any("could not be imported" in answer for answer in found)
         return found
 
 

@@ -1,0 +1,80 @@
+"""A judge that starts beside the tests saves time, and changes neither a test nor a verdict."""
+
+import os
+import sys
+
+import pytest
+
+from mockfidelity.judge.process import can_rehearse
+
+pytestmark = pytest.mark.skipif(not can_rehearse(), reason="needs a Unix with two cores")
+
+APP = "import mailer\ndef run(): mailer.Client().ring()\n"
+# Runs in the judge. Its lock lasts as long as that process does.
+ADAPTER = """
+import fcntl, os, pathlib
+from mockfidelity.adapters import hookimpl
+
+here = pathlib.Path(__file__).parent
+lock = os.open(here / "alive", os.O_CREAT)
+fcntl.flock(lock, fcntl.LOCK_SH)
+print("an adapter may print")
+
+@hookimpl
+def mockfidelity_adapt(question, api):
+    if "mailer.py" in str(api.sources.inputs.read_so_far):
+        (here / "judges" / str(os.getpid())).touch()
+"""
+TEST = """
+import os, pathlib, signal, time, pytest
+from unittest.mock import patch
+import app
+
+def test_run():
+    with patch("mailer.Client"):
+        app.run()
+
+def test_once_the_judge_has_read_the_library():
+    while not os.listdir("judges"):
+        time.sleep(0.01)
+    {}
+"""
+
+
+@pytest.fixture
+def run(project):
+    project.write({"adapter.py": ADAPTER, "site-packages/mailer.py": "class Client:\n    def ping(self): pass"})
+    project.write({"pytest.ini": "[pytest]\npythonpath = site-packages\nmockfidelity_adapters = adapter.py"})
+    (project.path / "judges").mkdir()
+    return lambda statement, *args: project.run(*args, app=APP, test=TEST.format(statement))
+
+
+def judges(project):
+    return len(os.listdir(project.path / "judges"))
+
+
+def test_the_judge_is_no_child_of_the_tests_and_gives_the_usual_verdict(project, run):
+    early = run("pytest.raises(ChildProcessError, os.waitpid, -1, os.WNOHANG)")
+    early.run.assert_outcomes(passed=2, failed=1)
+    assert (early.rules, judges(project)) == (["invented-attribute"], 1)
+    # The bytecode is still cached, so this judge starts only once the tests are over.
+    project.write({"site-packages/mailer.py": "class Client:\n    def ping(self): pass\n\n"})
+    late = project.run()
+    assert judges(project) == 2
+    assert (late.findings, late.report["uses"]) == (early.findings, early.report["uses"])
+
+
+def test_a_file_that_changes_after_the_judge_read_it_is_read_again(project, run):
+    result = run("pathlib.Path('site-packages/mailer.py').write_text('class Client:\\n    def ring(self): pass')")
+    assert (result.rules, result.summary["unverified"], judges(project)) == ([], 0, 1)
+
+
+def test_another_judge_takes_over_from_one_that_died(project, run):
+    result = run("os.kill(int(os.listdir('judges')[0]), signal.SIGKILL)")
+    assert (result.rules, result.report["notes"], judges(project)) == (["invented-attribute"], [], 2)
+
+
+def test_the_judge_does_not_outlive_a_pytest_that_was_killed(project, run):
+    assert run("signal.raise_signal(signal.SIGKILL)").report is None
+    wait = "import fcntl; fcntl.flock(open('alive'), fcntl.LOCK_EX)"
+    assert project.pytester.run(sys.executable, "-c", wait, timeout=60).ret == 0
