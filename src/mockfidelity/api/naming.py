@@ -6,6 +6,7 @@ import ast
 from typing import TYPE_CHECKING
 
 from mockfidelity.api import names
+from mockfidelity.api.exports import exports
 from mockfidelity.api.reals import (
     NO_LITERAL,
     ClassObject,
@@ -69,22 +70,14 @@ def public_path(api: Api, real: Real) -> str:
     homes = [".".join(parts[:i]) for i in range(1, len(parts))] + [parts[0].lstrip("_")] * parts[0].startswith("_")
     for home in homes if not scope.module.is_project else ():
         module = api.sources.module(home)
-        with api.afresh():
-            found = names.in_module(api, module, top) if isinstance(module, Module) else None
-        if not isinstance(module, Module) or not _exports(module, top):
+        if not isinstance(module, Module) or not exports(api.sources, home, top):
             continue
+        with api.afresh():
+            found = names.in_module(api, module, top)
         inner = [scope_of(api, arm) for arm in arms(found)] if found else []
         if any(each and each.module is scope.module and each.qualname == top for each in inner):
             return f"{home}.{scope.qualname}"
     return scope.path
-
-
-def _exports(module: Module, name: str) -> bool:
-    """Tell whether a module means to offer a name, rather than just importing it for its own use."""
-    if "__all__" in module.scope.index.names:
-        return f'"{name}"' in module.text or f"'{name}'" in module.text or name not in module.scope.index.names
-    imports = [d.target for d in module.scope.index.names.get(name, []) if isinstance(d.target, ast.alias)]
-    return not module.is_stub or all(alias.asname for alias in imports)
 
 
 def dependency(api: Api, real: Real) -> Dependency | None:

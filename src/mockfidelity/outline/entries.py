@@ -10,6 +10,7 @@ from functools import partial
 
 from mockfidelity.api import members, naming, protocols, signatures
 from mockfidelity.api.acceptance import constructor
+from mockfidelity.api.exports import exports
 from mockfidelity.api.inference import Api
 from mockfidelity.api.reals import (
     ANY,
@@ -36,7 +37,6 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import Def, Scope
 from mockfidelity.model import PROTOCOLS, Evidence, Op
-from mockfidelity.outline.exports import exported
 
 # The special methods that say what can be done with an object.
 _SPECIAL = {name for names in PROTOCOLS.values() for name in names}
@@ -87,7 +87,7 @@ def offered(api: Api, holder: Real, also: Iterable[str] = ()) -> list[Entry]:
     """Return the public members of a module or an instance, and any that `also` names."""
     names = {name for name in members.listed(api, holder) if name[0] != "_" or name in _SPECIAL}
     if isinstance(holder, ModuleObject):
-        names &= exported(api.sources, holder.name, strictly=False)
+        names = {name for name in names if exports(api.sources, holder.name, name)}
     entries = []
     for name in sorted({*names, *also}):
         api.steps = 0

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from mockfidelity.api import naming, typehints
+from mockfidelity.api.exports import exports
 from mockfidelity.api.inference import Api
 from mockfidelity.api.reals import (
     NO_LITERAL,
@@ -29,7 +30,6 @@ from mockfidelity.api.reals import (
     widened,
 )
 from mockfidelity.api.scopes import Module, Scope, Source, visible
-from mockfidelity.outline.exports import exported
 
 _MAX_DEPTH = 5
 _MAX_IMPORTS = 8
@@ -162,7 +162,7 @@ class Speller:
         if (outer and outer.is_function) or _is_stub_only(cls.module, cls.name):
             return None
         module = naming.public_path(self._api, instance).removesuffix(f".{scope.qualname}")
-        if scope.qualname.partition(".")[0] not in exported(self._api.sources, module, strictly=True):
+        if not exports(self._api.sources, module, scope.qualname.partition(".")[0], strictly=True):
             module = cls.module.name
         if module == "typing" and not cls.name.startswith(_NOT_ABCS):
             return "collections.abc", "Set" if cls.name == "AbstractSet" else cls.name
