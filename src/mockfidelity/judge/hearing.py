@@ -28,6 +28,7 @@ from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.bound import Binding
 from mockfidelity.binding.learned import ONLY_LEARNED
 from mockfidelity.binding.use import Strength, Use
+from mockfidelity.judge.probe import COMPILED
 from mockfidelity.judge.second_look import Question, SecondLook
 from mockfidelity.model import INCIDENTAL, How, Kind, Op, Rule, Severity, Supply, Verdict
 from mockfidelity.rules.objection import Objection
@@ -207,10 +208,10 @@ def settle(hearing: Hearing, answers: dict[Question, str]) -> None:
     """Apply what the imported library said."""
     said = [answers[question] for question in hearing.questions]
     objection, misfit = hearing.objection, hearing.use and hearing.use.misfit
-    if disproof := next((answer for answer in said if answer not in ("", "compiled")), ""):
+    if disproof := next((answer for answer in said if answer not in ("", COMPILED)), ""):
         hearing.dismiss(disproof)
     elif objection and objection.rule is Rule.WRONG_ARGUMENT_TYPE and misfit and misfit.strength is Strength.SIMILAR:
-        if "compiled" in said and hearing.verdict is Verdict.UNFAITHFUL:
+        if COMPILED in said and hearing.verdict is Verdict.UNFAITHFUL:
             hearing.objection = replace(objection, severity=Severity.ERROR)
         else:
             hearing.dismiss(f"only the real's annotation refuses the type given for {misfit.where!r}")

@@ -23,6 +23,7 @@ from mockfidelity.binding.use import Use
 from mockfidelity.model import Dependency, Evidence, Hint, Kind, Rule
 from mockfidelity.rules.objection import Objection
 
+EDITED = "has changed since it ran"
 _MAX_NAMES = 3
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mockfidelity.cache import Cache
 from mockfidelity.judge.client import judge
+from mockfidelity.judge.wording import EDITED
 from mockfidelity.model import Case, Environment, Judgement
 from mockfidelity.pins.rules import doubled
 from mockfidelity.report.model import Report
@@ -40,7 +41,7 @@ def tried(
     judgement = judge(case, cache)
     # An edit can move a use within its line, and leave the quoted text as it was.
     for use in judgement.uses:
-        if use.reason.endswith("has changed since it ran") and use not in report.uses:
+        if use.reason.endswith(EDITED) and use not in report.uses:
             raise tree.stale(str(use.used.place))
     kept_stubs = _stubs(base.path) - _stubs(fetched) if fetched else set()
     return judgement, Target(versions, frozenset(distributions(fetched)), frozenset(kept_stubs))
