@@ -39,6 +39,14 @@ LIBRARIES = {
             pass
         def later():
             return _unknown()
+        class Option:
+            def __init__(self, help=""): pass
+        def option(cls: type[Option] = Option, **settings):
+            return cls(**settings)
+        def plain_option(**settings):
+            return Option(**settings)
+        def render(text, **values):
+            return text.format_map(dict({"a": 1}, **values))
     """,
     "lib/site-packages/tricky/extra.py": "from tricky import Base\nclass Special(Base):\n    def special(self): pass",
 }
@@ -285,6 +293,114 @@ SCENARIOS = {
         button = app.Button()
         button.bind(Mock())
         button.press()
+    """,
+    "function_as_a_fields_default": """
+        from dataclasses import dataclass, field
+        def ignore(event, detail): pass
+        @dataclass
+        class Hooks:
+            on_start: object = ignore
+            on_stop: object = field(default=ignore)
+            as_method = ignore
+        def fire(hooks: Hooks):
+            hooks.on_start("start", 1)
+            hooks.on_stop("stop", 1)
+            hooks.on_stop("stop", 1, 2)  # bad-call
+            hooks.as_method("stop", 1)  # bad-call
+        ---
+        app.fire(Mock())
+    """,
+    "attribute_of_a_wrapper": """
+        def counted(function):
+            def wrapper():
+                return function()
+            wrapper.reset_count = print
+            return wrapper
+        def restart():
+            job = counted(print)
+            job.reset_count()  # unverified
+            job.clear_count()  # kind-mismatch
+        ---
+        with patch("APP.counted"):
+            app.restart()
+    """,
+    "guard_on_the_member_itself": """
+        class Signal: pass
+        class Settings:
+            def __init__(self):
+                self.on_load = Signal()
+                self.on_save = Signal()
+            def load(self):
+                if callable(self.on_load):
+                    self.on_load()  # unverified
+                    self.on_save()  # kind-mismatch
+        ---
+        settings = app.Settings()
+        settings.on_load = settings.on_save = Mock()
+        settings.load()
+    """,
+    "keywords_that_go_further": """
+        import tricky
+        class Grouped(tricky.Option):
+            def __init__(self, group): pass
+        def declare():
+            tricky.option(cls=Grouped, group="g")  # unverified
+            tricky.plain_option(group="g")  # bad-call
+            tricky.render("{b}", b=2)  # unverified
+        ---
+        with patch("tricky.option"), patch("tricky.plain_option"), patch("tricky.render"):
+            app.declare()
+    """,
+    "member_of_a_sibling_base": """
+        class Store:
+            def fetch_state(self): ...
+        class Polling:
+            def poll(self):
+                self.fetch_state()  # unverified
+                self.fetch_status()  # invented-attribute
+        class PolledStore(Store, Polling): pass
+        class RetryMixin:
+            def retry(self):
+                self.attempt()  # unverified
+        ---
+        app.Polling.poll(Mock())
+        app.RetryMixin.retry(Mock())
+    """,
+    "own_class_or_something_unfollowed": """
+        import httpx
+        class View: pass
+        def fill(make, frozen):
+            view = View() if frozen else make(1) @ 2
+            view.update()  # unverified
+            client = httpx.Client() if frozen else make(1) @ 2
+            client.update()  # invented-attribute?
+            View().update()  # invented-attribute
+        ---
+        with patch("APP.View"), patch("httpx.Client"):
+            app.fill(None, True)
+    """,
+    "members_that_come_from_elsewhere": """
+        import asyncio
+        from http import HTTPStatus
+        class Token:
+            def __new__(cls, text):
+                return object.__new__(cls)
+        def survey():
+            asyncio.ProactorEventLoop()  # unverified
+            asyncio.ReactorEventLoop()  # invented-target
+            HTTPStatus.__members__
+            HTTPStatus.__choices__  # invented-attribute
+            Token.__new__(Token, "a")
+            Token("a")
+            Token("a", "b")  # bad-call
+        ---
+        monkeypatch.setattr(app, "HTTPStatus", NS(__members__={}, __choices__={}))
+        for name in ("ProactorEventLoop", "ReactorEventLoop"):
+            monkeypatch.setattr(asyncio, name, Mock(), raising=False)
+        class Token:
+            __new__ = staticmethod(lambda *args: None)
+        monkeypatch.setattr(app, "Token", Token)
+        app.survey()
     """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -110,7 +110,7 @@ def mockfidelity_adapt(question: Question, api: Api) -> Lookup | Signature | Non
 
 def _member(api: Api, question: MemberQuestion, cls: Class, style: _Style) -> Lookup:
     holder, name, options = question.holder, question.name, style.options
-    found = members.declared(api, holder, name, _UNDERSTOOD)
+    found = members.declared(api, holder, name, _UNDERSTOOD, is_field=name in _fields(cls, style.family))
     if not isinstance(holder, Instance) or isinstance(found, Unknown):
         return found
     is_model = style.family == "pydantic"

@@ -142,6 +142,8 @@ def constructor(api: Api, instance: Instance) -> Function | Signature | Unknown:
     owner = next(ancestor for ancestor in cls.mro if ancestor.own("__init__") or ancestor.own("__new__"))
     with api.aside():
         found = api.attribute(replace(instance, exact=True), "__init__" if owner.own("__init__") else "__new__")
+    if isinstance(found, Function) and found.receiver is None and not owner.own("__init__"):
+        return replace(found, receiver=ClassObject(instance))
     return found if isinstance(found, Function | Unknown) else Unknown(f"the constructor of {cls.name} cannot be read")
 
 
@@ -161,7 +163,7 @@ def _takes_keyword(api: Api, function: Function, name: str, depth: int) -> Funct
         return True
     rest = next((p for p in signatures.written(scope) if p.passing is Passing.KEYWORDS), None)
     if rest is None:
-        return function
+        return None if any(p.passing is Passing.KEYWORDS for p in parameters) else function
     if rest.annotation and "Unpack" in ast.unparse(rest.annotation):
         listed = api.annotation(rest.annotation, Frame(scope))
         if isinstance(listed, Record) and name in listed.fields():
@@ -182,13 +184,16 @@ def _takes_keyword(api: Api, function: Function, name: str, depth: int) -> Funct
 
 def _forwarded(api: Api, target: Real, name: str, depth: int) -> Function | bool | None:
     found: object = target
+    is_open = False
     if isinstance(target, ClassObject) and isinstance(target.of, Instance):
-        found = constructor(api, target.of)
+        found, is_open = constructor(api, target.of), not target.of.exact
     if isinstance(found, Signature):
         return True if any(parameter.name == name for parameter in found.parameters) else None
     if not isinstance(found, Function) or found.path == "builtins.object.__init__":
         return None
-    return _takes_keyword(api, found, name, depth)
+    answer = _takes_keyword(api, found, name, depth)
+    # A class that the caller chooses may be a subclass with keywords of its own.
+    return None if is_open and isinstance(answer, Function) else answer
 
 
 @cache

@@ -51,6 +51,7 @@ JSON_TYPES = ("dict", "list", "str", "int", "float")
 _DYNAMIC_MODULE = re.compile(r"globals\(\)|sys\.modules\[|locals\(\)\.update|\bexec\(")
 _ITERATORS = ("typing.Iterator", "typing.Generator", "typing.AsyncIterator", "typing.AsyncGenerator")
 _NEVER_ON_ITERATORS = ("__len__", "__getitem__", "__await__", "__iter__", "__aiter__", "__contains__")
+_CONSTRUCTED = Unknown("whoever constructs the object may set that field", injected=True)
 _CACHE_MEMBERS = ("cache_clear", "cache_info", "cache_parameters", "__wrapped__")
 
 
@@ -64,18 +65,22 @@ def lookup(api: Api, holder: Real, name: str) -> Lookup:
     return default() if answer is None else answer
 
 
-def declared(api: Api, holder: Real, name: str, understood: tuple[str, ...] = ()) -> Lookup:
-    """Look in the source alone. An adapter lists the packages whose class machinery it has `understood`."""
+def declared(api: Api, holder: Real, name: str, understood: tuple[str, ...] = (), is_field: bool = False) -> Lookup:
+    """Look in the source alone. An adapter lists the packages whose class machinery it has `understood`.
+
+    It says `is_field` where a generated constructor stores the member on each instance.
+    """
     match holder:
         case ModuleObject():
             return _of_module(api, holder, name)
         case Instance():
-            return _of_class(api, holder, holder, holder.cls.mro, name) or _missing(
+            return _of_class(api, holder, holder, holder.cls.mro, name, is_field) or _missing(
                 api, holder, holder, name, understood
             )
         case ClassObject(of=Instance() as instance):
             found = _of_class(api, holder, instance, instance.cls.mro, name)
-            if found is None and not isinstance(inherited := api.member(api.builtin("type"), name), Absent):
+            metaclass = "enum.EnumMeta" if is_of(instance, "enum.Enum") else "type"
+            if found is None and not isinstance(inherited := api.member(api.builtin(metaclass), name), Absent):
                 return inherited
             return found or _missing(api, holder, instance, name, understood)
         case Super():
@@ -197,7 +202,9 @@ def _dynamic(api: Api, instance: Instance, owner: Class, name: str) -> Member:
     return Member(instance, name, MemberKind.DYNAMIC, value, owner.scope, method.node if method else None)
 
 
-def _of_class(api: Api, holder: Real, instance: Instance, line: list[Class], name: str) -> Member | None:
+def _of_class(
+    api: Api, holder: Real, instance: Instance, line: list[Class], name: str, is_field: bool = False
+) -> Member | None:
     owner, definitions = next(((cls, own) for cls in line if (own := cls.own(name))), (None, []))
     if owner and definitions[-1].source is Source.DEF:
         found = _defined(api, holder, instance, owner, definitions, name)
@@ -207,7 +214,7 @@ def _of_class(api: Api, holder: Real, instance: Instance, line: list[Class], nam
         if not definitions and not stores:
             unset = known(Unknown(f"nothing in {instance.cls.name} sets {name}"))
             return Member(holder, name, MemberKind.ATTRIBUTE, unset, slotted.scope) if slotted else None
-        found = _assigned(api, holder, instance, line, owner, definitions, stores, name)
+        found = _assigned(api, holder, instance, line, owner, definitions, stores, name, is_field)
     if not instance.exact and instance.cls.module.is_project and line is instance.cls.mro:
         return replace(found, value=partial(_with_overrides, api, found, instance))
     return found
@@ -223,6 +230,8 @@ def _with_overrides(api: Api, member: Member, instance: Instance) -> Real:
 
 def _bound(holder: Real, instance: Instance, real: Real) -> Real:
     if not isinstance(real, Function) or real.receiver is not None or "staticmethod" in real.scope.decorators:
+        return real
+    if real.scope.name == "__new__":
         return real
     if real.scope.takes_class:
         return replace(real, receiver=ClassObject(instance))
@@ -275,6 +284,7 @@ def _assigned(
     definitions: list[Definition],
     stores: list[Definition],
     name: str,
+    is_field: bool,
 ) -> Member:
     first = [*definitions, *stores][0]
     written = definitions[-1].node if definitions else None
@@ -293,7 +303,14 @@ def _assigned(
             inner = api.infer(written.args[0], Frame(owner.scope))
             return inner if last_name(written) == "staticmethod" else Unknown("it is made by classmethod()")
         values = [names.value(api, d, Frame(owner.scope)) for d in reaching(definitions, END)]
-        return union(_described(api, holder, instance, arm) for arm in arms(union(values)))
+        return described(union([*values, *[_CONSTRUCTED] * is_field]))
+
+    def described(real: Real) -> Real:
+        # A function that is a field's default is copied to the instance, and so is no method.
+        return union(
+            arm if is_field and isinstance(arm, Function) else _described(api, holder, instance, arm)
+            for arm in arms(real)
+        )
 
     def flow(is_declared: bool = False) -> Real:
         values = [in_class()] if any(d.source is not Source.DECLARED for d in definitions) else []
@@ -315,7 +332,7 @@ def _assigned(
         real = specialised(api.annotation(declaration.annotation, Frame(declaration.scope)), instance, declarer)
         real = substitute(real, lambda _: ANY)
         if declaration.scope.is_class:
-            real = union(_described(api, holder, instance, arm) for arm in arms(real))
+            real = described(real)
         return api.declared(real, partial(flow, not is_vague(real)), declaration)
 
     module = instance.cls.module

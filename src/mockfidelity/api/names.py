@@ -110,7 +110,10 @@ def _global(api: Api, module: Module, name: str) -> Real | None:
         real = in_module(api, source, name) if isinstance(source, Module) else None
         if real is not None and real != CYCLE:
             return real
-    if any(d.reach is Reach.ELSEWHERE for d in definitions):
+    foreign = (api.sources.module(module.imported(star)) for star in module.scope.index.stars_elsewhere)
+    if any(d.reach is Reach.ELSEWHERE for d in definitions) or any(
+        isinstance(source, Module) and name in source.scope.index.names for source in foreign
+    ):
         return Elsewhere(f"{module.name}.{name} exists only on other platforms or Python versions")
     return None
 

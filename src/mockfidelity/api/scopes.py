@@ -253,6 +253,7 @@ class Index:
         self.names: dict[str, list[Definition]] = {}
         self.stores: dict[str, list[Definition]] = {}
         self.stars: list[ast.ImportFrom] = []
+        self.stars_elsewhere: list[ast.ImportFrom] = []
         self.nested: list[Any] = []
         self.returns: list[ast.Return] = []
         self.outer_names: set[str] = set()
@@ -360,8 +361,7 @@ class Index:
     def _import(self, node: ast.Import | ast.ImportFrom, block: Block | None) -> None:
         for alias in node.names:
             if isinstance(node, ast.ImportFrom) and alias.name == "*":
-                if not block or block.reach is not Reach.ELSEWHERE:
-                    self.stars.append(node)
+                (self.stars_elsewhere if block and block.reach is Reach.ELSEWHERE else self.stars).append(node)
             else:
                 name = alias.asname or alias.name.partition(".")[0]
                 self.names.setdefault(name, []).append(

@@ -297,6 +297,11 @@ class Binder(Api):
         with self.aside():
             return [names.value(self, store, Frame(store.scope)) for store in self.project.search.stores(name)]
 
+    def hosts(self, mixin: Instance) -> list[Instance]:
+        """Return production's classes that join a class with others, whose members its methods may then use."""
+        classes = map(self.class_at, self.project.search.descendants(mixin.cls.name, ""))
+        return [Instance(cls) for cls in classes if len(cls.bases) > 1 and mixin.cls in cls.mro[1:]]
+
     def overriding(self, instance: Instance, name: str, search: Search | None = None) -> list[Instance]:
         classes = (
             self.class_at(scope) for scope in (search or self.project.search).descendants(instance.cls.name, name)
@@ -315,4 +320,6 @@ def may_be(one: Real, other: Real) -> bool:
     one, other = (real.of if isinstance(real, ClassObject) else real for real in (one, other))
     if isinstance(one, Instance) and isinstance(other, Instance):
         return one.cls in other.cls.mro or other.cls in one.cls.mro
+    if isinstance(one, Function) and isinstance(other, Function):
+        return one.scope is other.scope
     return one == other

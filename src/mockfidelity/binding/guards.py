@@ -46,6 +46,8 @@ def _local_guard(api: Binder, node: ast.AST, operand: ast.expr | None, scope: Sc
     if _is_handled(node, scope, {raises, *_ALSO_CAUGHT.get(raises, ())}):
         return f"a handler for {raises}"
     related = set(_origins(operand, scope, _MAX_HOPS)) if operand else set()
+    # A test of the member itself, such as `callable(self.hook)`, guards calling it.
+    related |= {ast.unparse(node)} if isinstance(node, ast.Attribute) else set()
     followed = {test for test, _, _ in class_tests(operand, scope)} if operand else set()
     for test, outcome in conditions(node, scope):
         found = "" if test in followed else _probe_in(api, test, scope, related, _MAX_HOPS)

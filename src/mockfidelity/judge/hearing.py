@@ -21,10 +21,10 @@ from mockfidelity.api.reals import (
     is_of,
     solid,
 )
-from mockfidelity.api.scopes import last_name
+from mockfidelity.api.scopes import dotted, last_name
 from mockfidelity.api.sources import Missing
 from mockfidelity.binding import guards
-from mockfidelity.binding.binder import Binder
+from mockfidelity.binding.binder import SEEN_ELSEWHERE, Binder
 from mockfidelity.binding.bound import Binding
 from mockfidelity.binding.learned import ONLY_LEARNED
 from mockfidelity.binding.use import Strength, Use
@@ -143,6 +143,10 @@ def _excuse(binding: Binding, use: Use, objection: Objection) -> str:
         return "" if sighting.supply is Supply.SETTER else "production gives its own object a new attribute"
     if _may_be_placeholder(binding, use.real):
         return f"production's own {describe(use.real)} here may be only a default or a placeholder"
+    if unfollowed := _unfollowed(binding, use.real):
+        return f"it may be something other than {describe(use.real)}: {unfollowed}"
+    if isinstance(use.found, Absent) and _is_own_mixin(binding, use.real):
+        return f"the class that mixes in {describe(use.real)} may supply {use.found.name}"
     if objection.rule in (Rule.BAD_CALL, Rule.WRONG_ARGUMENT_TYPE) and objection.culprit:
         keyword = objection.culprit.name
         if objection.culprit.node and (
@@ -156,6 +160,19 @@ def _excuse(binding: Binding, use: Use, objection: Objection) -> str:
 
 def _is_own(real: Real) -> bool:
     return isinstance(real, Instance) and real.cls.module.is_project
+
+
+def _is_own_mixin(binding: Binding, real: Real) -> bool:
+    is_self = binding.operand is not None and dotted(binding.operand) == binding.scope.receiver_name != ""
+    return is_self and isinstance(real, Instance) and real.cls.name.lower().endswith("mixin")
+
+
+def _unfollowed(binding: Binding, real: Real) -> str:
+    """Say what else the operand can be. Where production's own or a plain type refuses, that is the one it means."""
+    is_plain = isinstance(real, Instance) and real.cls.module.name == "builtins"
+    if binding.trail.claimed or not (is_plain or _is_own(real)):
+        return ""
+    return next((arm.reason for arm in doubts(binding.real) if arm not in (SEEN_ELSEWHERE, ONLY_LEARNED)), "")
 
 
 def _may_be_placeholder(binding: Binding, real: Real) -> bool:
@@ -182,6 +199,8 @@ def _other_reals(binding: Binding, use: Use, look: SecondLook, thorough: Binder)
         *(solid(thorough.infer(binding.operand, binding.frame)) if not binding.trail.claimed else ()),
         *(subclass for real in binding.candidates() if name for subclass in look.subclasses(real, name)),
     ]
+    if isinstance(use.found, Absent) and isinstance(use.real, Instance) and _is_own(use.real) and not use.real.exact:
+        others += binding.api.hosts(use.real)
     for other in dict.fromkeys(others):
         if other not in binding.candidates() and rules.objection_to(binding.use(other)) is None:
             return f"it may also be {describe(other)}, which does not refuse this"
