@@ -45,6 +45,14 @@ LIBRARIES = {
             return cls(**settings)
         def plain_option(**settings):
             return Option(**settings)
+        class Agent:
+            def get(self) -> Base:
+                return self.request()
+            def request(self) -> Base: ...
+        class Front:
+            def unwrapped(self): ...
+            def __getattr__(self, name): ...
+        current: Base = Front()
         def render(text, **values):
             return text.format_map(dict({"a": 1}, **values))
     """,
@@ -263,6 +271,17 @@ SCENARIOS = {
         ---
         app.get_with(Mock(spec=app.Transport))
     """,
+    "result_of_a_callable_spec": """
+        class Streamer:
+            def __call__(self, request): raise NotImplementedError
+        class Stream:
+            def stop(self): ...
+        def stream_with(start, make):
+            start("request").cancel()  # unverified
+            make().cancel()  # invented-attribute
+        ---
+        app.stream_with(Mock(spec=app.Streamer), Mock(spec=app.Stream))
+    """,
     "promise_or_the_real_thing": """
         class Promise: pass
         class Producer:
@@ -401,6 +420,154 @@ SCENARIOS = {
             __new__ = staticmethod(lambda *args: None)
         monkeypatch.setattr(app, "Token", Token)
         app.survey()
+    """,
+    "own_decorator_typed_as_changing_nothing": """
+        from typing import TypeVar, cast
+        F = TypeVar("F")
+        def retried(function: F) -> F:
+            def wrapper(*args, **kwargs):
+                for _ in range(kwargs.pop("tries", 1)):
+                    function(*args, **kwargs)
+            return cast(F, wrapper)
+        def in_session(function: F) -> F:
+            def wrapper(*args, **kwargs):
+                function(*args, session=1, **kwargs)
+            return cast(F, wrapper)
+        def logged(function: F) -> F:
+            def wrapper(*args, **kwargs):
+                print(kwargs, function(*args, **kwargs))
+            return cast(F, wrapper)
+        @retried
+        def upload(): pass
+        @in_session
+        def commit(session): pass
+        @logged
+        def announce(): pass
+        def publish():
+            upload(tries=2)  # unverified
+            commit()  # unverified
+            announce(tries=2)  # bad-call
+        ---
+        with patch("APP.upload"), patch("APP.commit"), patch("APP.announce"):
+            app.publish()
+    """,
+    "global_behind_a_proxy": """
+        from tricky import current
+        def detach():
+            current.unwrapped()  # unverified
+            current.unpacked()  # invented-attribute
+        ---
+        with patch("APP.current", Mock()):
+            app.detach()
+    """,
+    "write_that_python_reads": """
+        import httpx
+        def label(client: httpx.Client):
+            client.__signature__ = None
+            client.signed = None  # invented-setter?
+        ---
+        app.label(Mock())
+    """,
+    "annotation_that_knows_the_elements": """
+        import ast
+        def parsed(text: str) -> list[ast.AST]: ...
+        def first_function(text):
+            functions: list[ast.FunctionDef] = parsed(text)
+            functions[0].args
+            functions[0].arguments  # invented-attribute
+        ---
+        with patch("APP.parsed"):
+            app.first_function("")
+    """,
+    "override_that_decides_a_librarys_result": """
+        import json, tricky
+        class Decoding(tricky.Agent):
+            def request(self):
+                return json.loads("{}")
+        class Plain(tricky.Agent): pass
+        def look_up(decoding: Decoding, plain: Plain):
+            decoding.get()["id"]  # unverified
+            plain.get()["id"]  # invented-protocol
+        ---
+        app.look_up(MagicMock(), MagicMock())
+    """,
+    "typed_dict_as_a_class": """
+        from typing import TypedDict
+        class Job(TypedDict):
+            name: str
+        def required(job: Job):
+            Job.__required_keys__  # unverified
+            job.name  # invented-attribute
+        ---
+        with patch("APP.Job", NS(__required_keys__=())):
+            app.required(Mock())
+    """,
+    "awaited_if_need_be": """
+        import inspect, httpx
+        async def body_of(reply: httpx.Response):
+            body = reply.aread()
+            if inspect.isawaitable(body):
+                return await body
+            return body
+        async def forgetful(reply: httpx.Response):
+            body = reply.aread()
+            return body
+        async def lines(reply: httpx.Response):
+            (await body_of(reply)).splitlines()
+            (await body_of(reply)).split_lines()  # invented-attribute
+            (await forgetful(reply)).splitlines()  # async-mismatch
+        ---
+        asyncio.run(app.lines(Mock()))
+    """,
+    "guard_around_an_inner_function": """
+        import inspect
+        async def on_event(): ...
+        def adapt(callback=on_event, cleanup=on_event):
+            if not inspect.iscoroutinefunction(callback):
+                def inner():
+                    callback()  # unverified
+                    cleanup()  # async-mismatch
+                return inner
+        ---
+        app.adapt(Mock(), Mock())()
+    """,
+    "arguments_that_a_double_spreads": """
+        def decode(raw): return "kind", raw
+        def handle(kind, body): ...
+        def receive(raw):
+            handle(*decode(raw))  # unverified
+            handle(*[raw])  # bad-call
+        ---
+        with patch("APP.decode", return_value=(1,)), patch("APP.handle"):
+            app.receive("raw")
+    """,
+    "own_property_with_a_wrong_annotation": """
+        import pkgutil
+        class Clock:
+            @property
+            def now(self) -> float:
+                return pkgutil.resolve_name("time:time")
+            @property
+            def zone(self) -> str:
+                return "UTC"
+            def read(self):
+                self.now()  # unverified
+                self.zone()  # kind-mismatch
+        ---
+        with patch("APP.Clock.zone"), patch("pkgutil.resolve_name"):
+            app.Clock().read()
+    """,
+    "container_that_a_callee_fills": """
+        def plugin_name() -> str: ...
+        def load(source):
+            filled = {"name": plugin_name()}
+            exec(source, filled)
+            filled["name"].activate()  # unverified
+            kept = {"name": plugin_name()}
+            kept["name"].activate()  # invented-attribute
+        ---
+        with patch("APP.plugin_name"):
+            app.load("")
     """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -39,7 +39,7 @@ from mockfidelity.api.reals import (
     union,
     variables,
 )
-from mockfidelity.api.scopes import Scope
+from mockfidelity.api.scopes import Scope, dotted
 from mockfidelity.model import Op
 
 if TYPE_CHECKING:
@@ -171,6 +171,10 @@ def _one_result(api: Api, function: Function, signature: Signature, arguments: A
     flow = partial(_from_body, api, function, arguments)
     if scope.node.returns is None:
         real = flow()
+    elif override := _deferred_to(function):
+        real = flow()
+        if any(isinstance(arm, Unknown) for arm in arms(real)):
+            real = Unknown(f"the project's own {override} decides what {body.qualname} returns")
     else:
         real = _solved(api, signature, arguments, function)
         if not function.overloads:
@@ -183,6 +187,19 @@ def _one_result(api: Api, function: Function, signature: Signature, arguments: A
     if isinstance(scope.node, ast.AsyncFunctionDef) and not is_generator and not is_stub_generator:
         return api.coroutine(real)
     return real
+
+
+def _deferred_to(function: Function) -> str:
+    """Name the project's override whose result a library's method returns, whatever that method's annotation says."""
+    scope, receiver = function.scope, function.receiver
+    if scope.module.is_project or not isinstance(receiver, Instance) or not receiver.cls.module.is_project:
+        return ""
+    returned = (node.value.value if isinstance(node.value, ast.Await) else node.value for node in scope.index.returns)
+    for callee in (dotted(node.func) for node in returned if isinstance(node, ast.Call)):
+        found = receiver.cls.find(callee.removeprefix("self.")) if callee.startswith("self.") else None
+        if found and found[0].module.is_project:
+            return callee.removeprefix("self.")
+    return ""
 
 
 def _solved(api: Api, signature: Signature, arguments: Arguments, function: Function | None) -> Real:

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 _ADDING = frozenset({"append", "add", "appendleft", "insert", "setdefault"})
 _MERGING = frozenset({"extend", "update"})
+_READING = frozenset(
+    {"len", "enumerate", "zip", "sorted", "reversed", "list", "tuple", "set", "dict", "any", "all", "print"}
+)
+FILLED_BY_CALLEE = Unknown("the function that is given that container may add to it", injected=True)
 _FILLED_OUTSIDE = Unknown("nothing in production shows what that container holds", injected=True)
 
 
@@ -30,8 +34,21 @@ def with_insertions(api: Api, real: Real, definition: Definition, frame: Frame) 
         name = f"self.{name}"
     added = [_element(api, node, scope, frame) for scope in _within(home, name) for node in _insertions(scope, name)]
     held = union([each(real.args[-1], widened) if real.args[-1] != NEVER else NEVER, *added])
+    if held != NEVER and _is_passed(definition.scope, name):
+        held = union([held, FILLED_BY_CALLEE])
     keys = [_FILLED_OUTSIDE if added or key == NEVER else key for key in real.args[:-1]]
     return replace(real, args=(*keys, _FILLED_OUTSIDE if held == NEVER else held), items=None)
+
+
+def _is_passed(scope: Scope, name: str) -> bool:
+    calls = scope.nodes(ast.Call, name) if scope.is_function else []
+    given = (
+        node
+        for call in calls
+        if dotted(call.func) not in _READING
+        for node in (*call.args, *(k.value for k in call.keywords if k.arg))
+    )
+    return any(dotted(node) == name for node in given)
 
 
 def _within(scope: Scope, name: str) -> list[Scope]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 from mockfidelity.api.reals import (
@@ -20,7 +21,7 @@ from mockfidelity.api.reals import (
     arms,
     solid,
 )
-from mockfidelity.api.scopes import Definition, Scope, Source, dotted, last_name, visible
+from mockfidelity.api.scopes import Def, Definition, Scope, Source, all_arguments, dotted, last_name, visible
 from mockfidelity.api.signatures import signatures_of
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def function(api: Api, definition: Definition, frame: Frame) -> Real:
             outer = Frame(home) if home.is_class else frame
             if name in _WRAPPINGS and _is_from_stdlib(api, node, outer):
                 real = replace(real, wrapping=_WRAPPINGS[name])
-            elif _is_transparent(api, api.infer(node, outer), real):
+            elif _is_transparent(api, api.infer(node, outer), real) and not _alters_arguments(api, node, outer):
                 real = replace(real, decorated=True)
             else:
                 return Unknown(f"{scope.qualname} has the decorator {name}, which may change it")
@@ -69,6 +70,29 @@ def function(api: Api, definition: Definition, frame: Frame) -> Real:
 def _is_from_stdlib(api: Api, node: ast.expr, frame: Frame) -> bool:
     found = solid(api.infer(node.func if isinstance(node, ast.Call) else node, frame))
     return bool(found) and all(isinstance(f, Function) and api.sources.is_stdlib(f.scope.module.name) for f in found)
+
+
+def _alters_arguments(api: Api, node: ast.expr, frame: Frame) -> bool:
+    """Tell whether the project's own decorator takes or adds arguments, which its annotation often leaves out."""
+    found = arms(api.infer(node.func if isinstance(node, ast.Call) else node, frame))
+    return any(isinstance(arm, Function) and arm.scope.module.is_project and _edits_a_call(arm.scope) for arm in found)
+
+
+@cache
+def _edits_a_call(decorator: Scope) -> bool:
+    for wrapper in ast.walk(decorator.node):
+        if wrapper is decorator.node or not isinstance(wrapper, Def) or not wrapper.args.kwarg:
+            continue
+        rest = wrapper.args.kwarg.arg
+        taken = [argument.arg for argument in all_arguments(wrapper.args)]
+        if re.search(rf"\b{rest}(\.(pop|setdefault|update)\(|\[[^\]]*\] = )", ast.unparse(wrapper)):
+            return True
+        for call in (each for each in ast.walk(wrapper) if isinstance(each, ast.Call)):
+            given = [getattr(each, "value", each) for each in (*call.args, *call.keywords)]
+            is_forward = any(keyword.arg is None and dotted(keyword.value) == rest for keyword in call.keywords)
+            if is_forward and isinstance(call.func, ast.Name) and list(map(dotted, given)) != taken:
+                return True
+    return False
 
 
 def _is_transparent(api: Api, decorator: Real, function: Function) -> bool:

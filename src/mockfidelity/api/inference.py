@@ -337,10 +337,18 @@ class Api:
 
     def declared(self, annotation: Real, flow: Callable[[], Real], definition: Definition | Scope) -> Real:
         """Choose between what an annotation says and what is really assigned or returned."""
+        scope = definition if isinstance(definition, Scope) else definition.scope
+        if scope.module.is_stub:
+            return annotation
+        if isinstance(annotation, Instance) and scope.parent is None and annotation.cls.module.name != "builtins":
+            # A library may declare a global as the class that its proxy forwards to, as Flask does.
+            with self.aside():
+                made = flow()
+            is_proxy = isinstance(made, Instance) and made.cls is not annotation.cls and made.cls.find("__getattr__")
+            return annotation.with_settings(proxy=made) if is_proxy else annotation
         if not typehints.is_vague(annotation) or any(not isinstance(arm, Unknown) for arm in arms(annotation)):
             return annotation
-        scope = definition if isinstance(definition, Scope) else definition.scope
-        return annotation if scope.module.is_stub else flow()
+        return flow()
 
 
 def _is_own_base(real: Real) -> TypeGuard[Instance]:

@@ -73,6 +73,10 @@ def declared(api: Api, holder: Real, name: str, understood: tuple[str, ...] = ()
     match holder:
         case ModuleObject():
             return _of_module(api, holder, name)
+        case Instance() if holder.cls.is_typed_dict:
+            return api.member(api.builtin("dict", exact=True), name)
+        case ClassObject(of=Instance() as instance) if instance.cls.is_typed_dict:
+            return Unknown(f"the members of the class {instance.cls.name} are generated")
         case Instance():
             return _of_class(api, holder, holder, holder.cls.mro, name, is_field) or _missing(
                 api, holder, holder, name, understood
@@ -168,6 +172,8 @@ def _missing(api: Api, holder: Real, instance: Instance, name: str, understood: 
     cls = instance.cls
     if any(d.reach is Reach.ELSEWHERE for a in cls.mro for d in a.scope.index.names.get(name, [])):
         return Unknown(f"{cls.name}.{name} exists only on other platforms or Python versions")
+    if (proxy := instance.setting("proxy")) and _of_class(api, proxy, proxy, proxy.cls.mro, name):
+        return Unknown(f"{name} belongs to the {proxy.cls.name} that stands in front of the real")
     if (cls.is_interface and not cls.module.is_project) or cls.path == "builtins.object":
         is_sure = instance.exact or (cls.path in _ITERATORS and name in _NEVER_ON_ITERATORS)
         if not is_sure:

@@ -9,6 +9,7 @@ from enum import Enum
 from functools import cached_property
 
 from mockfidelity.api import acceptance, expressions, names, signatures
+from mockfidelity.api.classes import as_ancestor
 from mockfidelity.api.fit import fits
 from mockfidelity.api.inference import Api, Library
 from mockfidelity.api.reals import (
@@ -40,7 +41,7 @@ from mockfidelity.api.typehints import is_vague
 from mockfidelity.binding import claims, narrowing
 from mockfidelity.binding.learned import Learned
 from mockfidelity.binding.search import Search
-from mockfidelity.model import Root
+from mockfidelity.model import How, Root
 
 MAX_CALLER_FILES = 12
 MAX_CALLERS = 24
@@ -96,6 +97,9 @@ class Binder(Api):
             self.trail.turning_points |= {node}
         if self._assuming and self._assuming[0] is node:
             real = claims.merged(self, real, self._assuming[1], frame)
+        elif self._assuming and isinstance(node, ast.Call) and self._assuming[0] is node.func:
+            is_either = self._assuming[1].claim.how is How.SPEC and claims.plays_two_parts(self.infer(node.func, frame))
+            real = claims.of_either_call(real) if is_either else real
         elif (frame.scope, dotted(node)) in self.project.seen and not solid(real):
             self.trail.turning_points |= {Leeway.SEEN_REALS}
             if self.special is Leeway.SEEN_REALS and (seen := self.seen(node, frame.scope)):
@@ -172,7 +176,9 @@ class Binder(Api):
         """Tell whether an annotation says more than the value does."""
         pairs = [(a, f) for a in arms(annotation) for f in found if isinstance(a, Instance) and isinstance(f, Instance)]
         return Data() in found or any(
-            f.cls in a.cls.mro[1:] or (f.cls is a.cls and a.args and not all(map(solid, f.args or (NEVER,))))
+            f.cls in a.cls.mro[1:]
+            or (f.cls is a.cls and a.args and not all(map(solid, f.args or (NEVER,))))
+            or any(self._is_downcast(want, solid(have)) for want, have in _type_arguments(a, f))
             for a, f in pairs
         )
 
@@ -308,6 +314,11 @@ class Binder(Api):
         )
         related = (cls for cls in classes if cls is not instance.cls and (cls.own(name) or cls.stores(name)))
         return [Instance(cls) for cls in related if instance.cls in cls.mro]
+
+
+def _type_arguments(annotation: Instance, value: Instance) -> Iterator[tuple[Real, Real]]:
+    given = as_ancestor(value, annotation.cls) if annotation.args else None
+    return zip(annotation.args, given or (), strict=False)
 
 
 def _is_project(holder: Real) -> bool:

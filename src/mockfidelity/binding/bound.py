@@ -11,6 +11,7 @@ from typing import Any
 from mockfidelity.api import acceptance, names, protocols
 from mockfidelity.api.fit import fits
 from mockfidelity.api.inference import Trail
+from mockfidelity.api.members import is_special
 from mockfidelity.api.reals import (
     Absent,
     Argument,
@@ -126,15 +127,20 @@ class Binding:
         spreads += [keyword.value for keyword in self.parent.keywords if keyword.arg is None]
         taken = {parameter.name for parameter in written(self.scope)} if self.scope.is_function else set()
         if culprit is None or culprit.name is None:
-            return any(dotted(node) in taken or "." in dotted(node) for node in spreads) and (
-                culprit is None or any(isinstance(node, ast.Starred) for node in self.parent.args)
-            )
+            return any(
+                dotted(node) in taken or "." in dotted(node) or self._is_from_double(node) for node in spreads
+            ) and (culprit is None or any(isinstance(node, ast.Starred) for node in self.parent.args))
         if culprit.node not in spreads:
             return False
         texts = [self.scope.module.text]
         if dotted(culprit.node) in taken:
             texts = [self.scope.text, *(ast.unparse(call) for call, _, _ in self.api.callers(self.scope) or ())]
         return not any(re.search(rf"""['"]{culprit.name}['"]|\b{culprit.name}=""", text) for text in texts)
+
+    def _is_from_double(self, node: ast.expr) -> bool:
+        with self.api.aside() as trail:
+            self.api.infer(node, self.frame)
+        return trail.double is not None
 
     def use(self, real: Real) -> Use:
         api, op = self.api, self.site.op
@@ -160,7 +166,8 @@ class Binding:
                 use.contexts = contexts(self.node, self.scope)
             case Op.WRITE if isinstance(use.found, Absent):
                 use.is_augmented = isinstance(self.parent, ast.AugAssign)
-                use.is_read_back = api.project.search.reads(self.member)
+                # Python itself reads the special names.
+                use.is_read_back = is_special(self.member) or api.project.search.reads(self.member)
             case Op.PROBE:
                 use.lacks_fallback = guards.lacks_fallback(self.parent, self.scope)
             case Op.TRUTH if isinstance(real, Function):

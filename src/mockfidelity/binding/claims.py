@@ -17,6 +17,7 @@ from mockfidelity.api.reals import (
     Real,
     Routine,
     Unknown,
+    arms,
     each,
     is_of,
     is_settled,
@@ -41,7 +42,9 @@ def claimed(api: Binder, claim: Claim, is_called: bool) -> Real:
     if not claim.steps:
         return _called(api, real) if is_called else each(real, as_instance)
     for step in claim.steps:
-        if step == "()":
+        if step == "()" and claim.how is How.SPEC and plays_two_parts(callee := _called(api, real)):
+            real = of_either_call(api.result(callee, UNKNOWN_ARGUMENTS))
+        elif step == "()":
             # An AsyncMock's return value is what awaiting the call gives.
             result = api.result(real, UNKNOWN_ARGUMENTS)
             real = each(
@@ -56,6 +59,16 @@ def _called(api: Binder, real: Real) -> Real:
     """A double of a class that is called may be playing the class, or one of its instances if those can be called."""
     instances = [as_instance(arm) for arm in solid(real) if isinstance(arm, ClassObject)]
     return union([real, *(made for made in instances if not isinstance(api.member(made, "__call__"), Absent))])
+
+
+def plays_two_parts(callee: Real) -> bool:
+    return any(isinstance(arm, ClassObject) and as_instance(arm) in solid(callee) for arm in solid(callee))
+
+
+def of_either_call(result: Real) -> Real:
+    """Return what calling such a double gives, which is no surer than what the instances' `__call__` gives."""
+    is_open = any(isinstance(arm, Unknown) for arm in arms(result))
+    return Unknown("the double may be playing a class, or an instance that is called") if is_open else result
 
 
 def by_name(api: Binder, name: str, shown: tuple[str, ...]) -> Real:

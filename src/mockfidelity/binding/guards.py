@@ -59,7 +59,7 @@ def _local_guard(api: Binder, node: ast.AST, operand: ast.expr | None, scope: Sc
         if is_case and (dotted(parent.subject) in related or _ENVIRONMENT.search(ast.unparse(parent.subject) + " ")):
             return "a match statement"
     # A function that is defined under a test runs only where that test passed.
-    return _local_guard(api, scope.node, None, scope.parent, "") if scope.parent else ""
+    return _local_guard(api, scope.node, operand, scope.parent, "") if scope.parent else ""
 
 
 def _catches(node: ast.AST | None, exceptions: set[str]) -> bool:

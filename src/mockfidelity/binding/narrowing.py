@@ -1,4 +1,4 @@
-"""Narrow a variable by the `isinstance` tests and class patterns that lead to a use."""
+"""Narrow a variable by the `isinstance` tests, class patterns and awaitability tests that lead to a use."""
 
 from __future__ import annotations
 
@@ -7,14 +7,15 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from mockfidelity.api.fit import fits
-from mockfidelity.api.reals import Frame, Instance, Real, Unknown, arms, is_placeholder, solid, union
-from mockfidelity.api.scopes import Scope, dotted, end, start
+from mockfidelity.api.reals import Frame, Instance, Real, Unknown, arms, is_of, is_placeholder, solid, union
+from mockfidelity.api.scopes import Scope, dotted, end, last_name, start
 from mockfidelity.api.typehints import as_type
 from mockfidelity.binding.syntax import ancestry, conditions
 
 if TYPE_CHECKING:
     from mockfidelity.api.inference import Api
 
+_AWAITABILITY = ("isawaitable", "iscoroutine")
 UNREACHED = Unknown("an isinstance test keeps the real from this branch")
 
 
@@ -39,7 +40,20 @@ def class_tests(node: ast.expr, scope: Scope) -> list[tuple[ast.AST, ast.expr, b
     return [each for each in tests if not any(end(each[0]) < at <= start(node) for at in assigned)]
 
 
+def _is_awaited_if_need_be(node: ast.expr, scope: Scope) -> bool:
+    """Tell whether a use lies past a test such as `isawaitable(x)`, and outside the branch that deals with one."""
+    if not isinstance(node, ast.Name) or not scope.is_function or isinstance(scope.parents.get(node), ast.Await):
+        return False
+    calls = (call for name in _AWAITABILITY for call in scope.nodes(ast.Call, f"{name}({node.id})"))
+    tests = [c for c in calls if last_name(c) in _AWAITABILITY and [*map(dotted, c.args)] == [node.id]]
+    return any(end(test) <= start(node) and (test, True) not in conditions(node, scope) for test in tests)
+
+
 def narrowed(api: Api, node: ast.expr, frame: Frame, real: Real) -> Real:
+    pending = [arm for arm in arms(real) if is_of(arm, "typing.Coroutine")]
+    if pending and _is_awaited_if_need_be(node, frame.scope):
+        rest = [arm for arm in arms(real) if arm not in pending]
+        real = union(rest or [Unknown("production has awaited it by now, if it must be", injected=True)])
     for _, classes, outcome in reversed(class_tests(node, frame.scope)):
         with api.aside():
             listed = classes.elts if isinstance(classes, ast.Tuple) else [classes]

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from dataclasses import dataclass, field, replace
 
 from mockfidelity import rules
+from mockfidelity.api.containers import FILLED_BY_CALLEE
 from mockfidelity.api.naming import describe, scope_of
 from mockfidelity.api.reals import (
     Absent,
     Data,
+    Frame,
     Instance,
     Member,
     MemberKind,
@@ -147,6 +150,12 @@ def _excuse(binding: Binding, use: Use, objection: Objection) -> str:
         return f"it may be something other than {describe(use.real)}: {unfollowed}"
     if isinstance(use.found, Absent) and _is_own_mixin(binding, use.real):
         return f"the class that mixes in {describe(use.real)} may supply {use.found.name}"
+    if (
+        objection.rule is Rule.KIND_MISMATCH
+        and isinstance(use.found, Member)
+        and _is_only_annotated(binding, use.found)
+    ):
+        return f"only its annotation says that {use.found.name} cannot be called"
     if objection.rule in (Rule.BAD_CALL, Rule.WRONG_ARGUMENT_TYPE) and objection.culprit:
         keyword = objection.culprit.name
         if objection.culprit.node and (
@@ -162,9 +171,23 @@ def _is_own(real: Real) -> bool:
     return isinstance(real, Instance) and real.cls.module.is_project
 
 
+def _is_on_self(binding: Binding) -> bool:
+    return binding.operand is not None and dotted(binding.operand) == binding.scope.receiver_name != ""
+
+
 def _is_own_mixin(binding: Binding, real: Real) -> bool:
-    is_self = binding.operand is not None and dotted(binding.operand) == binding.scope.receiver_name != ""
-    return is_self and isinstance(real, Instance) and real.cls.name.lower().endswith("mixin")
+    return _is_on_self(binding) and isinstance(real, Instance) and real.cls.name.lower().endswith("mixin")
+
+
+def _is_only_annotated(binding: Binding, found: Member) -> bool:
+    """Tell whether a class's own property hands on something that cannot be followed. The double stands for that."""
+    if found.kind is not MemberKind.PROPERTY or not (found.scope and found.scope.module.is_project):
+        return False
+    if not isinstance(found.node, ast.FunctionDef) or not _is_on_self(binding):
+        return False
+    getter = found.scope.child(found.node)
+    values = [binding.api.infer(node.value, Frame(getter)) for node in getter.index.returns if node.value]
+    return any(isinstance(arm, Unknown) for value in values for arm in arms(value))
 
 
 def _unfollowed(binding: Binding, real: Real) -> str:
@@ -172,7 +195,8 @@ def _unfollowed(binding: Binding, real: Real) -> str:
     is_plain = isinstance(real, Instance) and real.cls.module.name == "builtins"
     if binding.trail.claimed or not (is_plain or _is_own(real)):
         return ""
-    return next((arm.reason for arm in doubts(binding.real) if arm not in (SEEN_ELSEWHERE, ONLY_LEARNED)), "")
+    others = [*doubts(binding.real), *[FILLED_BY_CALLEE] * (FILLED_BY_CALLEE in arms(binding.real))]
+    return next((arm.reason for arm in others if arm not in (SEEN_ELSEWHERE, ONLY_LEARNED)), "")
 
 
 def _may_be_placeholder(binding: Binding, real: Real) -> bool:
