@@ -47,6 +47,7 @@ LIBRARIES = {
             return Option(**settings)
         class Agent:
             def get(self) -> Base:
+                ":rtype: tricky.Base"
                 return self.request()
             def request(self) -> Base: ...
         class Front:
@@ -480,10 +481,10 @@ SCENARIOS = {
             app.first_function("")
     """,
     "override_that_decides_a_librarys_result": """
-        import json, tricky
+        import tricky
         class Decoding(tricky.Agent):
             def request(self):
-                return json.loads("{}")
+                return tricky.later()
         class Plain(tricky.Agent): pass
         def look_up(decoding: Decoding, plain: Plain):
             decoding.get()["id"]  # unverified

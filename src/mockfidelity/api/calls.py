@@ -15,6 +15,7 @@ from mockfidelity.api.reals import (
     ANY_ARGUMENTS,
     CYCLE,
     NEVER,
+    UNKNOWN_ARGUMENTS,
     Arguments,
     ClassObject,
     Form,
@@ -169,12 +170,15 @@ def _one_result(api: Api, function: Function, signature: Signature, arguments: A
     is_generator = bool(body.nodes((ast.Yield, ast.YieldFrom), "yield"))
 
     flow = partial(_from_body, api, function, arguments)
-    if scope.node.returns is None:
-        real = flow()
-    elif override := _deferred_to(function):
-        real = flow()
+    if function.receiver and (override := _deferred_to(function)):
+        with api.aside():
+            real = api.result(api.attribute(function.receiver, override), UNKNOWN_ARGUMENTS)
+            if isinstance(body.node, ast.AsyncFunctionDef):
+                real = protocols.outcome(api, real, Op.AWAIT)
         if any(isinstance(arm, Unknown) for arm in arms(real)):
             real = Unknown(f"the project's own {override} decides what {body.qualname} returns")
+    elif scope.node.returns is None:
+        real = flow()
     else:
         real = _solved(api, signature, arguments, function)
         if not function.overloads:
@@ -190,7 +194,7 @@ def _one_result(api: Api, function: Function, signature: Signature, arguments: A
 
 
 def _deferred_to(function: Function) -> str:
-    """Name the project's override whose result a library's method returns, whatever that method's annotation says."""
+    """Name the project's override whose result a library's method returns, whatever that method declares."""
     scope, receiver = function.scope, function.receiver
     if scope.module.is_project or not isinstance(receiver, Instance) or not receiver.cls.module.is_project:
         return ""
