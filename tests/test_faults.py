@@ -1,6 +1,7 @@
 """When something cannot be checked, the run says why, and its tests are left alone."""
 
 import sys
+from textwrap import dedent
 
 import pytest
 
@@ -140,3 +141,21 @@ def test_no_report_or_cache_holds_a_value_nor_a_report_an_absolute_path(project)
         assert str(int("hunter2secret", 36)).encode() not in content
     for content in written:
         assert not any(folder.encode() in content for folder in (str(project.path), sys.prefix, sys.base_prefix))
+
+
+@pytest.mark.parametrize(("optimize", "rules"), [(-1, ["invented-attribute"]), (2, [])])
+def test_another_tools_loader_hides_only_the_modules_that_it_changes(project, optimize, rules):
+    conftest = f"""
+        import importlib.machinery as machinery, sys
+        class Loader(machinery.SourceFileLoader):
+            def source_to_code(self, data, path, *rest, **more):
+                return super().source_to_code(data, path, _optimize={optimize})
+        sys.path_hooks.insert(0, machinery.FileFinder.path_hook(
+            (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES), (Loader, [".py"])))
+        sys.path_importer_cache.pop(__file__.rpartition("conftest")[0][:-1])
+        sys.dont_write_bytecode = True
+    """
+    project.write({"conftest.py": conftest})
+    result = project.run(app=f'"""Mail."""\n{dedent(SMTP_APP)}', test=SMTP_TEST)
+    assert result.rules == rules
+    assert ("app.py is not watched: Loader compiles it in a way of its own" in result.output) == (not rules)

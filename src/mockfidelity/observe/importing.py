@@ -140,7 +140,7 @@ class Importer:
             path = loader.path
             if type(path) is not str or self._files.role(path) is not Role.PRODUCTION:
                 return code
-            return self._watched(path, loader) or code
+            return self._watched(path, loader if self._is_altered(loader, path, code) else None) or code
 
         self._replace(SourceFileLoader, "get_code", get_watched_code)
         for name in self._awaited.keys() & sys.modules.keys():
@@ -188,13 +188,33 @@ class Importer:
         twins: dict[tuple[str, object], tuple[CodeType, CodeType]] = {}
         for path in sorted(paths - self.loaded):
             if self._files.role(path) is Role.PRODUCTION and (watched := self._watched(path, None)):
-                twins.update(_twins(path, watched))
+                twins.update(_twins(path, self._plain(path), watched))
         for function in [found for found in gc.get_objects() if type(found) is FunctionType] if twins else ():
             code = function.__code__
             plain, watched = twins.get((code.co_filename, _position(code)), (None, None))
             # Code that another tool has rewritten is not ours to replace.
             if watched is not None and plain == code:
                 function.__code__ = watched
+
+    def _plain(self, path: str) -> CodeType:
+        """Return a file's code as Python compiles it. Python's own bytecode goes by times, and may be stale."""
+        slot, source = f"{path} {_COMPILER} plain", read_bytes(path)
+        stored = self._cache.get(slot, MAGIC_NUMBER + source)
+        if stored is None:
+            stored = dumps(_compiled(source, path))
+            self._cache.put(slot, MAGIC_NUMBER + source, stored)
+        code: CodeType = loads(stored)
+        return code
+
+    def _is_altered(self, loader: SourceFileLoader, path: str, code: CodeType | None) -> bool:
+        """beartype's loader serves every module once any package turns it on, but leaves most as they are."""
+        if _functions(loader.get_data, loader.source_to_code) == _STANDARD:
+            return False
+        try:
+            return code != self._plain(path)
+        except Exception:
+            # The loader reads something that Python cannot, and `_watched` says so if we cannot either.
+            return True
 
     def _watched(self, path: str, loader: SourceFileLoader | None) -> CodeType | None:
         self.loaded.add(path)
@@ -211,7 +231,7 @@ class Importer:
         if len(source) > MAX_SOURCE_BYTES:
             raise _UnwatchableError(f"it is over {MAX_SOURCE_BYTES:,} bytes")
         may_branch = _may_branch()
-        if loader is not None and _functions(loader.get_data, loader.source_to_code) != _STANDARD:
+        if loader is not None:
             source = loader.get_data(path)
             return self._gated(path, "", *_rewritten(_transformed(loader, source, path), source, path, may_branch))
         checksum = digest(MAGIC_NUMBER, bytes([may_branch]), source)
@@ -262,10 +282,10 @@ def _rewritten(
     return _compiled(tree, path), gates, frozenset(_WORDS(source.decode(errors="replace")))
 
 
-def _twins(path: str, watched: CodeType) -> dict[tuple[str, object], tuple[CodeType, CodeType]]:
+def _twins(path: str, original: CodeType, watched: CodeType) -> dict[tuple[str, object], tuple[CodeType, CodeType]]:
     """Pair each function's plain code with its watched code. Lambdas that share a line cannot be told apart."""
     plain: dict[object, list[CodeType]] = {}
-    for code in _nested(_compiled(read_bytes(path), path)):
+    for code in _nested(original):
         plain.setdefault(_position(code), []).append(code)
     twins: dict[tuple[str, object], tuple[CodeType, CodeType]] = {}
     # A lambda is there twice, and the watched one comes first.
