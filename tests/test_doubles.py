@@ -148,3 +148,26 @@ def test_the_collection_pass_warns_and_runs_no_test(project):
     assert {finding["severity"] for finding in result.findings} == {"warning"}
     assert result.code == 0
     assert "warning: invented-setter" in result.output
+
+
+def test_productions_own_object_can_stand_in_but_its_workings_are_no_uses(project):
+    app = """
+        import httpx
+        class Reply:
+            def __init__(self): self.ok, self.notes = True, ["fine"]
+            def first(self): return self.notes[0].upper()
+        def is_up():
+            reply = httpx.get("u")
+            return reply.ok
+        def remark(make): return make().first().lower()
+    """
+    test = """
+        from unittest.mock import patch
+        import app
+        def test_up():
+            with patch("httpx.get", return_value=app.Reply()):
+                app.is_up(), app.remark(lambda: app.Reply())
+    """
+    result = project.run(app=app, test=test)
+    assert [(found["rule"], found["used_at"]) for found in result.findings] == [("wrong-value-type", "app.py:7")]
+    assert not {"notes", "upper", "lower"} & {use["member"] for use in result.report["uses"]}

@@ -159,6 +159,26 @@ def test_a_fake_is_seen_late_in_a_loop_and_late_in_a_long_expression(project):
     assert [use["member"] for use in project.run(app=app, test=test).report["uses"]] == ["close", "name"]
 
 
+def test_a_double_is_seen_where_the_same_call_has_so_far_been_real(project):
+    app = """
+        import functools, textwrap
+        def logged(function):
+            return functools.wraps(function)(lambda *args: function(*args))
+        def tidy(text): return textwrap.dedent(text)
+        def apply(step, text): return step(text)
+    """
+    test = """
+        import textwrap, app
+        from unittest.mock import create_autospec, patch
+        def test_real(): app.tidy(""), app.apply(app.logged(textwrap.dedent), "")
+        def test_doubled():
+            with patch("textwrap.dedent"):
+                app.tidy("")
+            app.apply(app.logged(create_autospec(textwrap.dedent)), "")
+    """
+    assert {use["used_at"] for use in project.run(app=app, test=test).report["uses"]} >= {"app.py:4", "app.py:5"}
+
+
 def test_a_run_without_us_never_loads_rewritten_code(project):
     test = """
         import inspect, app

@@ -50,6 +50,7 @@ class Doubles:
         self._files, self._patches = files, patches
         self._bindings = dict(bindings)
         self.sorts: dict[int, Sort] = {}
+        self.own_classes: set[str] = set()
 
     def sort(self, cls: type) -> Sort:
         sort = self.sorts.get(id(cls))
@@ -59,6 +60,8 @@ class Doubles:
                 sort.double = Double(Kind.NAMESPACE, Evidence(None, class_name(cls)))
             elif self._is_fake(cls) and not sort.is_mock:
                 sort.double = self._fake(cls)
+            elif self._role(modules.get(module_of(cls))) is Role.PRODUCTION:
+                self.own_classes.add(sort.path)
             self.sorts[id(cls)] = sort
         return sort
 
@@ -92,12 +95,12 @@ class Doubles:
             return instance._replace(kind=Kind.CLASS) if instance and instance.kind is Kind.FAKE else None
         return None
 
-    def _is_test_module(self, module: object) -> bool:
+    def _role(self, module: object) -> Role:
         file = own_dict(module).get("__file__")
-        return type(file) is str and self._files.role(file) is Role.TEST
+        return self._files.role(file) if type(file) is str else Role.FOREIGN
 
     def _is_fake(self, cls: type) -> bool:
-        return id(cls) in DECLARED or self._is_test_module(modules.get(module_of(cls)))
+        return id(cls) in DECLARED or self._role(modules.get(module_of(cls))) is Role.TEST
 
     def place(self, function: FunctionType) -> Place:
         return Place(self._files.name(function.__code__.co_filename), function.__code__.co_firstlineno)
@@ -125,7 +128,7 @@ class Doubles:
 
     def _module(self, module: ModuleType) -> Double | None:
         names = own_dict(module)
-        if (names.get("__spec__") is None and "__file__" not in names) or self._is_test_module(module):
+        if (names.get("__spec__") is None and "__file__" not in names) or self._role(module) is Role.TEST:
             return Double(Kind.MODULE, Evidence(None, f"stub module {inspection.path_of(module)}"))
         return None
 

@@ -17,15 +17,17 @@ __builtins__ = private_builtins()
 
 T = TypeVar("T")
 
-# A gate shuts once its expression has run this often in a row and shown nothing new, so that a hot loop runs
-# production's own code. It is quicker to shut in a test that has not yet made a mock or a patch, or shown a double.
+# A gate shuts once its expression has run this often in one test, so that a hot loop runs production's own code.
+# It is quicker to shut while the test has not made a mock or a patch, or shown a double.
 PATIENCE, PATIENCE_WITHOUT_DOUBLES = 200, 20
+# Each mock, patch or new sighting is good for this many more runs. Some loops make a mock every time round.
+RENEWED_PATIENCE = 5
 
 
 class Spot:
     """A site, with what is under way at it."""
 
-    __slots__ = ("calls", "feeder", "is_own", "is_variable", "key", "last", "reals", "seen", "site")
+    __slots__ = ("calls", "feeder", "is_own", "is_variable", "key", "last", "real_call", "reals", "seen", "site")
 
     def __init__(self, file: str, row: Row, gates: list[Gate]) -> None:
         line, column, end_line, end_column, op, member, self.key, name, self.last, feeder = row
@@ -35,6 +37,8 @@ class Spot:
         self.seen: Observation | None = None
         self.calls: dict[int, Observation] = {}
         self.reals: set[str] = set()
+        # The receiver's class and the callee's code in the latest real call, a repeat of which shows nothing new.
+        self.real_call: tuple[str, object] = ("", None)
 
 
 _OPS = {op.value: op for op in Op}
@@ -72,7 +76,9 @@ class Gate(bytearray):
                 counted = (spot.site for spot in self.spots if spot.site.op is not _PASS)
                 self.operands = sum(1 + (site.op is _CALL and site.member != "") for site in counted)
                 recorder.gates.append(self)
-            self.round, self.patience = recorder.round, self.operands * recorder.patience
+            if self.round < recorder.first_round:
+                self.patience = self.operands * recorder.patience
+            self.round, self.patience = recorder.round, max(self.patience, self.operands * RENEWED_PATIENCE)
         self.patience -= 1
         if self.patience >= 0 and recorder.test is not None:
             return True

@@ -47,6 +47,8 @@ def find_in_class(cls: type, name: str) -> tuple[type | None, Any]:
 
 
 def own_dict(value: object) -> Mapping[str, Any]:
+    if type(value) is ModuleType:
+        return value.__dict__
     if is_a(value, type):
         return class_dict(value)  # type: ignore[no-any-return]
     descriptor = find_in_class(type(value), "__dict__")[1]

@@ -54,7 +54,10 @@ class Handed(NamedTuple):
 
 
 class Recorder:
-    """`test` is the running test's id, and nothing is recorded while it is None."""
+    """`test` is the running test's id, and nothing is recorded while it is None.
+
+    A `round` begins whenever gates reopen. One that last ran before `first_round` gets its whole `patience` anew.
+    """
 
     def __init__(self, files: Files, bindings: Iterable[tuple[str, str]], learns: bool = False) -> None:
         self.patches = Patches(files, self.reopen, self.fault)
@@ -62,7 +65,7 @@ class Recorder:
         self.learner = Learner(files, self.patches, self.doubles.is_double) if learns else None
         self.called: set[str] = set()
         self.test: str | None = None
-        self.round, self.patience = 0, PATIENCE
+        self.round, self.first_round, self.patience = 0, 0, PATIENCE
         self.gates: list[Gate] = []
         self.shut: list[Gate] = []
         self.handed: dict[int, Handed] = {}
@@ -80,8 +83,10 @@ class Recorder:
         self.reopen(PATIENCE_WITHOUT_DOUBLES)
 
     def reopen(self, patience: int = PATIENCE) -> None:
-        """Watch every site afresh, since something has happened that may bring a new double to it."""
-        self.round, self.patience = self.round + 1, patience
+        """Watch every site again, since something has happened that may bring a new double to it."""
+        self.round += 1
+        if PATIENCE_WITHOUT_DOUBLES in (patience, self.patience):
+            self.first_round, self.patience = self.round, patience
         try:
             while self.shut and self.test is not None:
                 self.shut.pop().isascii = None
@@ -121,7 +126,7 @@ class Recorder:
         giver = self._giver(spot, value) if id(value) in self.handed or spot.feeder is not None else None
         if double is not None:
             self._double_operand(spot, value, double, giver)
-        elif giver is not None:
+        elif giver is not None and not spot.is_own:
             self._value_operand(spot, value, giver)
         elif self.patches.forced and (patch := self.patches.forced.get((id(value), spot.site.member))):
             root = patch.claim and Root(spot.site, patch.claim._replace(steps=()), True)
@@ -197,12 +202,19 @@ class Recorder:
             self._record(seen)
 
     def callee(self, spot: Spot, value: Any) -> None:
-        seen = spot.seen if spot.site.member else None
+        seen, receiver = spot.seen if spot.site.member else None, self._receivers.pop(spot, "")
+        function = value.__func__ if type(value) is MethodType else value
+        # A wrapper shares its code with others, and only its attributes tell what it wraps.
+        code: object = type(function) is FunctionType and not function.__dict__ and function.__code__
+        if type(function) is BuiltinFunctionType and receiver:
+            code = BuiltinFunctionType
+        is_repeat = code is spot.real_call[1] and receiver == spot.real_call[0]
+        if is_repeat and spot.seen is None and not spot.calls and id(value) not in self.patches.installed:
+            return
         sort = self.doubles.sorts.get(id(type(value))) or self.doubles.sort(type(value))
         double = None
         if sort.varies or sort.double or id(value) in self.patches.installed:
             double = self.doubles.identify(value, sort)
-        receiver = self._receivers.pop(spot, "")
         if double is not None and (seen is None or seen.sighting.kind is Kind.VALUE):
             seen = self._double_callee(spot, value, double, receiver)
         elif double is not None and seen is not None and seen.sighting.supply is Supply.FORCED:
@@ -211,10 +223,11 @@ class Recorder:
         if seen is None:
             if self.test is not None:
                 self._real_callee(spot, value, receiver)
+                if code and double is None and spot.seen is None and not self.learner:
+                    spot.real_call = (receiver, code)
             if spot.calls:
                 spot.calls.pop(id(_getframe(2)), None)
             return
-        function = value.__func__ if type(value) is MethodType else value
         if double is not None and double.kind is Kind.FUNCTION and type(function) is FunctionType:
             names = inspection.parameters(function, function is not value)
             seen = seen._replace(sighting=seen.sighting._replace(parameters=names))
@@ -281,7 +294,10 @@ class Recorder:
             self._record(Observation(seen.sighting.answered(found), seen.double, seen.bound))
         elif spot.site.op is Op.PROBE and (value is False or value is None):
             return
-        root = seen.sighting.root
+        root, operand = seen.sighting.root, seen.sighting.value
+        # Production's own object may stand in for another, but what it holds and returns is production's doing.
+        if operand is not None and operand.type in self.doubles.own_classes:
+            return
         # A subclass of a real keeps the real's own state in its attributes, and that is no double.
         if not (seen.sighting.supply is Supply.ATTRIBUTE and root and root.claim.how is How.BASE and not is_double):
             self._hand(value, seen)
