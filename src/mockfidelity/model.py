@@ -221,8 +221,7 @@ class Observed(NamedTuple):
     called: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Dependency:
+class Dependency(NamedTuple):
     """Where a real comes from: a distribution, "stdlib" or "project". `pinned` is set where the pin differs."""
 
     name: str
@@ -237,8 +236,7 @@ PROJECT = "project"
 STDLIB = "stdlib"
 
 
-@dataclass(frozen=True)
-class Hint:
+class Hint(NamedTuple):
     text: str
     names: tuple[str, ...] = ()
 
@@ -298,8 +296,7 @@ class Judgement(NamedTuple):
     dependencies: tuple[tuple[str, Dependency], ...] = ()
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """Where a project's files are. See `mockfidelity.layout` for what counts as production."""
 
     root: str
@@ -308,8 +305,7 @@ class Layout:
     test_files: tuple[str, ...] = ("test_*.py", "*_test.py")
 
 
-@dataclass(frozen=True)
-class Environment:
+class Environment(NamedTuple):
     """The Python whose installed packages are the reals."""
 
     python: str

@@ -8,7 +8,6 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from hashlib import sha256
 from time import time_ns
 
@@ -79,7 +78,7 @@ def stamped(receipt: Receipt, root: str, names: Iterable[str], since: int | None
 def present(receipt: Receipt, layout: Layout, root: str) -> Receipt:
     """Return a receipt as it would be if it were made here and now."""
     return stamped(
-        receipt, root, (*project_files(replace(layout, root=root)), *receipt.files, BASELINE), None, Cache(None)
+        receipt, root, (*project_files(layout._replace(root=root)), *receipt.files, BASELINE), None, Cache(None)
     )
 
 

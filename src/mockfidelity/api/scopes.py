@@ -263,12 +263,10 @@ class Index:
             for argument in all_arguments(scope.node.args):
                 self._add(argument.arg, Source.PARAMETER, argument, (0, 0), None)
         self._statements(scope.node.body, None)
-        self._expressions_done = False
+        if scope.is_function or scope.module.is_project:
+            self._expressions()
 
     def definitions(self, name: str) -> list[Definition]:
-        if not self._expressions_done and (self._scope.is_function or self._scope.module.is_project):
-            self._expressions_done = True
-            self._expressions()
         return self.names.get(name, [])
 
     def _add(self, name: str, source: Source, node: Any, at: Position, block: Block | None, **more: Any) -> None:

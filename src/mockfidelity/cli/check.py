@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from mockfidelity.cache import Cache
@@ -72,7 +71,7 @@ def _compare(arguments: argparse.Namespace, report: Report, root: Path) -> tuple
         cache.flush()
     except OSError as error:
         _say(f"the cache could not be saved, so the next check will be no faster: {error}")
-    found = changes.compared(report, judgement, target, Files(replace(report.setup.layout, root=root.as_posix())))
+    found = changes.compared(report, judgement, target, Files(report.setup.layout._replace(root=root.as_posix())))
     after = doubled(found.uses) | {name: target.versions[name] for name in before}
     notes = wording.notes(found, before, after, [each.name for each in asked], skipped)
     # It carries no receipt, since no test ran against these versions.

@@ -18,7 +18,7 @@ from mockfidelity.binding import syntax
 from mockfidelity.binding.binder import Binder, Leeway, Project
 from mockfidelity.binding.bound import Binding, operand_of
 from mockfidelity.binding.learned import Learned
-from mockfidelity.judge import fakes, hearing, targets
+from mockfidelity.judge import fakes, hearing, targets, wording
 from mockfidelity.judge.hearing import Hearing
 from mockfidelity.judge.second_look import SecondLook
 from mockfidelity.judge.write_up import WriteUp, once_each, one_per_cause, place_of
@@ -127,7 +127,7 @@ class Bench:
         if not isinstance(module, Module):
             return module.reason
         node, scope = syntax.locate(module, site)
-        return f"{site.file} has changed since it ran" if node is None else (node, scope)
+        return f"{site.file} {wording.EDITED}" if node is None else (node, scope)
 
     def _survey(self, observations: Sequence[Observation]) -> None:
         """Tell the binder where doubles and reals were seen."""

@@ -6,7 +6,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
@@ -54,7 +54,7 @@ def open_api(adapters: Sequence[str] = ()) -> Api:
     warnings.simplefilter("ignore")
     root, environment = Path.cwd().as_posix(), current_environment()
     path = tuple(dict.fromkeys([root, f"{root}/src", *environment.path]))
-    sources = Sources(Files(Layout(root)), replace(environment, path=path))
+    sources = Sources(Files(Layout(root)), environment._replace(path=path))
     faults: list[str] = []
     api = Api(Library(sources, loading.load(adapters, sources, faults)))
     if faults:

@@ -95,5 +95,5 @@ def _reached(report: Report, finding: Finding, uses: list[Judged]) -> Finding:
 def _with_pin(item: T, survey: Survey) -> T:
     standing = survey.standings.get(item.dependency.name) if item.dependency else None
     if item.dependency and standing and standing.differs:
-        return replace(item, dependency=replace(item.dependency, pinned=standing.differs))
+        return replace(item, dependency=item.dependency._replace(pinned=standing.differs))
     return item

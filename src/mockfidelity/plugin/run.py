@@ -73,7 +73,7 @@ class Run:
 
     def _case(self, **asked: Any) -> Case:
         options, environment = self._options, current_environment()
-        environment = replace(environment, path=tuple(dict.fromkeys([*self._path, *environment.path])))
+        environment = environment._replace(path=tuple(dict.fromkeys([*self._path, *environment.path])))
         return Case(
             options.layout, environment, adapters=options.adapters, import_seconds=options.import_seconds, **asked
         )
@@ -176,7 +176,7 @@ class Run:
             rule.value: severity.value if severity else "off" for rule, severity in self._options.settings.rules.items()
         }
         return Setup(
-            replace(case.layout, root="."), roots, case.adapters, rules, self._options.settings.ignore, case.shapes
+            case.layout._replace(root="."), roots, case.adapters, rules, self._options.settings.ignore, case.shapes
         )
 
     def _log(self, test: str, testimony: Testimony, text: str) -> None:

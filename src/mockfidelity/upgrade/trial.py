@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from mockfidelity.cache import Cache
@@ -32,8 +31,8 @@ def tried(
     # The project's own code goes first, as it did in the run.
     path = (*((root / folder).as_posix() for folder in setup.import_roots), *fetched, *base.path)
     case = Case(
-        replace(setup.layout, root=root.as_posix()),
-        replace(base, path=tuple(dict.fromkeys(path))),
+        setup.layout._replace(root=root.as_posix()),
+        base._replace(path=tuple(dict.fromkeys(path))),
         report.observed,
         adapters=setup.adapters,
         shapes=setup.shapes,

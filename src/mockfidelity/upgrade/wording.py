@@ -16,7 +16,7 @@ def with_old_definition(change: Change) -> Finding:
     if change.before is None:
         return finding
     was = f"in {change.dependency or 'the report'} it was: {change.before.text}"
-    hint = replace(finding.hint, text=f"{finding.hint.text}; {was}") if finding.hint else Hint(was)
+    hint = finding.hint._replace(text=f"{finding.hint.text}; {was}") if finding.hint else Hint(was)
     return replace(finding, hint=hint)
 
 
