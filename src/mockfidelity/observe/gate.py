@@ -82,13 +82,17 @@ class Gate(bytearray):
         self.patience -= 1
         if self.patience >= 0 and recorder.test is not None:
             return True
-        self.isascii = True
+        self.isascii, self.patience = True, 0
         recorder.shut.append(self)
         return False
 
     def see(self, value: T, index: int) -> T:
         try:
-            if self.isascii is None and self._spend():
+            # Most operands come this way, so it spares them the call to `_spend`.
+            if self.patience > 0 and self.round == self.recorder.round:
+                self.patience -= 1
+                self.recorder.operand(self.spots[index], value)
+            elif self.isascii is None and self._spend():
                 self.recorder.operand(self.spots[index], value)
             else:
                 self.spots[index].seen = None

@@ -61,11 +61,11 @@ def own_dict(value: object) -> Mapping[str, Any]:
 
 def path_of(value: Any) -> str:
     """Return the dotted name of a module, class or function, or else of the value's class."""
-    if is_a(value, type):
-        return class_path(value)
-    if is_a(value, ModuleType):
+    if type(value) is ModuleType or is_a(value, ModuleType):
         name = own_dict(value).get("__name__")
         return name if type(name) is str else ""
+    if is_a(value, type):
+        return class_path(value)
     if type(value) is FunctionType or type(value) is type(len):
         return f"{value.__module__}.{value.__qualname__}"
     return class_path(type(value))

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -65,24 +66,30 @@ def _names_us(specs: object) -> bool:
     return any(str(name).strip() == NAME for name in names)
 
 
+@contextmanager
+def _importing_ourselves() -> Iterator[None]:
+    """pytest would rewrite the assertions of every module in this distribution, which takes longer than a run."""
+    finders = sys.meta_path[:]
+    sys.meta_path[:] = [finder for finder in finders if type(finder).__name__ != "AssertionRewritingHook"]
+    try:
+        yield
+    finally:
+        sys.meta_path[:] = finders
+
+
 def _start(config: pytest.Config, requested: bool) -> Run:
     if _RUN not in config.stash:
         # pytest reads the early options before it loads the plugins that a conftest names.
         for name, value in vars(config.option).items():
             if name.startswith(NAME):
                 vars(config.known_args_namespace).setdefault(name, value)
-        # pytest would rewrite the assertions of every module in this distribution, which takes longer than a run.
-        finders = sys.meta_path[:]
-        sys.meta_path[:] = [finder for finder in finders if type(finder).__name__ != "AssertionRewritingHook"]
-        try:
+        with _importing_ourselves():
             from mockfidelity.pausing import CollectorPaused
 
             with CollectorPaused():
                 from mockfidelity.plugin.run import Run
 
                 config.stash[_RUN] = Run(config)
-        finally:
-            sys.meta_path[:] = finders
         config.pluginmanager.register(config.stash[_RUN], "mockfidelity-run")
     config.stash[_RUN].requested |= requested
     return config.stash[_RUN]
@@ -160,4 +167,5 @@ def pytest_runtestloop(session: pytest.Session) -> Generator[None, object, objec
         return (yield)
     finally:
         if _RUN in session.config.stash:
-            session.config.stash[_RUN].conclude(session)
+            with _importing_ourselves():
+                session.config.stash[_RUN].conclude(session)
