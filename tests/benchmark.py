@@ -1,13 +1,16 @@
 """Measure what checking costs: `python tests/benchmark.py [loop] [installed] [scale]`.
 
-Times are CPU seconds, children included, and the best of several runs with a warm cache. Needs a Unix.
+Times are CPU seconds with a warm cache. A shared machine's speed can halve from one second to the next, so the plain
+and the checked run go at once and take turns on one core. A ratio is the median of several such pairs. Needs Linux.
 """
 
 import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 CHECKED = ("-p", "mockfidelity")
@@ -77,23 +80,23 @@ def run(folder, *arguments):
         _, status, usage = os.wait4(process.pid, 0)
     if status or (arguments and ("of doubles" not in output or "note:" in output)):
         sys.exit(output)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**10
 
 
 def compare(files, rounds):
     """Return the ratio of checked to plain time, and the extra megabytes."""
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(2) as pool:
         for name, text in files.items():
             Path(folder, name).write_text(text)
         run(folder, *CHECKED)
-        pairs = [(run(folder), run(folder, *CHECKED)) for _ in range(rounds)]
-    plain, checked = (min(side) for side in zip(*pairs, strict=True))
-    return checked[0] / plain[0], checked[1] - plain[1]
+        pairs = [list(pool.map(lambda arguments: run(folder, *arguments), [(), CHECKED])) for _ in range(rounds)]
+    ratio = median(checked[0] / plain[0] for plain, checked in pairs)
+    return ratio, max(checked[1] - plain[1] for plain, checked in pairs)
 
 
 def loop():
     for name, source in LOOPS.items():
-        ratio, _ = compare({"app.py": source, "test_app.py": "import app\ndef test_work(): assert app.work()"}, 5)
+        ratio, _ = compare({"app.py": source, "test_app.py": "import app\ndef test_work(): assert app.work()"}, 3)
         print(f"hot loop, {name}: {ratio:.2f}x (target 1.3x)")
 
 
@@ -152,5 +155,6 @@ if __name__ == "__main__":
     measures = {measure.__name__: measure for measure in (loop, installed, scale)}
     if unknown := set(sys.argv[1:]) - set(measures):
         sys.exit(f"unknown measure {min(unknown)!r}: choose from {', '.join(measures)}")
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     for name in sys.argv[1:] or measures:
         measures[name]()
