@@ -277,11 +277,14 @@ SCENARIOS = {
             def __call__(self, request): raise NotImplementedError
         class Stream:
             def stop(self): ...
-        def stream_with(start, make):
+        class Opener:
+            def __call__(self, request): "Open a stream."
+        def stream_with(start, make, reopen):
             start("request").cancel()  # unverified
+            reopen("request").cancel()  # unverified
             make().cancel()  # invented-attribute
         ---
-        app.stream_with(Mock(spec=app.Streamer), Mock(spec=app.Stream))
+        app.stream_with(Mock(spec=app.Streamer), Mock(spec=app.Stream), Mock(spec=app.Opener))
     """,
     "promise_or_the_real_thing": """
         class Promise: pass

@@ -67,7 +67,8 @@ def plays_two_parts(callee: Real) -> bool:
 
 def of_either_call(result: Real) -> Real:
     """Return what calling such a double gives, which is no surer than what the instances' `__call__` gives."""
-    is_open = any(isinstance(arm, Unknown) for arm in arms(result))
+    # An abstract `__call__` seems to give None.
+    is_open = not all(map(solid, arms(result)))
     return Unknown("the double may be playing a class, or an instance that is called") if is_open else result
 
 
