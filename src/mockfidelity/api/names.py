@@ -69,7 +69,7 @@ def resolve(api: Api, name: str, at: Position, frame: Frame, as_type: bool = Fal
     current, module = frame, frame.scope.module
     while parent := current.scope.parent:
         scope = current.scope
-        definitions = scope.index.names.get(name, []) if as_type else scope.index.definitions(name)
+        definitions = scope.index.definitions(name)
         if as_type:
             # A field or a parameter called `date` does not hide the type `date`.
             definitions = [d for d in definitions if d.source in _TYPE_SOURCES]

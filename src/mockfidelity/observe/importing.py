@@ -262,7 +262,7 @@ class Importer:
             code = get_code_object(function)
             if code is None or not any(type(c) is Gate for inner in _nested(code) for c in inner.co_consts):
                 return code
-            plain = _compiled(read_bytes(code.co_filename), code.co_filename)
+            plain = self._plain(code.co_filename)
             alike = [twin for twin in _nested(plain) if _position(twin) == _position(code)]
             # Lambdas can share a line, but not their columns.
             return min(alike, key=lambda twin: len({*twin.co_positions()} - {*code.co_positions()}), default=code)
