@@ -22,7 +22,6 @@ _TEST_FILE = re.compile(
 _FOREIGN = frozenset({"site-packages", "dist-packages", "node_modules", "__pycache__", "__pypackages__"})
 _IMPORT_ROOTS = ("", "src/", "lib/")
 _INSTALLED = re.compile(r".*/(?:site|dist)-packages/(.*)")
-_UNTIDY = re.compile(r"/\.\.?(/|$)|.//|^\./|./$")
 # Files are classified while tests patch `os`, and pyfakefs also replaces every module's own names for its functions.
 _OS = SimpleNamespace(stat=os.stat, scandir=os.scandir, normpath=os.path.normpath, sep=os.sep)
 
@@ -43,7 +42,8 @@ def _exists(path: str) -> bool:
 
 def _slashed(path: str) -> str:
     path = path.replace(_OS.sep, "/")
-    return _OS.normpath(path).replace(_OS.sep, "/") if _UNTIDY.search(path) else path
+    is_untidy = "./" in path or "//" in path or path.endswith(("/", "/.", "/.."))
+    return _OS.normpath(path).replace(_OS.sep, "/") if is_untidy else path
 
 
 def _folded(path: str) -> str:

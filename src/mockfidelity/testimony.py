@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mockfidelity.learning import store
 from mockfidelity.learning.store import Lesson
-from mockfidelity.model import Evidence, Finding, Observation, Observed, Op, Place, Sighting, Site
+from mockfidelity.model import Evidence, Finding, Observation, Observed, Place, Sighting, Site
 from mockfidelity.plain import packed
 from mockfidelity.policy import Terms
 
@@ -36,7 +36,7 @@ class Testimony(NamedTuple):
     def observed(self) -> Observed:
         # A real matters only beside a double, so the rest need not make this run differ from the last.
         files = {observation.sighting.site.file for observation, _ in self.sightings}
-        reals = tuple(entry for entry in self.reals if entry[0].file in files and entry[0].op is not Op.PASS)
+        reals = tuple(entry for entry in self.reals if entry[0].file in files)
         return Observed(tuple(observation for observation, _ in self.sightings), reals, self.called)
 
     def attributed(self, finding: Finding) -> Finding:

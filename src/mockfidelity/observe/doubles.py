@@ -14,7 +14,17 @@ from mockfidelity.layout import Files, Role
 from mockfidelity.model import FAKE_NAME, SCAFFOLDING, Claim, Evidence, How, Kind, Place, Supply
 from mockfidelity.observe import inspection, private_builtins
 from mockfidelity.observe.declared import DECLARED
-from mockfidelity.observe.inspection import MISSING, class_dict, class_name, class_path, is_a, module_of, mro, own_dict
+from mockfidelity.observe.inspection import (
+    MISSING,
+    class_dict,
+    class_name,
+    class_path,
+    is_a,
+    mock_fields,
+    module_of,
+    mro,
+    own_dict,
+)
 from mockfidelity.observe.patches import MOCK_MODULES, Patches, is_automatic
 
 __builtins__ = private_builtins()
@@ -36,10 +46,10 @@ class Sort:
 
     __slots__ = ("double", "is_mock", "path", "varies", "watch")
 
-    def __init__(self, cls: type, forget: Any) -> None:
+    def __init__(self, cls: type, forget: Any, is_mock: bool) -> None:
         self.path = class_path(cls)
         self.watch = ref(cls, forget)
-        self.is_mock = any(class_name(b) == "NonCallableMock" and module_of(b) in MOCK_MODULES for b in mro(cls))
+        self.is_mock = is_mock
         self.varies = cls is FunctionType or cls is MethodType or cls is ModuleType
         self.varies |= self.is_mock or type.__subclasscheck__(type, cls)
         self.double: Double | None = None
@@ -55,15 +65,24 @@ class Doubles:
     def sort(self, cls: type) -> Sort:
         sort = self.sorts.get(id(cls))
         if sort is None:
-            sort = Sort(cls, partial(self.sorts.pop, id(cls)))
-            if cls is SimpleNamespace or (module_of(cls) in _MAKERS and not sort.is_mock):
-                sort.double = Double(Kind.NAMESPACE, Evidence(None, class_name(cls)))
-            elif self._is_fake(cls) and not sort.is_mock:
-                sort.double = self._fake(cls)
-            elif self._role(modules.get(module_of(cls))) is Role.PRODUCTION:
-                self.own_classes.add(sort.path)
+            sort = Sort(cls, partial(self.sorts.pop, id(cls)), self._is_mock(cls))
+            if not sort.is_mock:
+                sort.double = self._instances(cls, sort.path)
             self.sorts[id(cls)] = sort
         return sort
+
+    def _is_mock(self, cls: type) -> bool:
+        names = [*map(class_name, mro(cls))]
+        return "NonCallableMock" in names and module_of(mro(cls)[names.index("NonCallableMock")]) in MOCK_MODULES
+
+    def _instances(self, cls: type, path: str) -> Double | None:
+        if cls is SimpleNamespace or module_of(cls) in _MAKERS:
+            return Double(Kind.NAMESPACE, Evidence(None, class_name(cls)))
+        if self._is_fake(cls):
+            return self._fake(cls)
+        if self._role(modules.get(module_of(cls))) is Role.PRODUCTION:
+            self.own_classes.add(path)
+        return None
 
     def is_double(self, value: object) -> bool:
         sort = self.sort(type(value))
@@ -135,7 +154,7 @@ class Doubles:
     def _birthplace(self, mock: object) -> Place | None:
         """Return the line that made a mock, or that made the nearest of its ancestors to be made by hand."""
         for _ in range(_MAX_STEPS):
-            fields = own_dict(mock)
+            fields = mock_fields(mock)
             if not is_automatic(fields) or id(mock) in self._patches.installed:
                 break
             mock = fields["_mock_new_parent"]
@@ -147,7 +166,7 @@ class Doubles:
         steps: list[str] = []
         while mock is not None and len(steps) < _MAX_STEPS:
             birth, patch = self._patches.births.get(id(type(mock))), self._patches.installed.get(id(mock))
-            fields = own_dict(mock)
+            fields = mock_fields(mock)
             spec = fields.get("_spec_class")
             real = (birth and birth.spec) or (is_a(spec, type) and not self._is_fake(spec) and class_path(spec))  # type: ignore[arg-type]
             if real:

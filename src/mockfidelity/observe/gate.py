@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from marshal import loads
 from sys import _getframe
+from types import MethodType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from mockfidelity.model import Observation, Op, Site
@@ -24,123 +26,177 @@ PATIENCE, PATIENCE_WITHOUT_DOUBLES = 200, 20
 RENEWED_PATIENCE = 5
 
 
+def unknown() -> object:
+    """Stands for a weak reference to something that no operand is."""
+    return Spot
+
+
 class Spot:
-    """A site, with what is under way at it."""
+    """A site, with what is under way at it.
 
-    __slots__ = ("calls", "feeder", "is_own", "is_variable", "key", "last", "real_call", "reals", "seen", "site")
+    `real` refers to the last real operand's class, or to the operand itself if it `is_unique`, as a module is.
+    `real_callee` refers to what was called on it, or to that thing's class. A repeat of either shows nothing new.
+    `feeder` is the site of the loop or `with` that set the operand, and `feeds` is the reverse.
+    """
 
-    def __init__(self, file: str, row: Row, gates: list[Gate]) -> None:
+    __slots__ = (
+        *("calls", "feeder", "feeds", "gate", "is_own", "is_unique", "is_variable", "key", "last"),
+        *("real", "real_callee", "reals", "receiver", "seen", "site"),
+    )
+
+    def __init__(self, gate: Gate, row: Row) -> None:
         line, column, end_line, end_column, op, member, self.key, name, self.last, feeder = row
-        self.site = Site(file, line, column, end_line, end_column, _OPS[op], member)
-        self.is_own, self.is_variable = name in ("self", "cls"), bool(name)
-        self.feeder = None if feeder is None else gates[feeder]
-        self.seen: Observation | None = None
+        self.site = tuple.__new__(Site, (gate.module.file, line, column, end_line, end_column, _OPS[op], member))
+        self.gate, self.is_own, self.is_variable, self.is_unique = gate, name in ("self", "cls"), name != "", False
         self.calls: dict[int, Observation] = {}
-        self.reals: set[str] = set()
-        # The receiver's class and the callee's code in the latest real call, a repeat of which shows nothing new.
-        self.real_call: tuple[str, object] = ("", None)
+        self.reals: tuple[str, ...] = ()
+        self.feeds: tuple[Spot, ...] = ()
+        self.feeder: Spot | None = None
+        self.forget()
+        if feeder is not None:
+            self.feeder = gate.module.gates[feeder].prepared()[0]
+            self.feeder.feeds += (self,)
+            gate.is_alert |= self.is_fed
+
+    @property
+    def is_fed(self) -> bool:
+        return self.feeder is not None and self.feeder.seen is not None
+
+    def forget(self) -> None:
+        self.seen: Observation | None = None
+        self.receiver = ""
+        self.real: Callable[[], object] = unknown
+        self.real_callee: Callable[[], object] = unknown
+
+    def expect(self, seen: Observation) -> None:
+        """Have the gate show what the operation gives, and what a loop or a `with` takes from it."""
+        self.seen, self.real, self.real_callee, self.gate.is_alert = seen, unknown, unknown, True
+        for spot in self.feeds:
+            spot.real, spot.gate.is_alert = unknown, True
+
+    def met(self, real: str) -> None:
+        if real not in self.reals:
+            self.reals += (real,)
 
 
 _OPS = {op.value: op for op in Op}
-_CALL, _PASS = Op.CALL, Op.PASS
 
 
 class Gate(bytearray):
-    """Stands among a code object's constants. Being a buffer lets `marshal` write it, as empty bytes."""
+    """Stands among a code object's constants. Being a buffer lets `marshal` write it, as empty bytes.
 
-    __slots__ = ("isascii", "module", "operands", "patience", "recorder", "round", "rows", "spots")
+    Its methods run for every operand, nearly all of them real, so they settle those without a further call.
+    A gate `is_alert` once one of its sites has had anything under way.
+    """
+
+    __slots__ = ("is_alert", "isascii", "marked", "module", "operands", "patience", "round", "rows", "spots")
     __hash__ = object.__hash__  # type: ignore[assignment]
     __eq__ = object.__eq__
     __ne__ = object.__ne__
 
-    def __init__(self, recorder: Recorder, module: Watched, rows: bytes) -> None:
-        self.module, self.rows = module, rows
-        self.report_to(recorder)
-
-    def report_to(self, recorder: Recorder) -> None:
+    def __init__(self, module: Watched, rows: bytes) -> None:
+        self.module, self.rows, self.patience, self.round, self.is_alert = module, rows, 0, -1, False
         self.isascii: Any = None
-        self.recorder = recorder
-        self.spots: list[Spot] = []
-        self.round = self.patience = self.operands = -1
+        self.spots: tuple[Spot, ...] = ()
 
     def __reduce_ex__(self, protocol: object) -> tuple[type[bytes], tuple[()]]:
         return bytes, ()
 
-    def _spend(self) -> bool:
-        """Count one operand, and tell whether it is to be looked at."""
-        recorder = self.recorder
-        if self.round != recorder.round:
-            if not self.spots:
-                self.spots = [Spot(self.module.file, row, self.module.gates) for row in loads(self.rows)]
-                # A method call shows both its receiver and its callee.
-                counted = (spot.site for spot in self.spots if spot.site.op is not _PASS)
-                self.operands = sum(1 + (site.op is _CALL and site.member != "") for site in counted)
-                recorder.gates.append(self)
-            if self.round < recorder.first_round:
-                self.patience = self.operands * recorder.patience
-            self.round, self.patience = recorder.round, max(self.patience, self.operands * RENEWED_PATIENCE)
-        self.patience -= 1
-        if self.patience >= 0 and recorder.test is not None:
+    def prepared(self) -> tuple[Spot, ...]:
+        if not self.spots:
+            module, rows = self.module, loads(self.rows)
+            # A method call shows both its receiver and its callee.
+            self.operands = sum([1 + (row[4] == "call" and row[5] != "") for row in rows if row[4] != "pass"])
+            self.marked = module.recorder.marked
+            self.spots = tuple([Spot(self, row) for row in rows])
+            module.recorder.gates.append(self)
+        return self.spots
+
+    def _renew(self) -> bool:
+        """Tell whether an operand is to be looked at, although the gate's patience has run out."""
+        recorder = self.module.recorder
+        if not self.spots:
+            self.prepared()
+        if self.round != recorder.round and recorder.test is not None:
+            runs = recorder.patience if self.round < recorder.first_round else RENEWED_PATIENCE
+            self.round, self.patience = recorder.round, self.operands * runs - 1
+            recorder.patient.append(self)
             return True
-        self.isascii, self.patience = True, 0
-        recorder.shut.append(self)
+        self.patience = 0
+        if self.isascii is None:
+            self.isascii = True
+            recorder.shut.append(self)
         return False
 
     def see(self, value: T, index: int) -> T:
         try:
-            # Most operands come this way, so it spares them the call to `_spend`.
-            if self.patience > 0 and self.round == self.recorder.round:
-                self.patience -= 1
-                self.recorder.operand(self.spots[index], value)
-            elif self.isascii is None and self._spend():
-                self.recorder.operand(self.spots[index], value)
+            self.patience -= 1
+            if self.patience >= 0 or self._renew():
+                spot = self.spots[index]
+                real = spot.real
+                if real() is not (value if spot.is_unique else type(value)) or id(value) in self.marked:
+                    self.module.recorder.operand(spot, value)
             else:
-                self.spots[index].seen = None
+                self.spots[index].forget()
         except Exception as error:
-            self.recorder.fault(error)
+            self.module.recorder.fault(error)
         return value
 
-    def callee(self, value: T, index: int) -> T:
+    def callee(self, value: Any, index: int) -> Any:
         try:
-            if self.isascii is None and self._spend():
-                self.recorder.callee(self.spots[index], value)
+            self.patience -= 1
+            if self.patience >= 0 or self._renew():
+                mark = self.spots[index].real_callee
+                real, kind = mark(), type(value)
+                is_known = real is kind or real is (value.__func__ if kind is MethodType else value)
+                if not is_known or id(value) in self.marked:
+                    self.module.recorder.callee(self.spots[index], value)
             else:
-                self.spots[index].seen = None
+                self.spots[index].forget()
                 self.spots[index].calls.pop(id(_getframe(1)), None)
         except Exception as error:
-            self.recorder.fault(error)
+            self.module.recorder.fault(error)
         return value
 
     def argument(self, value: T, index: int, position: int, own: int) -> T:
         try:
-            if self.spots[index].calls:
-                self.recorder.argument(self.spots[index], value, position, own, self.module)
-            elif own >= 0 and self.recorder.handed and self.isascii is None:
-                self.recorder.operand(self.spots[own], value)
+            if self.is_alert or id(value) in self.marked:
+                spot = self.spots[index]
+                if spot.calls:
+                    self.module.recorder.argument(spot, value, position, own, self.module)
+                elif own >= 0 and (id(value) in self.marked or spot.seen or self.spots[own].is_fed):
+                    self.module.recorder.operand(self.spots[own], value)
         except Exception as error:
-            self.recorder.fault(error)
+            self.module.recorder.fault(error)
         return value
 
     def got(self, value: T, index: int) -> T:
         try:
-            if self.spots and self.spots[index].seen is not None:
-                self.recorder.result(self.spots[index], value)
+            if self.is_alert and self.spots[index].seen is not None:
+                self.module.recorder.result(self.spots[index], value)
         except Exception as error:
-            self.recorder.fault(error)
+            self.module.recorder.fault(error)
         return value
 
     def imported(self) -> None:
         try:
-            if self.isascii is None and self._spend():
+            self.patience -= 1
+            if self.patience >= 0 or self._renew():
                 for spot in self.spots:
-                    self.recorder.imported(spot)
+                    self.module.recorder.imported(spot)
         except Exception as error:
-            self.recorder.fault(error)
+            self.module.recorder.fault(error)
 
 
 class Watched:
     """One rewritten module. `words` are those in its source, and so are no secrets of a test's."""
 
-    def __init__(self, file: str, words: frozenset[str]) -> None:
-        self.file, self.words = file, words
-        self.gates: list[Gate] = []
+    def __init__(self, file: str, words: frozenset[str], rows: list[bytes], recorder: Recorder) -> None:
+        self.file, self.words, self.recorder = file, words, recorder
+        self.gates = [Gate(self, packed) for packed in rows]
+
+    def report_to(self, recorder: Recorder, file: str) -> None:
+        """Start afresh for another run in the same process."""
+        self.file, self.recorder = file, recorder
+        for gate in self.gates:
+            gate.__init__(self, gate.rows)  # type: ignore[misc]

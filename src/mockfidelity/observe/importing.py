@@ -148,9 +148,7 @@ class Importer:
         for path, (_, _, module) in _LOADED.items():
             if self._files.role(path) is Role.PRODUCTION:
                 self.loaded.add(path)
-                module.file = self._files.name(path)
-                for gate in module.gates:
-                    gate.report_to(self._recorder)
+                module.report_to(self._recorder, self._files.name(path))
         self.catch_up()
 
     def uninstall(self) -> None:
@@ -246,8 +244,7 @@ class Importer:
         return self._gated(path, checksum, *loads(stored))
 
     def _gated(self, path: str, checksum: str, code: CodeType, gates: list[bytes], words: Any) -> CodeType:
-        module = Watched(self._files.name(path), words)
-        module.gates.extend(Gate(self._recorder, module, rows) for rows in gates)
+        module = Watched(self._files.name(path), words, gates, self._recorder)
         _LOADED[path] = _Loaded(checksum, _with_gates(code, module.gates), module)
         return _LOADED[path].code
 

@@ -59,6 +59,11 @@ def own_dict(value: object) -> Mapping[str, Any]:
     return {}
 
 
+def mock_fields(mock: object) -> Mapping[str, Any]:
+    """Do as `own_dict` does, but faster. A mock's own code reads its `__dict__` all the time, so that is harmless."""
+    return object.__getattribute__(mock, "__dict__")  # type: ignore[no-any-return]
+
+
 def path_of(value: Any) -> str:
     """Return the dotted name of a module, class or function, or else of the value's class."""
     if type(value) is ModuleType or is_a(value, ModuleType):

@@ -13,7 +13,7 @@ from weakref import ref
 from mockfidelity.layout import Files, Role
 from mockfidelity.model import Claim, Evidence, How, Place
 from mockfidelity.observe import private_builtins
-from mockfidelity.observe.inspection import MISSING, class_name, is_a, own_dict, path_of
+from mockfidelity.observe.inspection import MISSING, class_name, is_a, mock_fields, own_dict, path_of
 
 __builtins__ = private_builtins()
 
@@ -55,6 +55,8 @@ class Patches:
         self.installed: dict[int, Patch] = {}
         self.forced: dict[tuple[int, str], Patch] = {}
         self.births: dict[int, Birth] = {}
+        # Holds at least the ids of `installed` values and `forced` owners, so that one look clears any other object.
+        self.marked: set[int] = set()
         self._live: dict[int, list[Patch]] = {}
         self._hooks: list[tuple[Any, str, Any]] = []
 
@@ -80,6 +82,10 @@ class Patches:
 
         self._after(cls, "setattr", replaced)
         self._after(cls, "undo", self._undone)
+
+    def drop_stale_marks(self) -> None:
+        if self.marked:
+            self.marked.intersection_update([*self.installed, *[owner for owner, _ in [*self.forced]]])
 
     def unhook(self) -> None:
         while self._hooks:
@@ -117,13 +123,15 @@ class Patches:
     def _caller(self) -> Place | None:
         """Return the line of test code that is running."""
         frame: FrameType | None = _getframe(2)
+        role = self._files.role
         for _ in range(_MAX_FRAMES):
             if frame is None:
                 break
-            if self._files.role(frame.f_code.co_filename) is Role.TEST:
-                return Place(self._files.name(frame.f_code.co_filename), frame.f_lineno)
+            code = frame.f_code
+            if role(code.co_filename) is Role.TEST:
+                return Place(self._files.name(code.co_filename), frame.f_lineno)
             # A decorator applies its patch before the test's own frame exists.
-            if frame.f_code.co_name == "patched" and type(test := frame.f_locals.get("func")) is FunctionType:
+            if code.co_name == "patched" and type(test := frame.f_locals.get("func")) is FunctionType:
                 return Place(self._files.name(test.__code__.co_filename), test.__code__.co_firstlineno)
             frame = frame.f_back
         return None
@@ -132,7 +140,7 @@ class Patches:
         key = id(type(mock))
         real = "" if spec is None or type(spec) is list or type(spec) is tuple else path_of(spec)
         # Walking the stack is dear, and a mock's own offspring takes its parent's line.
-        place = None if is_automatic(own_dict(mock)) else self._caller()
+        place = None if is_automatic(mock_fields(mock)) else self._caller()
         self.births[key] = Birth(place, real, ref(type(mock), partial(self.births.pop, key)))
         self._on_change()
 
@@ -149,6 +157,7 @@ class Patches:
             patch.original = (owner, original)
         if forced:
             self.forced[patch.key] = patch
+            self.marked.add(id(owner))
         is_same_sort = type(value) is type(original) and not callable(value) and not is_a(value, ModuleType)
         if not any(type(value) is kind for kind in _DATA) and not is_same_sort:
             patch.shadowed = self.installed.get(id(value))
@@ -156,6 +165,7 @@ class Patches:
                 # One double in two places could stand for either.
                 patch.claim = None
             self.installed[id(value)] = patch
+            self.marked.add(id(value))
         self._on_change()
 
     def _undone(self, _: object, patcher: object, *args: object) -> None:

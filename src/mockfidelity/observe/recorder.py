@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from sys import _getframe, modules, stdlib_module_names
 from types import BuiltinFunctionType, CoroutineType, FunctionType, MethodType
 from typing import Any, NamedTuple
+from weakref import ref
 
 from mockfidelity.layout import Files
 from mockfidelity.model import (
@@ -23,8 +24,8 @@ from mockfidelity.model import (
     Supply,
 )
 from mockfidelity.observe import inspection, private_builtins, shapes
-from mockfidelity.observe.doubles import Double, Doubles
-from mockfidelity.observe.gate import PATIENCE, PATIENCE_WITHOUT_DOUBLES, Gate, Spot, Watched
+from mockfidelity.observe.doubles import Double, Doubles, Sort
+from mockfidelity.observe.gate import PATIENCE, PATIENCE_WITHOUT_DOUBLES, Gate, Spot, Watched, unknown
 from mockfidelity.observe.inspection import MISSING
 from mockfidelity.observe.learner import Learner
 from mockfidelity.observe.patches import Patches
@@ -56,7 +57,8 @@ class Handed(NamedTuple):
 class Recorder:
     """`test` is the running test's id, and nothing is recorded while it is None.
 
-    A `round` begins whenever gates reopen. One that last ran before `first_round` gets its whole `patience` anew.
+    A `round` begins whenever gates reopen. One last renewed before `first_round` gets its whole `patience` anew.
+    `marked` holds the id of every object that may matter although its class is real.
     """
 
     def __init__(self, files: Files, bindings: Iterable[tuple[str, str]], learns: bool = False) -> None:
@@ -67,11 +69,12 @@ class Recorder:
         self.test: str | None = None
         self.round, self.first_round, self.patience = 0, 0, PATIENCE
         self.gates: list[Gate] = []
+        self.patient: list[Gate] = []
         self.shut: list[Gate] = []
+        self.marked = self.patches.marked
         self.handed: dict[int, Handed] = {}
         self.faults: set[str] = set()
         self._sightings: dict[Sighting, tuple[Observation, list[str]]] = {}
-        self._receivers: dict[Spot, str] = {}
         self._studied: dict[Spot, tuple[str, str]] = {}
         self._unawaited: dict[int, tuple[str, str]] = {}
         self._passed: Observation | None = None
@@ -80,6 +83,11 @@ class Recorder:
         self.test = test
         self.handed.clear()
         self._unawaited.clear()
+        self.patches.drop_stale_marks()
+        # What one test leaves over must not depend on which test that was.
+        patient, self.patient = self.patient, []
+        for gate in patient:
+            gate.patience = 0
         self.reopen(PATIENCE_WITHOUT_DOUBLES)
 
     def reopen(self, patience: int = PATIENCE) -> None:
@@ -119,12 +127,17 @@ class Recorder:
     def operand(self, spot: Spot, value: Any) -> None:
         doubles = self.doubles
         sort = doubles.sorts.get(id(type(value))) or doubles.sort(type(value))
-        spot.seen = None
+        receiver, spot.receiver, spot.seen = spot.receiver, "", None
+        real_callee, spot.real, spot.real_callee = spot.real_callee, unknown, unknown
         double = None
         if sort.varies or sort.double or id(value) in self.patches.installed:
             double = doubles.identify(value, sort)
-        giver = self._giver(spot, value) if id(value) in self.handed or spot.feeder is not None else None
-        if double is not None:
+        giver = self._giver(spot, value) if id(value) in self.handed or spot.is_fed else None
+        if double is not None and spot.is_own and double.kind in _FAKES and spot.site.op is not _PASS:
+            # A test's subclass of production runs production's methods on itself.
+            if id(value) not in self.patches.installed:
+                self._remember(spot, value, sort)
+        elif double is not None:
             self._double_operand(spot, value, double, giver)
         elif giver is not None and not spot.is_own:
             self._value_operand(spot, value, giver)
@@ -132,10 +145,22 @@ class Recorder:
             root = patch.claim and Root(spot.site, patch.claim._replace(steps=()), True)
             sighting = Sighting(spot.site, Kind.OBJECT, supply=Supply.FORCED, root=root)
             self._begin(spot, Observation(sighting, Evidence(patch.evidence.place, "a value"), patch.evidence))
-        elif spot.site.op is _CALL:
-            self._receivers[spot] = inspection.path_of(value) if sort.varies else sort.path
-        elif not sort.varies and self.test is not None:
-            spot.reals.add(sort.path)
+        elif spot.site.op is not _PASS and self.test is not None:
+            self._real_operand(spot, value, sort)
+        if spot.real is not unknown and spot.receiver == receiver:
+            spot.real_callee = real_callee
+
+    def _remember(self, spot: Spot, value: object, sort: Sort) -> None:
+        """Let the gate pass an operand's like unseen. A bound method is a new object every time."""
+        if not self.learner and type(value) is not MethodType and not spot.is_fed:
+            spot.is_unique, spot.real = sort.varies, ref(value) if sort.varies else sort.watch
+
+    def _real_operand(self, spot: Spot, value: Any, sort: Sort) -> None:
+        self._remember(spot, value, sort)
+        if spot.site.op is _CALL:
+            spot.receiver = inspection.path_of(value) if sort.varies else sort.path
+        elif not sort.varies:
+            spot.met(sort.path)
             if self.learner and spot.site.op is Op.READ:
                 self._study(spot, spot.site.member, f"{sort.path}.{spot.site.member}")
             elif self.learner and spot.site.op is Op.AWAIT and id(value) in self._unawaited:
@@ -144,7 +169,8 @@ class Recorder:
     def _study(self, spot: Spot, member: str, real: str) -> None:
         """Ask to see the result of an operation on a real."""
         if self.learner and self.learner.is_dependency(real):
-            spot.seen, self._studied[spot] = _REAL, (member, real)
+            self._studied[spot] = (member, real)
+            spot.expect(_REAL)
 
     def _giver(self, spot: Spot, value: object) -> Observation | None:
         handed = self.handed.get(id(value))
@@ -155,13 +181,12 @@ class Recorder:
             if is_near or handed.fingerprint[1:] != (0,):
                 return handed.giver
         # What a loop or a `with` takes from a double passes through no gate.
-        return spot.feeder.spots[0].seen if spot.feeder is not None and spot.feeder.spots else None
+        return spot.feeder.seen if spot.feeder else None
 
     def _double_operand(self, spot: Spot, value: Any, double: Double, giver: Observation | None) -> None:
         site = spot.site
         if site.op is _PASS:
             self._passed = Observation(Sighting(site, double.kind), double.evidence, double.bound)
-        if site.op is _PASS or (spot.is_own and double.kind in _FAKES):
             return
         supply: Supply | None = Supply.ANY
         evidence = double.evidence
@@ -197,20 +222,13 @@ class Recorder:
         self._begin(spot, Observation(sighting, giver.double, giver.bound))
 
     def _begin(self, spot: Spot, seen: Observation) -> None:
-        spot.seen = seen
+        spot.expect(seen)
         if spot.site.op is not _CALL:
             self._record(seen)
 
     def callee(self, spot: Spot, value: Any) -> None:
-        seen, receiver = spot.seen if spot.site.member else None, self._receivers.pop(spot, "")
+        seen, receiver, spot.real_callee = spot.seen if spot.site.member else None, spot.receiver, unknown
         function = value.__func__ if type(value) is MethodType else value
-        # A wrapper shares its code with others, and only its attributes tell what it wraps.
-        code: object = type(function) is FunctionType and not function.__dict__ and function.__code__
-        if type(function) is BuiltinFunctionType and receiver:
-            code = BuiltinFunctionType
-        is_repeat = code is spot.real_call[1] and receiver == spot.real_call[0]
-        if is_repeat and spot.seen is None and not spot.calls and id(value) not in self.patches.installed:
-            return
         sort = self.doubles.sorts.get(id(type(value))) or self.doubles.sort(type(value))
         double = None
         if sort.varies or sort.double or id(value) in self.patches.installed:
@@ -221,24 +239,33 @@ class Recorder:
             seen = seen._replace(double=double.evidence)
         spot.seen = None
         if seen is None:
-            if self.test is not None:
-                self._real_callee(spot, value, receiver)
-                if code and double is None and spot.seen is None and not self.learner:
-                    spot.real_call = (receiver, code)
             if spot.calls:
                 spot.calls.pop(id(_getframe(2)), None)
+            if self.test is not None:
+                self._real_callee(spot, value, receiver)
+                if spot.seen is None and not spot.calls and not self.learner:
+                    spot.real_callee = self._mark_of(spot, function, sort)
             return
         if double is not None and double.kind is Kind.FUNCTION and type(function) is FunctionType:
             names = inspection.parameters(function, function is not value)
             seen = seen._replace(sighting=seen.sighting._replace(parameters=names))
+        spot.expect(seen)
         if spot.last < 0:
-            spot.seen = seen
             self._record(seen)
         else:
+            spot.seen = None
             spot.calls[id(_getframe(2))] = seen
 
+    def _mark_of(self, spot: Spot, callee: Any, sort: Sort) -> Callable[[], object]:
+        """Return what a real callee is known again by. A class counts as a mark of its instances too."""
+        if type(callee) is FunctionType or (type(callee) is BuiltinFunctionType and not spot.site.member):
+            return ref(callee)
+        if inspection.is_a(callee, type):
+            sort = self.doubles.sort(callee)
+        return unknown if sort.varies or sort.double else sort.watch
+
     def _real_callee(self, spot: Spot, value: Any, receiver: str) -> None:
-        spot.reals.add(receiver)
+        spot.met(receiver)
         kind = type(value)
         if kind is not FunctionType and kind is not MethodType and kind is not BuiltinFunctionType:
             return
@@ -248,7 +275,8 @@ class Recorder:
         if self.learner:
             self._study(spot, f"{member}()", real)
         if real in _DECODERS:
-            spot.seen, self._passed = _DECODING, None
+            self._passed = None
+            spot.expect(_DECODING)
 
     def _double_callee(self, spot: Spot, value: Any, double: Double, receiver: str) -> Observation | None:
         """Describe a call to a double that is no member of another double."""
@@ -276,7 +304,7 @@ class Recorder:
         seen = seen._replace(sighting=seen.sighting._replace(arguments=(*seen.sighting.arguments, (position, found))))
         if position == spot.last:
             del spot.calls[frame]
-            spot.seen = seen
+            spot.expect(seen)
             self._record(seen)
         else:
             spot.calls[frame] = seen
@@ -323,6 +351,7 @@ class Recorder:
             if value is not None and type(value) is not bool:
                 kept = value if id(type(value)) in shapes.SCALARS else None
                 self.handed[id(value)] = Handed(shapes.fingerprint(value), giver, kept)
+                self.marked.add(id(value))
                 waiting.extend(shapes.parts(value))
 
     def imported(self, spot: Spot) -> None:
