@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from typing import NamedTuple, TypeVar
 
 from mockfidelity.model import Level, Rule, Severity
@@ -16,7 +15,6 @@ MAX_SECONDS = 1800
 _LEVELS = {level.value: level for level in Level} | {"warn": Level.WARNING}
 _SEVERITIES = {"off": None, "warning": Severity.WARNING, "error": Severity.ERROR, "warn": Severity.WARNING}
 _COMMENT = re.compile(r"(^|\s)[#;].*")
-_DOTTED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
 
 
 class SettingError(Exception):
@@ -37,6 +35,8 @@ def choose(text: object, choices: Mapping[str, T], what: str, where: str) -> T:
     for spelling in (wanted, wanted.replace("_", "-")):
         if spelling in choices:
             return choices[spelling]
+    from difflib import get_close_matches
+
     nearest = get_close_matches(wanted, choices, n=1, cutoff=0)[0]
     raise SettingError(
         f"{where}: unknown {what} {str(text).strip()!r}. The nearest is {nearest!r}; choose from {', '.join(choices)}"
@@ -83,7 +83,7 @@ def bindings(lines: Iterable[str]) -> tuple[tuple[str, str], ...]:
     where = "mockfidelity_bindings"
     pairs = _pairs(lines, where, "FakeChat = chatkit.Chat")
     for name in (name for pair in pairs for name in pair):
-        if not _DOTTED.fullmatch(name):
+        if not all(map(str.isidentifier, name.split("."))):
             raise SettingError(f"{where}: {name!r} is not a dotted name, such as 'chatkit.Chat'")
     return tuple(pairs)
 

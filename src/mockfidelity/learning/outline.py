@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 # Words joined by underscores or capitals. Anything with a digit or other punctuation may be an id or an address.
-looks_like_field = re.compile(
-    r"(?=.{1,32}$)[_@$]*(?:[a-z]+(?:_[a-z]+)*|[A-Z]?[a-z]+(?:[A-Z][a-z]+)*(?:ID|URL)?)"
-).fullmatch
+_FIELD = r"(?=.{1,32}$)[_@$]*(?:[a-z]+(?:_[a-z]+)*|[A-Z]?[a-z]+(?:[A-Z][a-z]+)*(?:ID|URL)?)"
+looks_like_field = partial(re.fullmatch, _FIELD)
 
 
 class Outline(NamedTuple):

@@ -40,14 +40,16 @@ class Spot:
     """
 
     __slots__ = (
-        *("calls", "feeder", "feeds", "gate", "is_own", "is_unique", "is_variable", "key", "last"),
-        *("real", "real_callee", "reals", "receiver", "seen", "site"),
+        *("calls", "feeder", "feeds", "function", "gate", "is_own", "is_unique", "is_variable", "key", "last"),
+        *("marked", "real", "real_callee", "reals", "receiver", "seen", "site"),
     )
 
     def __init__(self, gate: Gate, row: Row) -> None:
-        line, column, end_line, end_column, op, member, self.key, name, self.last, feeder = row
+        line, column, end_line, end_column, op, member, self.key, name, self.last, feeder, self.function = row
         self.site = tuple.__new__(Site, (gate.module.file, line, column, end_line, end_column, _OPS[op], member))
         self.gate, self.is_own, self.is_variable, self.is_unique = gate, name in ("self", "cls"), name != "", False
+        # What a method does to `self` is no use of a double's value.
+        self.marked = gate.module.recorder.patches.patched if self.is_own else gate.marked
         self.calls: dict[int, Observation] = {}
         self.reals: tuple[str, ...] = ()
         self.feeds: tuple[Spot, ...] = ()
@@ -134,7 +136,7 @@ class Gate(bytearray):
             if self.patience >= 0 or self._renew():
                 spot = self.spots[index]
                 real = spot.real
-                if real() is not (value if spot.is_unique else type(value)) or id(value) in self.marked:
+                if real() is not (value if spot.is_unique else type(value)) or id(value) in spot.marked:
                     self.module.recorder.operand(spot, value)
             else:
                 self.spots[index].forget()

@@ -59,14 +59,14 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
 
 
 def _with_gates(code: CodeType, gates: list[Gate]) -> CodeType:
-    def filled(constant: object) -> object:
-        if type(constant) is CodeType:
-            return _with_gates(constant, gates)
-        if type(constant) is str and constant.startswith(GATE_MARK):
-            return gates[int(constant[len(GATE_MARK) :])]
-        return constant
-
-    return code.replace(co_consts=tuple(map(filled, code.co_consts)))
+    constants = list(code.co_consts)
+    for index, constant in enumerate(constants):
+        if type(constant) is str:
+            if constant.startswith(GATE_MARK):
+                constants[index] = gates[int(constant.removeprefix(GATE_MARK))]
+        elif type(constant) is CodeType:
+            constants[index] = _with_gates(constant, gates)
+    return code.replace(co_consts=tuple(constants))
 
 
 def _compiled(source: bytes | str | ast.Module, path: str, flags: int = 0) -> Any:

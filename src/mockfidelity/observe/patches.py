@@ -55,7 +55,9 @@ class Patches:
         self.installed: dict[int, Patch] = {}
         self.forced: dict[tuple[int, str], Patch] = {}
         self.births: dict[int, Birth] = {}
-        # Holds at least the ids of `installed` values and `forced` owners, so that one look clears any other object.
+        # Each holds at least the ids of `installed` values and `forced` owners, so that one look clears other objects.
+        # The recorder adds what doubles hand out to the second.
+        self.patched: set[int] = set()
         self.marked: set[int] = set()
         self._live: dict[int, list[Patch]] = {}
         self._hooks: list[tuple[Any, str, Any]] = []
@@ -84,8 +86,12 @@ class Patches:
         self._after(cls, "undo", self._undone)
 
     def drop_stale_marks(self) -> None:
-        if self.marked:
-            self.marked.intersection_update([*self.installed, *[owner for owner, _ in [*self.forced]]])
+        self.patched.intersection_update([*self.installed, *[owner for owner, _ in [*self.forced]]])
+        self.marked.intersection_update(self.patched)
+
+    def _mark(self, thing: object) -> None:
+        self.patched.add(id(thing))
+        self.marked.add(id(thing))
 
     def unhook(self) -> None:
         while self._hooks:
@@ -157,7 +163,7 @@ class Patches:
             patch.original = (owner, original)
         if forced:
             self.forced[patch.key] = patch
-            self.marked.add(id(owner))
+            self._mark(owner)
         is_same_sort = type(value) is type(original) and not callable(value) and not is_a(value, ModuleType)
         if not any(type(value) is kind for kind in _DATA) and not is_same_sort:
             patch.shadowed = self.installed.get(id(value))
@@ -165,7 +171,7 @@ class Patches:
                 # One double in two places could stand for either.
                 patch.claim = None
             self.installed[id(value)] = patch
-            self.marked.add(id(value))
+            self._mark(value)
         self._on_change()
 
     def _undone(self, _: object, patcher: object, *args: object) -> None:

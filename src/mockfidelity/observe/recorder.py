@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from sys import _getframe, modules, stdlib_module_names
 from types import BuiltinFunctionType, CoroutineType, FunctionType, MethodType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import ref
 
 from mockfidelity.layout import Files
@@ -27,10 +27,12 @@ from mockfidelity.observe import inspection, private_builtins, shapes
 from mockfidelity.observe.doubles import Double, Doubles, Sort
 from mockfidelity.observe.gate import PATIENCE, PATIENCE_WITHOUT_DOUBLES, Gate, Spot, Watched, unknown
 from mockfidelity.observe.inspection import MISSING
-from mockfidelity.observe.learner import Learner
 from mockfidelity.observe.patches import Patches
 from mockfidelity.observe.rewrite import SPREAD
 from mockfidelity.testimony import evidence_order
+
+if TYPE_CHECKING:
+    from mockfidelity.observe.learner import Learner
 
 __builtins__ = private_builtins()
 
@@ -51,6 +53,7 @@ class Handed(NamedTuple):
 
     fingerprint: tuple[int, ...]
     giver: Observation
+    spot: Spot
     kept: object
 
 
@@ -64,7 +67,11 @@ class Recorder:
     def __init__(self, files: Files, bindings: Iterable[tuple[str, str]], learns: bool = False) -> None:
         self.patches = Patches(files, self.reopen, self.fault)
         self.doubles = Doubles(files, self.patches, bindings)
-        self.learner = Learner(files, self.patches, self.doubles.is_double) if learns else None
+        self.learner: Learner | None = None
+        if learns:
+            from mockfidelity.observe import learner
+
+            self.learner = learner.Learner(files, self.patches, self.doubles.is_double)
         self.called: set[str] = set()
         self.test: str | None = None
         self.round, self.first_round, self.patience = 0, 0, PATIENCE
@@ -81,6 +88,8 @@ class Recorder:
 
     def start(self, test: str | None) -> None:
         self.test = test
+        if test is None:
+            return
         self.handed.clear()
         self._unawaited.clear()
         self.patches.drop_stale_marks()
@@ -127,12 +136,13 @@ class Recorder:
     def operand(self, spot: Spot, value: Any) -> None:
         doubles = self.doubles
         sort = doubles.sorts.get(id(type(value))) or doubles.sort(type(value))
-        receiver, spot.receiver, spot.seen = spot.receiver, "", None
-        real_callee, spot.real, spot.real_callee = spot.real_callee, unknown, unknown
-        double = None
+        double = giver = None
         if sort.varies or sort.double or id(value) in self.patches.installed:
             double = doubles.identify(value, sort)
-        giver = self._giver(spot, value) if id(value) in self.handed or spot.is_fed else None
+        if id(value) in self.handed or spot.feeder:
+            giver = self._giver(spot, value)
+        receiver, spot.receiver, spot.seen = spot.receiver, "", None
+        real_callee, spot.real, spot.real_callee = spot.real_callee, unknown, unknown
         if double is not None and spot.is_own and double.kind in _FAKES and spot.site.op is not _PASS:
             # A test's subclass of production runs production's methods on itself.
             if id(value) not in self.patches.installed:
@@ -175,10 +185,10 @@ class Recorder:
     def _giver(self, spot: Spot, value: object) -> Observation | None:
         handed = self.handed.get(id(value))
         if handed is not None and handed.fingerprint == shapes.fingerprint(value):
-            # Empty containers all look alike, so one is trusted only in a variable or fresh from the double.
-            here, there = spot.site, handed.giver.sighting.site
-            is_near = here.file == there.file and (spot.is_variable or here.line <= there.line <= here.end_line)
-            if is_near or handed.fingerprint[1:] != (0,):
+            # Empty containers all look alike, so one is trusted only fresh from the double, or in a variable beside it.
+            there = handed.spot
+            is_beside = spot.is_variable and spot.function == there.function and spot.gate.module is there.gate.module
+            if is_beside or spot.gate is there.gate or handed.fingerprint[1:] != (0,):
                 return handed.giver
         # What a loop or a `with` takes from a double passes through no gate.
         return spot.feeder.seen if spot.feeder else None
@@ -328,13 +338,13 @@ class Recorder:
             return
         # A subclass of a real keeps the real's own state in its attributes, and that is no double.
         if not (seen.sighting.supply is Supply.ATTRIBUTE and root and root.claim.how is How.BASE and not is_double):
-            self._hand(value, seen)
+            self._hand(value, seen, spot)
 
     def _real_result(self, spot: Spot, value: Any, giver: Observation | None) -> None:
         spot.seen, studied = None, self._studied.pop(spot, None)
         if giver is not None:
             # Decoding a double's text gives the double's data.
-            self._hand(value, giver)
+            self._hand(value, giver, spot)
         elif self.learner and studied:
             if type(value) is CoroutineType:
                 self._unawaited[id(value)] = studied
@@ -344,25 +354,30 @@ class Recorder:
     def _words(self, file: str) -> frozenset[str]:
         return next(gate.module.words for gate in self.gates if gate.module.file == file)
 
-    def _hand(self, value: object, giver: Observation) -> None:
+    def _hand(self, value: object, giver: Observation, spot: Spot) -> None:
         waiting, left = [value], shapes.MAX_PARTS
         while waiting and left:
             value, left = waiting.pop(), left - 1
             if value is not None and type(value) is not bool:
                 kept = value if id(type(value)) in shapes.SCALARS else None
-                self.handed[id(value)] = Handed(shapes.fingerprint(value), giver, kept)
+                self.handed[id(value)] = Handed(shapes.fingerprint(value), giver, spot, kept)
                 self.marked.add(id(value))
                 waiting.extend(shapes.parts(value))
 
     def imported(self, spot: Spot) -> None:
         module = modules.get(spot.key or "")
-        double = self.doubles.identify(module, self.doubles.sort(type(module)))
+        if spot.real() is module and id(module) not in self.marked:
+            return
+        sort = self.doubles.sort(type(module))
+        double = self.doubles.identify(module, sort)
         if double is not None:
             evidence = Evidence(double.evidence.place, f"a stub in sys.modules[{spot.key!r}]")
             self._record(Observation(Sighting(spot.site, Kind.MODULE), evidence, None))
         elif patch := self.patches.forced.get((id(module), spot.site.member)):
             sighting = Sighting(spot.site, Kind.OBJECT, supply=Supply.FORCED)
             self._record(Observation(sighting, Evidence(patch.evidence.place, "a value"), patch.evidence))
+        elif sort.varies:
+            self._remember(spot, module, sort)
 
     def _record(self, seen: Observation) -> None:
         test = self.test

@@ -24,8 +24,9 @@ SHUT = "isascii"
 # Given in place of an argument's own site, for `*args` and `**kwargs`.
 SPREAD = -2
 
-# Span, operation, member, literal key, the receiver's name, last watched argument, and the gate of its loop or `with`.
-Row = tuple[int, int, int, int, str, str, str | None, str, int, int | None]
+# Span, operation, member, literal key, the receiver's name, last watched argument, the gate of its loop or `with`,
+# and its function's first line.
+Row = tuple[int, int, int, int, str, str, str | None, str, int, int | None, int]
 Node = TypeVar("Node", bound=ast.AST)
 
 _CARRIERS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.Await, ast.NamedExpr)
@@ -73,7 +74,7 @@ class _Rewriter:
     def __init__(self, tree: ast.Module, may_branch: bool) -> None:
         self._may_branch = may_branch
         self.gates: list[list[Row]] = []
-        self._gate = -1
+        self._gate, self._function = -1, 0
         self._fed: dict[str, int] = {}
         imports = (node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom))
         self._imported = {(alias.asname or alias.name).partition(".")[0] for node in imports for alias in node.names}
@@ -100,9 +101,10 @@ class _Rewriter:
                     item.context_expr = self._feeding(item.context_expr, op, item.optional_vars)
                 node.body = self.block(node.body)
             case ast.FunctionDef() | ast.AsyncFunctionDef():
-                outer, self._fed = self._fed, dict(self._fed)
+                outer = self._fed, self._function
+                self._fed, self._function = dict(self._fed), node.lineno
                 self._fields(node)
-                self._fed = outer
+                self._fed, self._function = outer
             case ast.Assign(targets=[ast.Tuple() | ast.List()]):
                 node.value = self._root(node.value, Op.ITERATE)
                 self._fields(node, skip="value")
@@ -201,9 +203,9 @@ class _Rewriter:
         self, at: Any, op: Op, member: str = "", key: str | None = None, operand: Any = None, last: int = -1
     ) -> int:
         name = operand.id if isinstance(operand, ast.Name) else ""
-        span = (at.lineno, at.col_offset, at.end_lineno, at.end_col_offset)
-        self.gates[self._gate].append((*span, op.value, member, key, name, last, self._fed.get(name)))
-        return len(self.gates[self._gate]) - 1
+        rows, span = self.gates[self._gate], (at.lineno, at.col_offset, at.end_lineno, at.end_col_offset)
+        rows.append((*span, op._value_, member, key, name, last, self._fed.get(name), self._function))
+        return len(rows) - 1
 
     def _member(self, name: str, at: Any) -> ast.expr:
         # On one line, since Python gives a method call the line on which the attribute ends.

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import glob
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from fnmatch import fnmatch, translate
+from fnmatch import fnmatch
 from traceback import walk_stack
 from typing import Any
 
@@ -29,6 +28,10 @@ def _file(test: str) -> str:
 
 def _is_below(name: str, tops: Iterable[str]) -> bool:
     return any(top == "." or f"{name}/".startswith(f"{top}/") for top in tops)
+
+
+def _matches(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatch(name, pattern) for pattern in patterns)
 
 
 class Attendance:
@@ -95,10 +98,9 @@ class Attendance:
         tops = [relative(root / top, root) for top in found] or ["."]
         own = [self._name(path) for path in self._config.getoption("ignore") or ()]
         own = [name for name in own if name not in {self._name(path) for _, path in self._given(_IGNORES)}]
-        patterns = re.compile("|".join(translate(f"*/{pattern}") for pattern in ini("python_files")))
-        unvisited = re.compile("|".join(translate(f"*/{pattern}/*") for pattern in ini("norecursedirs")) or "(?!)")
-        named = (name for name in names if patterns.match(f"/{name}") and not unvisited.match(f"/{name}"))
-        return (name for name in named if _is_below(name, tops) and not _is_below(name, own))
+        patterns, unvisited = [f"*/{p}" for p in ini("python_files")], [f"*/{p}/*" for p in ini("norecursedirs")]
+        named = (name for name in names if _is_below(name, tops) and _matches(f"/{name}", patterns))
+        return (name for name in named if not _is_below(name, own) and not _matches(f"/{name}", unvisited))
 
     def _uncollected(self, names: Callable[[], list[str]]) -> list[str]:
         """Return the suite's test files that pytest was not asked to collect in full."""
@@ -111,11 +113,8 @@ class Attendance:
         if is_bare and not ignored:
             return []
         asked = ["."] if is_bare else [self._name(argument) for argument in config.args]
-        return [
-            name
-            for name in self._test_files(names())
-            if not _is_below(name, asked) or any(fnmatch(name, top) or fnmatch(name, f"{top}/*") for top in ignored)
-        ]
+        ignored += [f"{top}/*" for top in ignored]
+        return [*self._test_files(name for name in names() if not _is_below(name, asked) or _matches(name, ignored))]
 
     def _selection(self) -> tuple[str, ...]:
         config = self._config

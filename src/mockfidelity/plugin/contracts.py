@@ -22,12 +22,25 @@ if TYPE_CHECKING:
 _CARRIED = "mockfidelity_halves"
 
 
+class _Carrier:
+    def __init__(self, halves: Halves) -> None:
+        self._halves = halves
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if halves := self._halves.after(item, call, report):
+            setattr(report, _CARRIED, to_plain(halves))
+        return report
+
+
 class Contracts(Step):
     """Most runs have no contract test, so the rest is imported only where one was declared."""
 
     def __init__(self, config: pytest.Config, options: Options) -> None:
         super().__init__(config, options)
-        self._halves: Halves | None = None
         self._heard: dict[str, list[object]] = {}
         # Where only markers opt in, xdist's controller hears of us after tests have reported.
         earlier = getattr(config.pluginmanager.get_plugin("terminalreporter"), "stats", {})
@@ -41,16 +54,7 @@ class Contracts(Step):
         if "mockfidelity.plugin.contract_fixture" in sys.modules:
             from mockfidelity.plugin.halves import Halves
 
-            self._halves = Halves(session.items, self.options)
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
-        if self._halves and (halves := self._halves.after(item, call, report)):
-            setattr(report, _CARRIED, to_plain(halves))
-        return report
+            self.config.pluginmanager.register(_Carrier(Halves(session.items, self.options)))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if hasattr(report, _CARRIED):

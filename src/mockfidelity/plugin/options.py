@@ -19,6 +19,8 @@ from mockfidelity.policy import Terms
 from mockfidelity.report import formats
 from mockfidelity.settings import SettingError, Settings
 
+_MARKERS = ("mockfidelity", "mockfidelity_ignore")
+
 
 @contextmanager
 def as_usage_error() -> Iterator[None]:
@@ -98,12 +100,15 @@ class Options:
 
     def terms(self, item: pytest.Item, requested: bool) -> Terms:
         level = self.level(requested)
-        marks = list(item.iter_markers("mockfidelity"))
+        ours = [mark for mark in item.iter_markers() if mark.name in _MARKERS]
+        if not ours:
+            return Terms(level)
+        marks = [mark for mark in ours if mark.name == "mockfidelity"]
         levels = [_marker_level(mark, f"@pytest.mark.mockfidelity on {item.nodeid}") for mark in marks]
         if marks and self._flag is not Level.OFF:
             level = next(filter(None, levels), self.level(requested=True))
         ignored = []
-        for mark in item.iter_markers("mockfidelity_ignore"):
+        for mark in (mark for mark in ours if mark.name == "mockfidelity_ignore"):
             where = f"@pytest.mark.mockfidelity_ignore on {item.nodeid}"
             for keyword in mark.kwargs:
                 settings.choose(keyword, {"reason": None}, "argument", where)
