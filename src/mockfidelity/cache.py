@@ -9,6 +9,7 @@ from hashlib import blake2b
 from io import FileIO
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from zlib import crc32
 
 from mockfidelity.layout import python_files
 
@@ -65,15 +66,19 @@ class Cache:
                 stored = read_bytes(self._file(slot))
         if stored is None:
             return None
-        checksum, content = stored[: 2 * _CHECKSUM_BYTES], stored[2 * _CHECKSUM_BYTES :]
-        return content if checksum == digest(self._version, key, content).encode() else None
+        seal, content = stored[: 2 * _CHECKSUM_BYTES], stored[2 * _CHECKSUM_BYTES :]
+        return content if seal == self._seal(key, content) else None
+
+    def _seal(self, key: bytes, content: bytes) -> bytes:
+        # The content only has to be told from a damaged copy, which a far quicker sum does.
+        return digest(self._version, key, b"%d %d" % (len(content), crc32(content))).encode()
 
     @property
     def has_news(self) -> bool:
         return bool(self._unsaved)
 
     def put(self, slot: str, key: bytes, content: bytes) -> None:
-        self._unsaved[slot] = digest(self._version, key, content).encode() + content
+        self._unsaved[slot] = self._seal(key, content) + content
 
     def flush(self) -> None:
         """Save new entries. Raises OSError if the folder cannot be written."""

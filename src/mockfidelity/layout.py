@@ -21,7 +21,6 @@ _TEST_FILE = re.compile(
 )
 _FOREIGN = frozenset({"site-packages", "dist-packages", "node_modules", "__pycache__", "__pypackages__"})
 _IMPORT_ROOTS = ("", "src/", "lib/")
-_INSTALLED = re.compile(r".*/(?:site|dist)-packages/(.*)")
 # Files are classified while tests patch `os`, and pyfakefs also replaces every module's own names for its functions.
 _OS = SimpleNamespace(stat=os.stat, scandir=os.scandir, normpath=os.path.normpath, sep=os.sep)
 
@@ -122,8 +121,9 @@ class Files:
         return max((entry for entry in self._source if f"{path}/".startswith(f"{entry}/")), key=len, default=None)
 
     def _installed_name(self, path: str) -> str | None:
-        found = _INSTALLED.match(path)
-        return found[1] if found and not self.root.startswith(path[: found.start(1)]) else None
+        at = max(path.rfind("/site-packages/"), path.rfind("/dist-packages/"))
+        start = at + len("/site-packages/")
+        return path[start:] if at >= 0 and not self.root.startswith(path[:start]) else None
 
     def _checked_out(self, installed: str) -> str | None:
         """Find the project's own file behind an installed copy, as tox makes."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from marshal import loads
+from re import compile as regex
 from sys import _getframe
 from types import MethodType
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -81,6 +82,7 @@ class Spot:
             self.reals += (real,)
 
 
+_WORDS = regex(r"[\w-]+").findall
 _OPS = {op.value: op for op in Op}
 
 
@@ -97,7 +99,11 @@ class Gate(bytearray):
     __ne__ = object.__ne__
 
     def __init__(self, module: Watched, rows: bytes) -> None:
-        self.module, self.rows, self.patience, self.round, self.is_alert = module, rows, 0, -1, False
+        self.module, self.rows = module, rows
+        self.reset()
+
+    def reset(self) -> None:
+        self.patience, self.round, self.is_alert = 0, -1, False
         self.isascii: Any = None
         self.spots: tuple[Spot, ...] = ()
 
@@ -165,7 +171,7 @@ class Gate(bytearray):
             if self.is_alert or id(value) in self.marked:
                 spot = self.spots[index]
                 if spot.calls:
-                    self.module.recorder.argument(spot, value, position, own, self.module)
+                    self.module.recorder.argument(spot, value, position, own)
                 elif own >= 0 and (id(value) in self.marked or spot.seen or self.spots[own].is_fed):
                     self.module.recorder.operand(self.spots[own], value)
         except Exception as error:
@@ -191,14 +197,21 @@ class Gate(bytearray):
 
 
 class Watched:
-    """One rewritten module. `words` are those in its source, and so are no secrets of a test's."""
+    """One rewritten module."""
 
-    def __init__(self, file: str, words: frozenset[str], rows: list[bytes], recorder: Recorder) -> None:
-        self.file, self.words, self.recorder = file, words, recorder
+    def __init__(self, file: str, source: bytes, rows: list[bytes], recorder: Recorder) -> None:
+        self.file, self._source, self.recorder = file, source, recorder
         self.gates = [Gate(self, packed) for packed in rows]
+        self._words: frozenset[str] | None = None
+
+    def __contains__(self, word: object) -> bool:
+        """Tell whether the source has a word, which then is no secret of a test's."""
+        if self._words is None:
+            self._words = frozenset(_WORDS(self._source.decode(errors="replace")))
+        return word in self._words
 
     def report_to(self, recorder: Recorder, file: str) -> None:
         """Start afresh for another run in the same process."""
         self.file, self.recorder = file, recorder
         for gate in self.gates:
-            gate.__init__(self, gate.rows)  # type: ignore[misc]
+            gate.reset()

@@ -11,7 +11,6 @@ from functools import wraps
 from importlib.machinery import SourceFileLoader
 from importlib.util import MAGIC_NUMBER
 from marshal import dumps, loads
-from re import compile as regex
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 from warnings import catch_warnings, simplefilter
@@ -31,7 +30,6 @@ __builtins__ = private_builtins()
 MAX_SOURCE_BYTES = 4_000_000
 
 _NUMBA = "numba.core.bytecode"
-_WORDS = regex(r"[\w-]+").findall
 _COMPILER = f"{sys.implementation.cache_tag} {sys.flags.optimize}"
 _MONITORS = 6
 _STANDARD = (SourceFileLoader.get_data, SourceFileLoader.source_to_code)
@@ -231,7 +229,7 @@ class Importer:
         may_branch = _may_branch()
         if loader is not None:
             source = loader.get_data(path)
-            return self._gated(path, "", *_rewritten(_transformed(loader, source, path), source, path, may_branch))
+            return self._gated(path, "", source, *_rewritten(_transformed(loader, source, path), path, may_branch))
         checksum = digest(MAGIC_NUMBER, bytes([may_branch]), source)
         known = _LOADED.get(path)
         if known and known.checksum == checksum:
@@ -239,12 +237,12 @@ class Importer:
         slot = f"{path} {_COMPILER} {may_branch}"
         stored = self._cache.get(slot, checksum.encode())
         if stored is None:
-            stored = dumps(_rewritten(_compiled(source, path, ast.PyCF_ONLY_AST), source, path, may_branch))
+            stored = dumps(_rewritten(_compiled(source, path, ast.PyCF_ONLY_AST), path, may_branch))
             self._cache.put(slot, checksum.encode(), stored)
-        return self._gated(path, checksum, *loads(stored))
+        return self._gated(path, checksum, source, *loads(stored))
 
-    def _gated(self, path: str, checksum: str, code: CodeType, gates: list[bytes], words: Any) -> CodeType:
-        module = Watched(self._files.name(path), words, gates, self._recorder)
+    def _gated(self, path: str, checksum: str, source: bytes, code: CodeType, gates: list[bytes]) -> CodeType:
+        module = Watched(self._files.name(path), source, gates, self._recorder)
         _LOADED[path] = _Loaded(checksum, _with_gates(code, module.gates), module)
         return _LOADED[path].code
 
@@ -271,12 +269,10 @@ def _functions(*methods: object) -> tuple[object, ...]:
     return tuple(getattr(method, "__func__", method) for method in methods)
 
 
-def _rewritten(
-    tree: ast.Module, source: bytes, path: str, may_branch: bool
-) -> tuple[CodeType, list[bytes], frozenset[str]]:
+def _rewritten(tree: ast.Module, path: str, may_branch: bool) -> tuple[CodeType, list[bytes]]:
     # Most gates never run, so their rows stay packed until they do.
     gates = [dumps(rows) for rows in rewrite(tree, may_branch)]
-    return _compiled(tree, path), gates, frozenset(_WORDS(source.decode(errors="replace")))
+    return _compiled(tree, path), gates
 
 
 def _twins(path: str, original: CodeType, watched: CodeType) -> dict[tuple[str, object], tuple[CodeType, CodeType]]:

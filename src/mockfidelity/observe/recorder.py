@@ -25,7 +25,7 @@ from mockfidelity.model import (
 )
 from mockfidelity.observe import inspection, private_builtins, shapes
 from mockfidelity.observe.doubles import Double, Doubles, Sort
-from mockfidelity.observe.gate import PATIENCE, PATIENCE_WITHOUT_DOUBLES, Gate, Spot, Watched, unknown
+from mockfidelity.observe.gate import PATIENCE, PATIENCE_WITHOUT_DOUBLES, Gate, Spot, unknown
 from mockfidelity.observe.inspection import MISSING
 from mockfidelity.observe.patches import Patches
 from mockfidelity.observe.rewrite import SPREAD
@@ -132,6 +132,12 @@ class Recorder:
         for spot in (spot for gate in list(self.gates) for spot in gate.spots if spot.reals):
             reals.setdefault(spot.site, set()).update(spot.reals)
         return reals
+
+    def release(self) -> None:
+        """Let go of all that was recorded, which every collection of garbage would otherwise go through."""
+        gates, self.gates, self._sightings = self.gates, [], {}
+        for gate in gates:
+            gate.reset()
 
     def operand(self, spot: Spot, value: Any) -> None:
         doubles = self.doubles
@@ -304,13 +310,13 @@ class Recorder:
         sighting = Sighting(spot.site, double.kind, None, Supply.FORCED if is_forced else Supply.ANY, root)
         return Observation(sighting, double.evidence, bound)
 
-    def argument(self, spot: Spot, value: Any, position: int, own: int, module: Watched) -> None:
+    def argument(self, spot: Spot, value: Any, position: int, own: int) -> None:
         # Threads, recursion and coroutines can each be midway through the same call.
         frame = id(_getframe(2))
         seen = spot.calls.get(frame)
         if seen is None:
             return
-        found = shapes.shape(value, module.words, self.doubles.is_double, keywords=own == SPREAD)
+        found = shapes.shape(value, spot.gate.module, self.doubles.is_double, keywords=own == SPREAD)
         seen = seen._replace(sighting=seen.sighting._replace(arguments=(*seen.sighting.arguments, (position, found))))
         if position == spot.last:
             del spot.calls[frame]
@@ -349,10 +355,7 @@ class Recorder:
             if type(value) is CoroutineType:
                 self._unawaited[id(value)] = studied
             else:
-                self.learner.learn(spot.site, *studied, _getframe(3), value, self._words(spot.site.file))
-
-    def _words(self, file: str) -> frozenset[str]:
-        return next(gate.module.words for gate in self.gates if gate.module.file == file)
+                self.learner.learn(spot.site, *studied, _getframe(3), value, spot.gate.module)
 
     def _hand(self, value: object, giver: Observation, spot: Spot) -> None:
         waiting, left = [value], shapes.MAX_PARTS

@@ -126,6 +126,7 @@ class Run:
             self._save_cache()
             if self._report is not None:
                 self._publish(self._report, testimony, session)
+            self._watching.recorder.release()
 
     def _testimony(self) -> Testimony:
         if self._config.pluginmanager.has_plugin("dsession") and not self._accounts:
