@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 # A gate shuts once its expression has run this often in one test, so that a hot loop runs production's own code.
 # It is quicker to shut while the test has not made a mock or a patch, or shown a double.
-PATIENCE, PATIENCE_WITHOUT_DOUBLES = 200, 20
+PATIENCE, PATIENCE_WITHOUT_DOUBLES = 50, 20
 # Each mock, patch or new sighting is good for this many more runs. Some loops make a mock every time round.
 RENEWED_PATIENCE = 5
 
