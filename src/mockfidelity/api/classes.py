@@ -63,24 +63,21 @@ class Class:
         """Return what each base names, a class or a form such as Generic, without reading its type arguments."""
         # A base's definition may mention this very class, which must then find no bases rather than ask again.
         vars(self)["_heads"] = []
-        with self._api.afresh():
-            nodes = [base.value if isinstance(base, ast.Subscript) else base for base in self.scope.node.bases]
-            heads = [self._api.infer(node, self.outer) for node in nodes]
-            heads = [head if isinstance(head, ClassObject) else self._unaliased(head) for head in heads]
+        heads = self._api.for_good(lambda: [self._head(base) for base in self.scope.node.bases])
         for early in ("mro", "_ancestry"):
             vars(self).pop(early, None)
         return heads
 
-    def _unaliased(self, head: Real) -> Real:
-        meaning = self._api.as_type(head)
+    def _head(self, base: ast.expr) -> Real:
+        head = self._api.infer(base.value if isinstance(base, ast.Subscript) else base, self.outer)
+        meaning = head if isinstance(head, ClassObject) else self._api.as_type(head)
         return ClassObject(meaning) if isinstance(meaning, Instance) else head
 
     @cached_property
     def _meanings(self) -> list[Real]:
         frame = Frame(self.scope) if getattr(self.scope.node, "type_params", ()) else self.outer
         vars(self)["_meanings"] = [ANY] * len(self.scope.node.bases)
-        with self._api.afresh():
-            return [self._api.annotation(base, frame) for base in self.scope.node.bases]
+        return self._api.for_good(lambda: [self._api.annotation(base, frame) for base in self.scope.node.bases])
 
     def has_form(self, name: str) -> bool:
         return any(Special(name) in arms(head) for head in self._heads)
@@ -189,13 +186,15 @@ class Class:
             return None
         return [names] if isinstance(names, str) else list(names)
 
+    def _outside(self, node: ast.expr) -> Real:
+        return self._api.for_good(lambda: self._api.infer(node, self.outer))
+
     @cached_property
     def decorations(self) -> list[tuple[str, ast.expr]]:
         """Return the path at which each decorator is defined, with its node."""
         found = []
         for node in self.scope.node.decorator_list:
-            with self._api.afresh():
-                real = self._api.infer(node.func if isinstance(node, ast.Call) else node, self.outer)
+            real = self._outside(node.func if isinstance(node, ast.Call) else node)
             found.append((real.path if isinstance(real, Function) else last_name(node), node))
         return found
 
@@ -204,8 +203,7 @@ class Class:
         """Return the path of this class's own metaclass, if it has an unusual one."""
         for keyword in self.scope.node.keywords:
             if keyword.arg == "metaclass":
-                with self._api.afresh():
-                    real = self._api.infer(keyword.value, self.outer)
+                real = self._outside(keyword.value)
                 is_read = isinstance(real, ClassObject) and isinstance(real.of, Instance)
                 path = real.of.cls.path if is_read else ast.unparse(keyword.value)  # type: ignore[attr-defined]
                 return "" if path in _PLAIN_METACLASSES else str(path)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import partial
 from typing import TYPE_CHECKING
 
 from mockfidelity.api import names
@@ -72,8 +73,7 @@ def public_path(api: Api, real: Real) -> str:
         module = api.sources.module(home)
         if not isinstance(module, Module) or not exports(api.sources, home, top):
             continue
-        with api.afresh():
-            found = names.in_module(api, module, top)
+        found = api.for_good(partial(names.in_module, api, module, top))
         inner = [scope_of(api, arm) for arm in arms(found)] if found else []
         if any(each and each.module is scope.module and each.qualname == top for each in inner):
             return f"{home}.{scope.qualname}"

@@ -56,17 +56,30 @@ class Leeway(Enum):
 
 
 @dataclass
-class Project:
-    """`doubled` are the nodes at which a test supplied a double, and `claimed` those at which it said what for.
+class Shown:
+    """What tests showed of one scope.
 
+    `doubled` are the nodes at which a test supplied a double, and `claimed` those at which it said what for.
     `seen` has the classes of the reals that each variable held.
     """
 
-    library: Library
-    learned: Learned
     doubled: set[ast.AST] = field(default_factory=set)
     claimed: set[ast.AST] = field(default_factory=set)
-    seen: dict[tuple[Scope, str], set[str]] = field(default_factory=dict)
+    seen: dict[str, set[str]] = field(default_factory=dict)
+
+
+_NOTHING = Shown()
+
+
+@dataclass
+class Project:
+    library: Library
+    learned: Learned
+    survey: dict[Scope, Shown] = field(default_factory=dict)
+
+    def shown(self, scope: Scope) -> Shown:
+        self.library.premises.consult(scope)
+        return self.survey.get(scope, _NOTHING)
 
     @cached_property
     def search(self) -> Search:
@@ -93,21 +106,22 @@ class Binder(Api):
             real = narrowing.narrowed(self, node, frame, real)
         if isinstance(node, ast.Call | ast.Attribute):
             real = self.project.learned.refined(self, node, frame.scope, real)
-        if node in self.project.claimed:
+        shown = self.project.shown(frame.scope)
+        if node in shown.claimed:
             self.trail.turning_points |= {node}
         if self._assuming and self._assuming[0] is node:
             real = claims.merged(self, real, self._assuming[1], frame)
         elif self._assuming and isinstance(node, ast.Call) and self._assuming[0] is node.func:
             is_either = self._assuming[1].claim.how is How.SPEC and claims.plays_two_parts(self.infer(node.func, frame))
             real = claims.of_either_call(real) if is_either else real
-        elif (frame.scope, dotted(node)) in self.project.seen and not solid(real):
+        elif shown.seen and dotted(node) in shown.seen and not solid(real):
             self.trail.turning_points |= {Leeway.SEEN_REALS}
             if self.special is Leeway.SEEN_REALS and (seen := self.seen(node, frame.scope)):
                 real = union([*seen, SEEN_ELSEWHERE])
-        if isinstance(node, ast.Call) and (node.func in self.project.doubled or is_of(real, "typing.Coroutine")):
+        if isinstance(node, ast.Call) and (node.func in shown.doubled or is_of(real, "typing.Coroutine")):
             # The callee produced this value, whatever its body does.
             self.infer(node.func, frame)
-        if node in self.project.doubled and self.trail.double is None:
+        if node in shown.doubled and self.trail.double is None:
             self.trail.double = node
         return real
 
@@ -138,7 +152,7 @@ class Binder(Api):
         return [definition for cls in line for definition in (*cls.own(member.name), *cls.stores(member.name))]
 
     def seen(self, node: ast.expr, scope: Scope) -> list[Real]:
-        paths = sorted(self.project.seen.get((scope, dotted(node)), ()))
+        paths = sorted(self.project.shown(scope).seen.get(dotted(node), ()))
         with self.aside():
             return solid(union(self.instance(path) for path in paths if not path.startswith("builtins.")))
 

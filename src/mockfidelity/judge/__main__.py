@@ -21,8 +21,9 @@ from mockfidelity.model import Case  # noqa: E402
 from mockfidelity.plain import from_plain  # noqa: E402
 
 
-def _answer(question: bytes) -> bytes:
-    bench = Bench(from_plain(Case, json.loads(question)))
+def _answer(question: bytes, rehearsed: Bench | None = None) -> bytes:
+    case = from_plain(Case, json.loads(question))
+    bench = rehearsed if rehearsed and rehearsed.takes_over(case) else Bench(case)
     judgement = bench.judge()
     return pickle.dumps((sorted(bench.sources.inputs.read_so_far) if bench.is_repeatable else None, judgement))
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +17,10 @@ from mockfidelity.api.reals import solid
 from mockfidelity.api.scopes import Module, Scope, dotted
 from mockfidelity.api.sources import Sources
 from mockfidelity.binding import syntax
-from mockfidelity.binding.binder import Binder, Leeway, Project
+from mockfidelity.binding.binder import Binder, Leeway, Project, Shown
 from mockfidelity.binding.bound import Binding, operand_of
 from mockfidelity.binding.learned import Learned
+from mockfidelity.inputs import unchanged
 from mockfidelity.judge import fakes, hearing, targets, wording
 from mockfidelity.judge.hearing import Hearing
 from mockfidelity.judge.second_look import SecondLook
@@ -30,9 +33,10 @@ from mockfidelity.model import (
     Judged,
     Judgement,
     Kind,
-    Observation,
+    Observed,
     Op,
     Root,
+    Sighting,
     Site,
     Verdict,
 )
@@ -40,6 +44,8 @@ from mockfidelity.rules.calls import signature_drift
 
 
 class Bench:
+    """One that `is_spoiled` holds something that a rehearsal got wrong and cannot drop, so it must not judge."""
+
     def __init__(self, case: Case) -> None:
         self._case = case
         self.sources = Sources(Files(case.layout), case.environment)
@@ -52,7 +58,11 @@ class Bench:
         self._thorough = Binder(self._project, leeway=Leeway.CALLERS)
         self._look = SecondLook(self.api, case.import_seconds)
         self._locate = cache(self._find)
-        self._binder = cache(self._assuming)
+        self._binders: dict[Root, Binder] = {}
+        # Each outcome, with its premises.
+        self._heard: dict[Sighting, tuple[Hearing | str, int]] = {}
+        self.is_spoiled = False
+        self._take(case.observed)
 
     def _lessons(self) -> tuple[store.Lesson, ...]:
         path = Path(self.sources.files.absolute(self._case.shapes))
@@ -68,7 +78,6 @@ class Bench:
 
     def judge(self) -> Judgement:
         case, write_up = self._case, WriteUp(self.api, self._case.observed)
-        self._survey(case.observed.observations)
         heard: dict[int, Hearing] = {}
         uses: list[Judged] = []
         findings: list[Finding] = []
@@ -87,7 +96,7 @@ class Bench:
 
         for index, observation in enumerate(case.observed.observations):
             with contained(index):
-                outcome = self._hear(observation)
+                outcome = self._hearing(observation.sighting)
                 if isinstance(outcome, Hearing):
                     heard[index] = outcome
                 elif outcome:
@@ -113,14 +122,40 @@ class Bench:
             tuple((real, self.sources.dependency(real.rpartition(".")[0])) for real in case.owners_wanted),
         )
 
-    def rehearse(self, observations: Sequence[Observation]) -> Iterator[Observation]:
-        """Hear some sightings, one at each step, for the sake of the source that this parses. Nothing is imported."""
-        self._survey(observations)
-        for observation in observations:
-            # The judgement itself will meet the same fault, and report it.
-            with suppress(Exception):
-                self._hear(observation)
-            yield observation
+    def rehearse(self, observed: Observed) -> Iterator[Sighting]:
+        """Hear what is not yet heard of a run so far, one sighting at each step. Nothing is imported."""
+        self._take(observed)
+        sightings = [observation.sighting for observation in observed.observations]
+        # An operation that is seen to start is nearly always seen to return, and only that sighting is judged.
+        answered = {sighting.answered(None) for sighting in sightings if sighting.result is not None}
+        for sighting in sightings:
+            if not (self.is_spoiled or sighting in self._heard or sighting in answered):
+                try:
+                    self._hearing(sighting)
+                except Exception:
+                    # A fresh bench will meet the same fault, and report it.
+                    self.is_spoiled = True
+                yield sighting
+
+    def takes_over(self, case: Case) -> bool:
+        """Make a rehearsal's bench ready for the whole case, unless something that it has relied on no longer holds."""
+        setting = attrgetter("layout", "environment", "adapters", "shapes", "import_seconds")
+        if setting(case) != setting(self._case) or not unchanged(self.sources.inputs.read_so_far, Files(case.layout)):
+            return False
+        self._case = case
+        self._take(case.observed)
+        return not self.is_spoiled
+
+    def _take(self, observed: Observed) -> None:
+        """Tell the binders where doubles and reals were seen, and drop what was made of a scope that shows more now."""
+        old, new = self._project.survey, self._survey(observed)
+        self._project.survey, premises = new, self.api.library.premises
+        if changed := premises.of(scope for scope in old | new if old.get(scope) != new.get(scope)):
+            self._heard = {sighting: kept for sighting, kept in self._heard.items() if not kept[1] & changed}
+            self.api.forget(changed, shared=True)
+            for binder in (self.api, self._guessing, self._thorough, *self._binders.values()):
+                binder.forget(changed)
+            self.is_spoiled |= not premises.outlast(changed)
 
     def _find(self, site: Site) -> tuple[Any, Scope] | str:
         module = self.sources.at(self.sources.files.absolute(site.file))
@@ -129,42 +164,53 @@ class Bench:
         node, scope = syntax.locate(module, site)
         return f"{site.file} {wording.EDITED}" if node is None else (node, scope)
 
-    def _survey(self, observations: Sequence[Observation]) -> None:
-        """Tell the binder where doubles and reals were seen."""
-        spans: dict[str, set[tuple[int, int]]] = {}
-        for sighting in (observation.sighting for observation in observations):
-            if not isinstance(found := self._locate(sighting.site), str):
-                if found[1].is_function:
-                    spans.setdefault(sighting.site.file, set()).add((found[1].node.lineno, found[1].node.end_lineno))
-                if sighting.root and (node := self._claimed_node(sighting.root)):
-                    self._project.claimed.add(node)
-                if sighting.kind is not Kind.VALUE:
-                    self._project.doubled.add(found[0])
-        for site, paths in self._case.observed.reals:
-            is_near = any(first <= site.line <= last for first, last in spans.get(site.file, ()))
-            if is_near and not isinstance(found := self._locate(site), str):
+    def _survey(self, observed: Observed) -> dict[Scope, Shown]:
+        survey: dict[Scope, Shown] = defaultdict(Shown)
+        lines: dict[str, set[int]] = defaultdict(set)
+        for site, kind, root in {(each.site, each.kind, each.root) for each, _, _ in observed.observations}:
+            if not isinstance(found := self._locate(site), str):
+                node, scope = found
+                if scope.is_function:
+                    lines[site.file].update(range(scope.node.lineno, scope.node.end_lineno + 1))
+                if root and (claimed := self._claimed(root)):
+                    survey[claimed[1]].claimed.add(claimed[0])
+                if kind is not Kind.VALUE:
+                    survey[scope].doubled.add(node)
+        for site, paths in observed.reals:
+            if site.line in lines[site.file] and not isinstance(found := self._locate(site), str):
                 name = dotted(operand_of(site, found[0])) if site.member or site.op is not Op.CALL else ""
                 if name:
-                    self._project.seen.setdefault((found[1], name), set()).update(filter(None, paths))
+                    survey[found[1]].seen.setdefault(name, set()).update(filter(None, paths))
+        return dict(survey)
 
-    def _claimed_node(self, root: Root) -> Any:
+    def _claimed(self, root: Root) -> tuple[Any, Scope] | None:
         found = self._locate(root.site)
         if isinstance(found, str):
             return None
-        return operand_of(root.site, found[0]) if root.on_receiver else found[0]
+        return operand_of(root.site, found[0]) if root.on_receiver else found[0], found[1]
 
     def _assuming(self, root: Root) -> Binder:
-        return Binder(self._project, (self._claimed_node(root), root))
+        if root not in self._binders:
+            claimed = self._claimed(root)
+            self._binders[root] = Binder(self._project, claimed and (claimed[0], root))
+        return self._binders[root]
 
-    def _hear(self, observation: Observation) -> Hearing | str:
+    def _hearing(self, sighting: Sighting) -> Hearing | str:
+        if sighting not in self._heard:
+            premises = self.api.library.premises
+            premises.consulted = 0
+            outcome = self._hear(sighting)
+            self._heard[sighting] = outcome, premises.consulted
+        return self._heard[sighting][0]
+
+    def _hear(self, sighting: Sighting) -> Hearing | str:
         """Return the hearing, why there can be none, or nothing if the sighting is no use."""
-        sighting = observation.sighting
         found = self._locate(sighting.site)
         if isinstance(found, str):
             return found
         binding = Binding(self.api, sighting, *found)
         if sighting.root and binding.may_yield_to(sighting.root.claim):
-            binding = Binding(self._binder(sighting.root), sighting, *found)
+            binding = Binding(self._assuming(sighting.root), sighting, *found)
         if not solid(binding.real) and Leeway.SEEN_REALS in binding.trail.turning_points:
             guessed = Binding(self._guessing, sighting, *found)
             binding = guessed if solid(guessed.real) else binding

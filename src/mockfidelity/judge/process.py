@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from io import FileIO
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory, TemporaryFile
 
-from mockfidelity.model import Case, Observation
+from mockfidelity.model import Case, Observed
 from mockfidelity.plain import packed
 
 JUDGE_SECONDS = 1800
-# These begin a rehearsal's last line, and end its reply.
-ASKED, ANSWERED = b"?", b"\nanswered"
+# These begin a rehearsal's lines of settings and its last line, and end its reply.
+SET, ASKED, ANSWERED = b"!", b"?", b"\nanswered"
 # Taken now, like the names imported above, since tests leave such things changed.
 PYTHON = sys.executable
 # Coverage tools and debuggers start themselves in every child through these.
@@ -86,7 +86,7 @@ class Rehearsal:
     to a pipe can block or raise SIGPIPE. Making one may raise OSError.
     """
 
-    def __init__(self, case: Case, variables: Mapping[str, str]) -> None:
+    def __init__(self, variables: Mapping[str, str]) -> None:
         with ExitStack() as stack:
             self._script = stack.enter_context(TemporaryFile(buffering=0))
             # Nothing is written to this pipe. The judge stops when our end closes, however we end.
@@ -105,7 +105,6 @@ class Rehearsal:
             )
             self._shell.wait()
             self.close = stack.pop_all().close
-        self._say(packed(case).encode())
 
     def _say(self, line: bytes) -> bool:
         with suppress(OSError, ValueError):
@@ -115,8 +114,12 @@ class Rehearsal:
         self.close()
         return False
 
-    def tell(self, observations: Iterable[Observation]) -> None:
-        self._say(packed(list(observations)).encode())
+    def set(self, case: Case) -> None:
+        """Say what the case will be, apart from what tests show."""
+        self._say(SET + packed(case).encode())
+
+    def tell(self, news: Observed) -> None:
+        self._say(packed(news).encode())
 
     def answer(self, question: bytes) -> bytes | None:
         """Return the answer, or None if the process has failed. It can be asked once."""

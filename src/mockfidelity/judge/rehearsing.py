@@ -1,7 +1,4 @@
-"""The judge's side of a rehearsal: parse what the sightings so far lead to, until the whole case arrives.
-
-Only parsed source is kept, under its own text, so a verdict never depends on how far the rehearsal got.
-"""
+"""The judge's side of a rehearsal: hear the sightings so far, until the whole case arrives."""
 
 from __future__ import annotations
 
@@ -9,26 +6,25 @@ import json
 import os
 import signal
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from threading import Thread
 
 from mockfidelity.judge.bench import Bench
-from mockfidelity.judge.process import ANSWERED, ASKED
-from mockfidelity.model import Case, Observation
+from mockfidelity.judge.process import ANSWERED, ASKED, SET
+from mockfidelity.model import Case, Observed
 from mockfidelity.plain import from_plain
 
 _PAUSE_SECONDS = 0.005
 
 
-def serve(script: int, lifeline: int, answer: Callable[[bytes], bytes]) -> None:
-    """`script` is a growing file of lines: a case, then lists of sightings, and last the case to answer on stdout."""
+def serve(script: int, lifeline: int, answer: Callable[[bytes, Bench | None], bytes]) -> None:
+    """`script` is a growing file of lines: settings, what tests showed, and last the case to answer on stdout."""
     with open(os.dup(1), "wb") as reply:
         # An adapter may print.
         os.dup2(2, 1)
         os.setsid()
         Thread(target=_end_with, args=[lifeline], daemon=True).start()
-        reply.write(answer(_rehearse(script)) + ANSWERED)
+        reply.write(answer(*_rehearse(script)) + ANSWERED)
 
 
 def _end_with(lifeline: int) -> None:
@@ -37,9 +33,11 @@ def _end_with(lifeline: int) -> None:
     os.killpg(os.getpid(), signal.SIGKILL)
 
 
-def _rehearse(script: int) -> bytes:
-    bench: Bench | None = None
-    hearings: deque[Iterator[object]] = deque()
+def _rehearse(script: int) -> tuple[bytes, Bench | None]:
+    """Return the question once it is asked, and the bench that has heard what came before it."""
+    setting = bench = None
+    steps: Iterator[object] = iter(())
+    observed, is_behind = Observed(), False
     offset, rest = 0, b""
     while True:
         # The writer shares this file's position.
@@ -47,13 +45,19 @@ def _rehearse(script: int) -> bytes:
         offset += len(added)
         *lines, rest = (rest + added).split(b"\n")
         if lines and lines[-1].startswith(ASKED):
-            return lines[-1].removeprefix(ASKED)
+            return lines[-1].removeprefix(ASKED), bench
         for line in lines:
-            if bench is None:
-                bench = Bench(from_plain(Case, json.loads(line)))
+            if line.startswith(SET):
+                setting, bench, steps = from_plain(Case, json.loads(line.removeprefix(SET))), None, iter(())
             else:
-                hearings.append(bench.rehearse([from_plain(Observation, each) for each in json.loads(line)]))
-        if not hearings:
+                news = from_plain(Observed, json.loads(line))
+                observed = Observed(observed.observations + news.observations, observed.reals + news.reals)
+            is_behind = True
+        if next(steps, None) is not None:
+            continue
+        if setting and (bench is None or bench.is_spoiled):
+            bench = Bench(setting)
+        if bench and is_behind:
+            steps, is_behind = bench.rehearse(observed), False
+        else:
             time.sleep(_PAUSE_SECONDS)
-        elif next(hearings[0], None) is None:
-            hearings.popleft()

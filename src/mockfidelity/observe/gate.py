@@ -80,6 +80,7 @@ class Spot:
     def met(self, real: str) -> None:
         if real not in self.reals:
             self.reals += (real,)
+            self.gate.module.recorder.reals.append((self.site, (real,)))
 
 
 _WORDS = regex(r"[\w-]+").findall

@@ -73,6 +73,7 @@ class Recorder:
 
             self.learner = learner.Learner(files, self.patches, self.doubles.is_double)
         self.called: set[str] = set()
+        self.reals: list[tuple[Site, tuple[str]]] = []
         self.test: str | None = None
         self.round, self.first_round, self.patience = 0, 0, PATIENCE
         self.gates: list[Gate] = []
@@ -127,15 +128,9 @@ class Recorder:
         """Return each distinct sighting but the first `since`, with the tests that reached it."""
         return [*islice(self._sightings.values(), since, None)] if since < len(self._sightings) else []
 
-    def reals(self) -> dict[Site, set[str]]:
-        reals: dict[Site, set[str]] = {}
-        for spot in (spot for gate in list(self.gates) for spot in gate.spots if spot.reals):
-            reals.setdefault(spot.site, set()).update(spot.reals)
-        return reals
-
     def release(self) -> None:
         """Let go of all that was recorded, which every collection of garbage would otherwise go through."""
-        gates, self.gates, self._sightings = self.gates, [], {}
+        gates, self.gates, self.reals, self._sightings = self.gates, [], [], {}
         for gate in gates:
             gate.reset()
 

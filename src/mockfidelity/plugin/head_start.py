@@ -2,37 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 import pytest
 
 from mockfidelity.cache import Cache
 from mockfidelity.judge.process import Rehearsal, can_rehearse
+from mockfidelity.model import Case, Observed
 from mockfidelity.observe.recorder import Recorder
 
 
 class HeadStart:
-    def __init__(self, config: pytest.Config, recorder: Recorder, cache: Cache, begin: Callable[[], Rehearsal]) -> None:
-        self._config, self._recorder, self._cache, self._begin = config, recorder, cache, begin
+    """Starts only during collection. Later, fixtures may have patched what starting a process takes."""
+
+    def __init__(self, config: pytest.Config, recorder: Recorder, cache: Cache, variables: Mapping[str, str]) -> None:
+        self._config, self._recorder, self._cache, self._variables = config, recorder, cache, variables
         self._may_begin = can_rehearse()
-        self._told = 0
+        self._sightings_told = self._reals_told = 0
         self.rehearsal: Rehearsal | None = None
 
     def pytest_collectreport(self) -> None:
-        self.begin_if_due()
-
-    def begin_if_due(self) -> None:
-        """Call this only during collection. Later, fixtures may have patched what starting a process takes."""
         # Production that had to be rewritten is new or edited, so no stored verdict will hold.
         if self._may_begin and self._cache.has_news:
             self._may_begin = False
             if not (hasattr(self._config, "workeroutput") or self._config.option.collectonly):
                 with suppress(Exception), self._recorder.patches.lifted():
-                    self.rehearsal = self._begin()
+                    self.rehearsal = Rehearsal(self._variables)
                     self._config.add_cleanup(self.rehearsal.close)
 
+    def collected(self, case: Callable[[], Case]) -> None:
+        """Collection adds to the import path, so the case is known only now."""
+        self.pytest_collectreport()
+        if self.rehearsal:
+            with suppress(Exception), self._recorder.patches.lifted():
+                self.rehearsal.set(case())
+
     def pytest_runtest_logfinish(self) -> None:
-        if self.rehearsal and (new := self._recorder.observations(self._told)):
-            self._told += len(new)
-            self.rehearsal.tell(observation for observation, _ in new)
+        if self.rehearsal:
+            seen, reals = self._recorder.observations(self._sightings_told), self._recorder.reals[self._reals_told :]
+            self._sightings_told += len(seen)
+            self._reals_told += len(reals)
+            if seen or reals:
+                self.rehearsal.tell(Observed(tuple(observation for observation, _ in seen), tuple(reals)))

@@ -62,9 +62,7 @@ class Run:
         self._watching = Watching(self._files, self._options.settings.bindings, self._cache, self._options.learns)
         config.pluginmanager.register(self._watching, "mockfidelity-watching")
         config.add_cleanup(self._watching.stop)
-        self._head_start = HeadStart(
-            config, self._watching.recorder, self._cache, lambda: Rehearsal(self._case(), self._variables)
-        )
+        self._head_start = HeadStart(config, self._watching.recorder, self._cache, self._variables)
         config.pluginmanager.register(self._head_start)
 
     @property
@@ -78,12 +76,18 @@ class Run:
             options.layout, environment, adapters=options.adapters, import_seconds=options.import_seconds, **asked
         )
 
+    def _case_on(self, testimony: Testimony) -> Case:
+        case = self._case(observed=testimony.observed)
+        for step in self._steps:
+            case = step.ask(case, testimony)
+        return case
+
     def collected(self, session: pytest.Session) -> None:
         with as_usage_error():
             items = [(item, self._options.terms(item, self.requested)) for item in session.items]
             self._has_strict_tests = any(terms.level is Level.STRICT for _, terms in items)
             self._watching.collected(items)
-            self._head_start.begin_if_due()
+            self._head_start.collected(lambda: self._case_on(Testimony()))
             targets = {real for _, real in self._options.settings.bindings} | {real for real, _ in DECLARED.values()}
             with suppress(JudgeError):  # The judgement of the run itself will fail in the same way, and say so.
                 for problem in (
@@ -138,9 +142,7 @@ class Run:
         if self._config.option.collectonly:
             case = self._case(fake_files=tuple(self._files.tests()), bindings=self._options.settings.bindings)
         else:
-            case = self._case(observed=testimony.observed)
-            for step in self._steps:
-                case = step.ask(case, testimony)
+            case = self._case_on(testimony)
             if not testimony.saw_production and session.testscollected:
                 self._notes.append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
         is_empty = not (case.fake_files or case.observed.observations or case.owners_wanted)

@@ -60,7 +60,7 @@ class Watching:
             witnesses[test] = Witness(position, terms, *item.location)
         return Testimony(
             tuple(entry for entry in sightings if entry[1]),
-            tuple((site, tuple(paths)) for site, paths in self.recorder.reals().items()),
+            tuple(self.recorder.reals),
             witnesses,
             tuple(self.recorder.faults),
             bool(self._importer.loaded),
