@@ -16,9 +16,11 @@ import fcntl, os, pathlib
 from mockfidelity.adapters import hookimpl
 
 here = pathlib.Path(__file__).parent
-lock = os.open(here / "alive", os.O_CREAT)
+lock = os.open(here / "alive.lock", os.O_CREAT)
 fcntl.flock(lock, fcntl.LOCK_SH)
 print("an adapter may print")
+with open(here / "benches.log", "a") as benches:
+    benches.write("+")
 
 @hookimpl
 def mockfidelity_adapt(question, api):
@@ -64,6 +66,36 @@ def test_the_judge_is_no_child_of_the_tests_and_gives_the_usual_verdict(project,
     assert (late.findings, late.report["uses"]) == (early.findings, early.report["uses"])
 
 
+LATER = """
+import os, time, mailer, app
+from unittest.mock import Mock, patch
+
+def test_first():
+    app.greet(Mock())
+    app.relay(Mock(spec=mailer.Client))
+    with patch("mailer.Client"):
+        app.run()
+
+def test_once_the_judge_has_heard_all_that():
+    while not os.listdir("judges"):
+        time.sleep(0.01)
+    time.sleep(0.5)
+    app.greet(mailer.Client())
+"""
+
+
+@pytest.mark.parametrize(("member", "rules", "benches"), [("ping", [], "+"), ("ring", ["invented-attribute"], "++")])
+def test_what_it_has_heard_is_kept_and_brought_up_to_date_unless_it_objects(project, run, member, rules, benches):
+    app = f"import mailer\ndef greet(c): c.ping()\ndef relay(c): c.ping()\ndef run(): mailer.Client().{member}()\n"
+    early = project.run(app=app, test=LATER)
+    assert (early.rules, (project.path / "benches.log").read_text()) == (rules, benches)
+    # Only the real object in the later test shows what `greet` is given.
+    assert [use["real"] for use in early.report["uses"] if use["used_at"] == "app.py:2"] == ["mailer.Client"]
+    project.write({"site-packages/mailer.py": "class Client:\n    def ping(self): pass\n\n"})
+    assert project.run().report["uses"] == early.report["uses"]
+    assert judges(project) == 2
+
+
 def test_a_file_that_changes_after_the_judge_read_it_is_read_again(project, run):
     result = run("pathlib.Path('site-packages/mailer.py').write_text('class Client:\\n    def ring(self): pass')")
     assert (result.rules, result.summary["unverified"], judges(project)) == ([], 0, 1)
@@ -76,5 +108,5 @@ def test_another_judge_takes_over_from_one_that_died(project, run):
 
 def test_the_judge_does_not_outlive_a_pytest_that_was_killed(project, run):
     assert run("signal.raise_signal(signal.SIGKILL)").report is None
-    wait = "import fcntl; fcntl.flock(open('alive'), fcntl.LOCK_EX)"
+    wait = "import fcntl; fcntl.flock(open('alive.lock'), fcntl.LOCK_EX)"
     assert project.pytester.run(sys.executable, "-c", wait, timeout=60).ret == 0

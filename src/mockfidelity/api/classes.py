@@ -19,6 +19,7 @@ from mockfidelity.api.reals import (
     Variable,
     arms,
     substitute,
+    union,
     variables,
 )
 from mockfidelity.api.scopes import Definition, Scope, Source, last_name, visible
@@ -71,7 +72,10 @@ class Class:
     def _head(self, base: ast.expr) -> Real:
         head = self._api.infer(base.value if isinstance(base, ast.Subscript) else base, self.outer)
         meaning = head if isinstance(head, ClassObject) else self._api.as_type(head)
-        return ClassObject(meaning) if isinstance(meaning, Instance) else head
+        if isinstance(meaning, Instance):
+            return ClassObject(meaning)
+        # Of anything else, only the forms count.
+        return head if isinstance(head, ClassObject) else union(a for a in arms(head) if isinstance(a, Special))
 
     @cached_property
     def _meanings(self) -> list[Real]:

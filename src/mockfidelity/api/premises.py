@@ -1,14 +1,15 @@
-"""Note which of production's scopes an answer rests on, so that it can be dropped once tests show more of one."""
+"""Note which facts about a run an answer rests on, so that it can be dropped once tests show more."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 
-from mockfidelity.api.scopes import Scope
+# Past this many, facts share bits. That drops more answers than need be, and bounds what each one holds.
+_BITS = 8192
 
 
 class Premises:
-    """A set of scopes is an integer with a bit for each, since every remembered answer holds one.
+    """A set of facts is an integer with a bit for each, since every remembered answer holds one.
 
     `consulted` are those behind the answer under way.
     `lasting` has those behind each answer that cannot be dropped, with a test of whether it would still be given.
@@ -17,15 +18,13 @@ class Premises:
     def __init__(self) -> None:
         self.consulted = 0
         self.lasting: list[tuple[int, Callable[[], bool]]] = []
-        self._bits: dict[Scope, int] = {}
+        self._numbers: dict[Hashable, int] = {}
 
-    def consult(self, scope: Scope) -> None:
-        if scope not in self._bits:
-            self._bits[scope] = 1 << len(self._bits)
-        self.consulted |= self._bits[scope]
+    def consult(self, fact: Hashable) -> None:
+        self.consulted |= 1 << self._numbers.setdefault(fact, len(self._numbers) % _BITS)
 
-    def of(self, scopes: Iterable[Scope]) -> int:
-        return sum(self._bits.get(scope, 0) for scope in set(scopes))
+    def of(self, facts: Iterable[Hashable]) -> int:
+        return sum({1 << self._numbers[fact] for fact in facts if fact in self._numbers})
 
     def outlast(self, changed: int) -> bool:
         """Tell whether the lasting answers survive a change. Testing one enters it anew."""

@@ -41,6 +41,7 @@ from mockfidelity.api.typehints import is_vague
 from mockfidelity.binding import claims, narrowing
 from mockfidelity.binding.learned import Learned
 from mockfidelity.binding.search import Search
+from mockfidelity.binding.survey import Survey
 from mockfidelity.model import How, Root
 
 MAX_CALLER_FILES = 12
@@ -56,30 +57,20 @@ class Leeway(Enum):
 
 
 @dataclass
-class Shown:
-    """What tests showed of one scope.
-
-    `doubled` are the nodes at which a test supplied a double, and `claimed` those at which it said what for.
-    `seen` has the classes of the reals that each variable held.
-    """
-
-    doubled: set[ast.AST] = field(default_factory=set)
-    claimed: set[ast.AST] = field(default_factory=set)
-    seen: dict[str, set[str]] = field(default_factory=dict)
-
-
-_NOTHING = Shown()
-
-
-@dataclass
 class Project:
     library: Library
     learned: Learned
-    survey: dict[Scope, Shown] = field(default_factory=dict)
+    survey: Survey = field(default_factory=Survey)
 
-    def shown(self, scope: Scope) -> Shown:
-        self.library.premises.consult(scope)
-        return self.survey.get(scope, _NOTHING)
+    def doubled(self, node: ast.expr, scope: Scope) -> bool:
+        self.library.premises.consult((scope, node.lineno))
+        return node in self.survey.doubled
+
+    def seen(self, node: ast.expr, scope: Scope) -> set[str] | None:
+        variable = scope, dotted(node)
+        if variable[1]:
+            self.library.premises.consult(variable)
+        return self.survey.seen.get(variable)
 
     @cached_property
     def search(self) -> Search:
@@ -106,22 +97,25 @@ class Binder(Api):
             real = narrowing.narrowed(self, node, frame, real)
         if isinstance(node, ast.Call | ast.Attribute):
             real = self.project.learned.refined(self, node, frame.scope, real)
-        shown = self.project.shown(frame.scope)
-        if node in shown.claimed:
+        # Both facts about a node go by its line, so asking for one vouches for the other.
+        is_doubled = self.project.doubled(node, frame.scope)
+        if node in self.project.survey.claimed:
             self.trail.turning_points |= {node}
         if self._assuming and self._assuming[0] is node:
             real = claims.merged(self, real, self._assuming[1], frame)
         elif self._assuming and isinstance(node, ast.Call) and self._assuming[0] is node.func:
             is_either = self._assuming[1].claim.how is How.SPEC and claims.plays_two_parts(self.infer(node.func, frame))
             real = claims.of_either_call(real) if is_either else real
-        elif shown.seen and dotted(node) in shown.seen and not solid(real):
+        elif not solid(real) and self.project.seen(node, frame.scope) is not None:
             self.trail.turning_points |= {Leeway.SEEN_REALS}
             if self.special is Leeway.SEEN_REALS and (seen := self.seen(node, frame.scope)):
                 real = union([*seen, SEEN_ELSEWHERE])
-        if isinstance(node, ast.Call) and (node.func in shown.doubled or is_of(real, "typing.Coroutine")):
+        if isinstance(node, ast.Call) and (
+            self.project.doubled(node.func, frame.scope) or is_of(real, "typing.Coroutine")
+        ):
             # The callee produced this value, whatever its body does.
             self.infer(node.func, frame)
-        if node in shown.doubled and self.trail.double is None:
+        if is_doubled and self.trail.double is None:
             self.trail.double = node
         return real
 
@@ -152,7 +146,7 @@ class Binder(Api):
         return [definition for cls in line for definition in (*cls.own(member.name), *cls.stores(member.name))]
 
     def seen(self, node: ast.expr, scope: Scope) -> list[Real]:
-        paths = sorted(self.project.shown(scope).seen.get(dotted(node), ()))
+        paths = sorted(self.project.seen(node, scope) or ())
         with self.aside():
             return solid(union(self.instance(path) for path in paths if not path.startswith("builtins.")))
 

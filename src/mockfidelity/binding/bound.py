@@ -37,15 +37,9 @@ from mockfidelity.api.signatures import written
 from mockfidelity.api.typehints import is_vague
 from mockfidelity.binding import arguments, guards, reliance
 from mockfidelity.binding.binder import Binder
-from mockfidelity.binding.syntax import contexts
+from mockfidelity.binding.syntax import contexts, operand_of
 from mockfidelity.binding.use import Use
-from mockfidelity.model import PROTOCOLS, Claim, How, Op, Sighting, Site, Supply
-
-
-def operand_of(site: Site, node: Any) -> Any:
-    """Return the expression whose value the operation is done to."""
-    is_builtin_call = site.op is Op.PROBE or getattr(node, "attr", None) != site.member
-    return node.value if site.member and site.op is not Op.IMPORT and not is_builtin_call else node
+from mockfidelity.model import PROTOCOLS, Claim, How, Op, Sighting, Supply
 
 
 @dataclass

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from mockfidelity.api.scopes import Module, Scope, end, start
-from mockfidelity.model import Site
+from mockfidelity.model import Op, Site
 
 _EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 
@@ -134,3 +134,9 @@ def contexts(node: ast.AST, scope: Scope, follow: bool = True) -> set[Context]:
             reads = [n for n in scope.nodes(ast.Name, name) if n.id == name and start(n) > end(parent)]
             return {found for read in reads for found in contexts(read, scope, follow=False)} or {Context.OTHER}
     return {Context.OTHER}
+
+
+def operand_of(site: Site, node: Any) -> Any:
+    """Return the expression whose value the operation is done to."""
+    is_builtin_call = site.op is Op.PROBE or getattr(node, "attr", None) != site.member
+    return node.value if site.member and site.op is not Op.IMPORT and not is_builtin_call else node

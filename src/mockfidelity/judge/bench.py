@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from collections import defaultdict
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -14,12 +14,13 @@ from typing import Any
 from mockfidelity.adapters import loading
 from mockfidelity.api.inference import Library
 from mockfidelity.api.reals import solid
-from mockfidelity.api.scopes import Module, Scope, dotted
+from mockfidelity.api.scopes import Module, Scope
 from mockfidelity.api.sources import Sources
 from mockfidelity.binding import syntax
-from mockfidelity.binding.binder import Binder, Leeway, Project, Shown
-from mockfidelity.binding.bound import Binding, operand_of
+from mockfidelity.binding.binder import Binder, Leeway, Project
+from mockfidelity.binding.bound import Binding
 from mockfidelity.binding.learned import Learned
+from mockfidelity.binding.survey import claimed_node, surveyed
 from mockfidelity.inputs import unchanged
 from mockfidelity.judge import fakes, hearing, targets, wording
 from mockfidelity.judge.hearing import Hearing
@@ -32,9 +33,7 @@ from mockfidelity.model import (
     Finding,
     Judged,
     Judgement,
-    Kind,
     Observed,
-    Op,
     Root,
     Sighting,
     Site,
@@ -138,19 +137,27 @@ class Bench:
                 yield sighting
 
     def takes_over(self, case: Case) -> bool:
-        """Make a rehearsal's bench ready for the whole case, unless something that it has relied on no longer holds."""
+        """Hear the rest of a case on a rehearsal's bench, and tell whether that bench may judge it.
+
+        Where production's values go round in a circle, the evidence depends on where inference first entered it.
+        So objections are left to a fresh bench, which makes them the same on every machine.
+        """
         setting = attrgetter("layout", "environment", "adapters", "shapes", "import_seconds")
         if setting(case) != setting(self._case) or not unchanged(self.sources.inputs.read_so_far, Files(case.layout)):
             return False
         self._case = case
-        self._take(case.observed)
-        return not self.is_spoiled
+        if not self._has_objections():
+            deque(self.rehearse(case.observed), maxlen=0)
+        return not (self._has_objections() or self.is_spoiled)
+
+    def _has_objections(self) -> bool:
+        return any(isinstance(outcome, Hearing) and outcome.objection for outcome, _ in self._heard.values())
 
     def _take(self, observed: Observed) -> None:
-        """Tell the binders where doubles and reals were seen, and drop what was made of a scope that shows more now."""
-        old, new = self._project.survey, self._survey(observed)
+        """Tell the binders where doubles and reals were seen, and drop the answers that this may change."""
+        old, new = self._project.survey, surveyed(observed, self._locate)
         self._project.survey, premises = new, self.api.library.premises
-        if changed := premises.of(scope for scope in old | new if old.get(scope) != new.get(scope)):
+        if changed := premises.of(old.differences(new)):
             self._heard = {sighting: kept for sighting, kept in self._heard.items() if not kept[1] & changed}
             self.api.forget(changed, shared=True)
             for binder in (self.api, self._guessing, self._thorough, *self._binders.values()):
@@ -164,34 +171,9 @@ class Bench:
         node, scope = syntax.locate(module, site)
         return f"{site.file} {wording.EDITED}" if node is None else (node, scope)
 
-    def _survey(self, observed: Observed) -> dict[Scope, Shown]:
-        survey: dict[Scope, Shown] = defaultdict(Shown)
-        lines: dict[str, set[int]] = defaultdict(set)
-        for site, kind, root in {(each.site, each.kind, each.root) for each, _, _ in observed.observations}:
-            if not isinstance(found := self._locate(site), str):
-                node, scope = found
-                if scope.is_function:
-                    lines[site.file].update(range(scope.node.lineno, scope.node.end_lineno + 1))
-                if root and (claimed := self._claimed(root)):
-                    survey[claimed[1]].claimed.add(claimed[0])
-                if kind is not Kind.VALUE:
-                    survey[scope].doubled.add(node)
-        for site, paths in observed.reals:
-            if site.line in lines[site.file] and not isinstance(found := self._locate(site), str):
-                name = dotted(operand_of(site, found[0])) if site.member or site.op is not Op.CALL else ""
-                if name:
-                    survey[found[1]].seen.setdefault(name, set()).update(filter(None, paths))
-        return dict(survey)
-
-    def _claimed(self, root: Root) -> tuple[Any, Scope] | None:
-        found = self._locate(root.site)
-        if isinstance(found, str):
-            return None
-        return operand_of(root.site, found[0]) if root.on_receiver else found[0], found[1]
-
     def _assuming(self, root: Root) -> Binder:
         if root not in self._binders:
-            claimed = self._claimed(root)
+            claimed = claimed_node(root, self._locate)
             self._binders[root] = Binder(self._project, claimed and (claimed[0], root))
         return self._binders[root]
 
