@@ -201,6 +201,10 @@ class Sighting(NamedTuple):
         """Do as `_replace(result=result)` does, in a third of the time."""
         return tuple.__new__(Sighting, (*self[:7], result, *self[8:]))
 
+    def given(self, position: int, argument: Shape) -> "Sighting":
+        """Add an argument, as quickly."""
+        return tuple.__new__(Sighting, (*self[:5], (*self.arguments, (position, argument)), *self[6:]))
+
 
 class Observation(NamedTuple):
     """A sighting, with the double's name and line, and the patch or claim that put it there."""

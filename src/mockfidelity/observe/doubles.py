@@ -111,7 +111,7 @@ class Doubles:
             return self._mock(value)
         if is_a(value, type):
             instance = self.sort(value).double
-            return instance._replace(kind=Kind.CLASS) if instance and instance.kind is Kind.FAKE else None
+            return Double(Kind.CLASS, *instance[1:]) if instance and instance.kind is Kind.FAKE else None
         return None
 
     def _role(self, module: object) -> Role:
@@ -124,16 +124,18 @@ class Doubles:
     def place(self, function: FunctionType) -> Place:
         return Place(self._files.name(function.__code__.co_filename), function.__code__.co_firstlineno)
 
-    def _declaration(self, double: object, path: str) -> str | None:
+    def _declaration(self, double: object) -> str | None:
         if id(double) in DECLARED:
             return DECLARED[id(double)][0]
-        path = "." + path.replace(".<locals>", "")
+        if not self._bindings:
+            return None
+        path = "." + inspection.path_of(double).replace(".<locals>", "")
         return next((real for name, real in self._bindings.items() if path.endswith("." + name)), None)
 
     def _function(self, function: FunctionType) -> Double | None:
         if self._files.role(function.__code__.co_filename) is Role.TEST:
             evidence = Evidence(self.place(function), function.__name__)
-            real = self._declaration(function, inspection.path_of(function))
+            real = self._declaration(function)
             if real is None:
                 return Double(Kind.FUNCTION, evidence)
             return Double(Kind.FUNCTION, evidence, Claim(How.DECLARED, real), Evidence(evidence.place, f"as {real}"))
@@ -187,7 +189,7 @@ class Doubles:
         claim, text = None, ""
         fakes = [base for base in mro(cls) if self._is_fake(base)]
         reals = [b for b in mro(cls) if not self._is_fake(b) and module_of(b).partition(".")[0] not in SCAFFOLDING]
-        if real := next(filter(None, (self._declaration(base, class_path(base)) for base in fakes)), None):
+        if real := next(filter(None, map(self._declaration, fakes)), None):
             claim, text = Claim(How.DECLARED, real), f"{name} is declared to stand for {real}"
         elif reals:
             claim, text = Claim(How.BASE, class_path(reals[0])), f"class {name}({class_name(reals[0])})"

@@ -312,7 +312,7 @@ class Recorder:
         if seen is None:
             return
         found = shapes.shape(value, spot.gate.module, self.doubles.is_double, keywords=own == SPREAD)
-        seen = seen._replace(sighting=seen.sighting._replace(arguments=(*seen.sighting.arguments, (position, found))))
+        seen = Observation(seen.sighting.given(position, found), seen.double, seen.bound)
         if position == spot.last:
             del spot.calls[frame]
             spot.expect(seen)
