@@ -573,5 +573,40 @@ SCENARIOS = {
         with patch("APP.plugin_name"):
             app.load("")
     """,
+    "key_of_an_older_format": """
+        from typing import TypedDict
+        class Saved(TypedDict):
+            v: int
+            size: int
+        def load() -> Saved: ...
+        def migrate():
+            saved = load()
+            if saved["v"] < 2:
+                saved.get("length")  # unverified
+            if saved["size"] < 2:
+                saved.get("width")  # invented-key
+        ---
+        with patch("APP.load", return_value={"v": 1, "size": 1, "length": 1, "width": 1}):
+            app.migrate()
+    """,
+    "own_global_behind_a_proxy": """
+        from typing import Generic, TypeVar
+        T = TypeVar("T")
+        class Forward(Generic[T]):
+            def __init__(self, holder: T, name: str): ...
+            def __getattr__(self, name): ...
+            def target(self) -> T: ...
+        class Context: pass
+        class Shop:
+            def open(self): ...
+        shop: Shop = Forward(Context(), "shop")
+        def run():
+            shop.open()
+            shop.target().open()  # unverified
+            shop.shut()  # invented-attribute
+        ---
+        with patch("APP.shop", Mock()):
+            app.run()
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

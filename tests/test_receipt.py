@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from mockfidelity import receipt
+from mockfidelity import inputs, receipt
 from mockfidelity.cache import Cache
 from mockfidelity.report.model import Receipt
 
@@ -104,7 +104,7 @@ def test_the_projects_own_options_define_its_suite(project, arguments):
 
 
 def test_a_remembered_hash_does_not_outlive_an_edit_that_keeps_the_size_and_time(project, monkeypatch):
-    monkeypatch.setattr(receipt, "_SETTLED_NANOSECONDS", -(10**9))
+    monkeypatch.setattr(inputs, "_SETTLED_NANOSECONDS", -(10**9))
     cache, path = Cache(None), project.path / "app.py"
     before, status = receipt.stamped(Receipt(), str(project.path), ["app.py"], None, cache), path.stat()
     while path.stat().st_ctime_ns == status.st_ctime_ns:

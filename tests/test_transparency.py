@@ -186,3 +186,58 @@ def test_a_run_without_us_never_loads_rewritten_code(project):
             assert app.use.__code__ in compile(inspect.getsource(app), app.__file__, "exec").co_consts
     """
     assert [project.run(app=APP, test=test).code, project.pytest().code] == [1, 0]
+
+
+AFTER_REALS = """
+    import sys, types
+    from unittest.mock import MagicMock, Mock, patch
+    import app
+    class FakeMaker:
+        made = 1
+
+    def test_reals_of_the_very_same_classes():
+        for _ in range(3):
+            app.handed(app.Source()), app.fed(app.Source()), app.forced(app.SHARED)
+            app.unique(app.Maker), app.imports()
+    def test_handed():
+        app.handed(Mock(spec=app.Source, **{"name.return_value": "text"}))
+    def test_fed():
+        source = MagicMock(spec=app.Source)
+        source.__iter__.return_value = iter([f"{n} fed" for n in range(2)])
+        app.fed(source)
+    def test_forced():
+        with patch.object(app.SHARED, "extra", 1, create=True):
+            app.forced(app.SHARED, True)
+    def test_unique():
+        app.unique(FakeMaker)
+    def test_imports():
+        with patch.dict(sys.modules, colorsys=types.ModuleType("colorsys")):
+            app.imports()
+"""
+
+
+def test_a_double_is_seen_after_reals_of_its_own_class(project):
+    app = """
+        from collections.abc import Iterator
+        class Source:
+            def name(self) -> str: return "real"
+            def __iter__(self) -> Iterator[str]: return iter(["real"])
+        class Maker:
+            made = 1
+        SHARED = Source()
+        def handed(source: Source):
+            name = source.name()
+            name.upper()
+        def fed(source: Source):
+            for item in source:
+                item.upper()
+        def forced(source: Source, must=False):
+            try: source.extra
+            except Exception: assert not must
+        def unique(maker: type[Maker]): maker.made
+        def imports(): import colorsys
+    """
+    result = project.run(app=app, test=AFTER_REALS)
+    result.run.assert_outcomes(passed=6, failed=1)
+    assert {use["site"]["line"] for use in result.report["uses"]} == {9, 10, 12, 13, 15, 17, 18}
+    assert result.rules == ["invented-target"]

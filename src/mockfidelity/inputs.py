@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Iterable
+from time import time_ns
 
 from mockfidelity.cache import digest, read_bytes
 from mockfidelity.layout import Files
@@ -29,9 +29,9 @@ def _joined(names: Iterable[str]) -> str:
     return digest(*map(os.fsencode, names))
 
 
-def _stamp(path: str) -> str:
-    status = os.stat(path)
-    if time.time_ns() - status.st_ctime_ns < _SETTLED_NANOSECONDS:
+def stamp_of(status: os.stat_result) -> str:
+    """Return what vouches for a file's content without reading it, or nothing if the file is too young."""
+    if time_ns() - status.st_ctime_ns < _SETTLED_NANOSECONDS:
         return ""
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
@@ -41,7 +41,7 @@ class Inputs:
         self.read_so_far: set[Input] = set()
 
     def read(self, path: str) -> bytes:
-        stamp, content = _stamp(path), read_bytes(path)
+        stamp, content = stamp_of(os.stat(path)), read_bytes(path)
         self.read_so_far.add(("file", path, stamp, digest(content)))
         return content
 
@@ -60,7 +60,7 @@ class Inputs:
 def unchanged(inputs: Iterable[Input], files: Files) -> bool:
     def holds(what: str, path: str, stamp: str, content: str) -> bool:
         if what == "file":
-            return (bool(stamp) and stamp == _stamp(path)) or content == digest(read_bytes(path))
+            return (bool(stamp) and stamp == stamp_of(os.stat(path))) or content == digest(read_bytes(path))
         return content == _joined(_listing(path) if what == "folder" else files.production())
 
     try:

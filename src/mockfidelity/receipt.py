@@ -12,6 +12,7 @@ from hashlib import sha256
 from time import time_ns
 
 from mockfidelity.cache import Cache, read_bytes
+from mockfidelity.inputs import stamp_of
 from mockfidelity.layout import Files, python_files
 from mockfidelity.model import Layout
 from mockfidelity.report.model import Receipt
@@ -20,8 +21,6 @@ from mockfidelity.report.model import Receipt
 UNSETTLED = "changed during the run"
 BASELINE = "mockfidelity-baseline.json"
 _SLOT = "file hashes"
-# Some file systems keep times this coarsely, so a younger file's times cannot vouch for its content.
-_SETTLED_NANOSECONDS = 3 * 10**9
 _SETTINGS = ("pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "setup.cfg", "tox.ini")
 
 
@@ -44,11 +43,11 @@ def _hashes(root: str, names: Iterable[str], since: int | None, cache: Cache) ->
     for name in sorted(set(names)):
         with suppress(OSError):
             status = os.stat(path := f"{root}/{name}")
-            stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {name}"
-            content = known.get(stamp) or sha256(read_bytes(path)).hexdigest()
+            stamp = stamp_of(status)
+            content = known.get(f"{stamp} {name}") or sha256(read_bytes(path)).hexdigest()
             hashes[name] = UNSETTLED if since is not None and since < status.st_mtime_ns <= now else content
-            if now - status.st_ctime_ns > _SETTLED_NANOSECONDS:
-                settled[stamp] = content
+            if stamp:
+                settled[f"{stamp} {name}"] = content
     if settled != known:
         cache.put(_SLOT, b"", json.dumps(settled).encode())
     return hashes

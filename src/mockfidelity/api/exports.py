@@ -14,7 +14,7 @@ _MAX_STARS = 4
 @cache
 def _all(module: Module) -> frozenset[str] | None:
     """Return what `__all__` lists, unless the module has none or computes it."""
-    definitions = [d for d in visible(module.scope.index.names.get("__all__", [])) if d.node]
+    definitions = [d for d in visible(module.scope.index.definitions("__all__")) if d.node]
     nodes = [node for definition in definitions for node in ast.walk(definition.node)]
     is_computed = any(isinstance(node, ast.Attribute | ast.comprehension | ast.alias) for node in nodes)
     if not nodes or is_computed or "__all__.extend(" in module.text or "__all__.append(" in module.text:
@@ -45,6 +45,6 @@ def exports(sources: Sources, home: str, name: str, strictly: bool = False, dept
             name in offered if (offered := _all(source)) else exports(sources, source.name, name, strictly, depth - 1)
         )
 
-    if name in (listed or ()) or any(map(is_meant, visible(index.names.get(name, [])))):
+    if name in (listed or ()) or any(map(is_meant, visible(index.definitions(name)))):
         return True
     return listed is None and depth > 0 and any(map(hands_on, reversed(index.stars)))

@@ -300,7 +300,7 @@ class Api:
         """Find one of the classes that inference itself is built on, without inference."""
         home, _, name = path.rpartition(".")
         module = self.sources.module(home) if home in ("builtins", "types", "typing") else None
-        found = module.scope.index.names.get(name, []) if isinstance(module, Module) else []
+        found = module.scope.index.definitions(name) if isinstance(module, Module) else []
         return next((self.class_at(d.scope.child(d.node)) for d in found if isinstance(d.node, ast.ClassDef)), None)
 
     def builtin(self, name: str, *args: Real, exact: bool = False) -> Instance:
@@ -357,15 +357,18 @@ class Api:
         scope = definition if isinstance(definition, Scope) else definition.scope
         if scope.module.is_stub:
             return annotation
-        if isinstance(annotation, Instance) and scope.parent is None and annotation.cls.module.name != "builtins":
-            # A library may declare a global as the class that its proxy forwards to, as Flask does.
-            with self.aside():
-                made = flow()
-            is_proxy = isinstance(made, Instance) and made.cls is not annotation.cls and made.cls.find("__getattr__")
-            return annotation.with_settings(proxy=made) if is_proxy else annotation
         if not typehints.is_vague(annotation) or any(not isinstance(arm, Unknown) for arm in arms(annotation)):
-            return annotation
+            return self._behind_proxy(annotation, flow, scope) or annotation
         return flow()
+
+    def _behind_proxy(self, annotation: Real, flow: Callable[[], Real], scope: Scope) -> Real | None:
+        """A global may be declared as the class that its proxy forwards to, as Flask's are."""
+        if not isinstance(annotation, Instance) or scope.parent or annotation.cls.module.name == "builtins":
+            return None
+        with self.aside():
+            made = flow()
+        is_proxy = isinstance(made, Instance) and made.cls is not annotation.cls and made.cls.find("__getattr__")
+        return annotation.with_settings(proxy=made) if is_proxy else None
 
 
 def _is_own_base(real: Real) -> TypeGuard[Instance]:

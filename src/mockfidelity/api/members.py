@@ -144,7 +144,7 @@ def _of_module(api: Api, holder: ModuleObject, name: str) -> Lookup:
             if outside and isinstance(real, Function)
             else union([real, *outside])
         )
-        definition = next(reversed(visible(module.scope.index.names.get(name, []))), None)
+        definition = next(reversed(visible(module.scope.index.definitions(name))), None)
         kind = MemberKind.METHOD if isinstance(value, Function) else MemberKind.ATTRIBUTE
         return Member(holder, name, kind, known(value), module.scope, definition.target if definition else None)
     if is_special(name):
@@ -170,7 +170,7 @@ def _of_function(api: Api, holder: Function, name: str) -> Lookup:
 
 def _missing(api: Api, holder: Real, instance: Instance, name: str, understood: tuple[str, ...]) -> Lookup:
     cls = instance.cls
-    if any(d.reach is Reach.ELSEWHERE for a in cls.mro for d in a.scope.index.names.get(name, [])):
+    if any(d.reach is Reach.ELSEWHERE for a in cls.mro for d in a.scope.index.definitions(name)):
         return Unknown(f"{cls.name}.{name} exists only on other platforms or Python versions")
     if (proxy := instance.setting("proxy")) and _of_class(api, proxy, proxy, proxy.cls.mro, name):
         return Unknown(f"{name} belongs to the {proxy.cls.name} that stands in front of the real")

@@ -154,6 +154,8 @@ class Binder(Api):
         scope = definition if isinstance(definition, Scope) else definition.scope
         if not scope.module.is_project:
             return super().declared(annotation, flow, definition)
+        if proxied := self._behind_proxy(annotation, flow, scope):
+            return proxied
         is_parameter = isinstance(definition, Definition) and definition.source is Source.PARAMETER
         if is_parameter and not (is_vague(annotation) or self._is_configurable(annotation)):
             self.trail.turning_points |= {Leeway.CALLERS}

@@ -23,6 +23,8 @@ _ENVIRONMENT = re.compile(
     r"__version__|version_info|VERSION|[vV]ersion\w*\(|\b(sys\.|)platform\b[.)\s]|os\.name|sys\.implementation"
     r"|[vV]ersion\w*\S*\s*[<>]|\bPY\d|\b_?(IS|ON)_[A-Z\d]|\b_?(WINDOWS|WIN|WIN32|POSIX|LINUX|MACOS|DARWIN|PYPY)\b"
     r"|(?i:\b_?(is|on)_?(windows|win32|posix|linux|macos|mac|darwin|pypy)\b)"
+    # A stored record says which version of its format it has.
+    r"|'(v|ver|rev|revision|schema|format)'[\])]\s*[<>]"
 )
 _ALSO_CAUGHT = {"ImportError": ("ModuleNotFoundError",), "KeyError": ("LookupError",)}
 _IMPORT_THAT_WORKS = "a test for an optional import"

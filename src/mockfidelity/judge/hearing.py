@@ -176,6 +176,7 @@ def _is_on_self(binding: Binding) -> bool:
 
 
 def _is_own_mixin(binding: Binding, real: Real) -> bool:
+    """A mixin that the project ships for its users has no host in production, so only its name tells."""
     return _is_on_self(binding) and isinstance(real, Instance) and real.cls.name.lower().endswith("mixin")
 
 

@@ -87,7 +87,7 @@ class Speller:
 
     def _defined(self, module: Module, name: str) -> tuple[str, str] | None:
         for _ in range(_MAX_IMPORTS):
-            found = visible(module.scope.index.names.get(name, []))
+            found = visible(module.scope.index.definitions(name))
             if len(found) != 1:
                 break
             if found[0].source is not Source.IMPORT:
