@@ -7,6 +7,7 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterator
+from itertools import chain
 from threading import Thread
 
 from mockfidelity.judge.bench import Bench
@@ -15,6 +16,8 @@ from mockfidelity.model import Case, Observed
 from mockfidelity.plain import from_plain
 
 _PAUSE_SECONDS = 0.005
+# Each pass surveys the whole run so far, and a busy core slows its neighbour. So passes get rarer as the run grows.
+_SIGHTINGS_PER_PAUSE = 40
 
 
 def serve(script: int, lifeline: int, answer: Callable[[bytes, Bench | None], bytes]) -> None:
@@ -58,6 +61,12 @@ def _rehearse(script: int) -> tuple[bytes, Bench | None]:
         if setting and (bench is None or bench.is_spoiled):
             bench = Bench(setting)
         if bench and is_behind:
-            steps, is_behind = bench.rehearse(observed), False
+            pauses = (_pause() for _ in range(len(observed.observations) // _SIGHTINGS_PER_PAUSE))
+            steps, is_behind = chain(bench.rehearse(observed), pauses), False
         else:
-            time.sleep(_PAUSE_SECONDS)
+            _pause()
+
+
+def _pause() -> bool:
+    time.sleep(_PAUSE_SECONDS)
+    return True

@@ -163,7 +163,7 @@ class Recorder:
 
     def _remember(self, spot: Spot, value: object, sort: Sort) -> None:
         """Let the gate pass an operand's like unseen. A bound method is a new object every time."""
-        if not self.learner and type(value) is not MethodType and not spot.is_fed:
+        if not self.learner and type(value) is not MethodType and not spot.is_fed and spot.seen is None:
             spot.is_unique, spot.real = sort.varies, ref(value) if sort.varies else sort.watch
 
     def _real_operand(self, spot: Spot, value: Any, sort: Sort) -> None:
