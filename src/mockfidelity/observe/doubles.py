@@ -41,15 +41,20 @@ class Double(NamedTuple):
     bound: Evidence | None = None
 
 
+def _is_mock(cls: type) -> bool:
+    names = [*map(class_name, mro(cls))]
+    return "NonCallableMock" in names and module_of(mro(cls)[names.index("NonCallableMock")]) in MOCK_MODULES
+
+
 class Sort:
     """What is known of a class: `double` describes its instances, unless each one must be looked at."""
 
     __slots__ = ("double", "is_mock", "path", "varies", "watch")
 
-    def __init__(self, cls: type, forget: Any, is_mock: bool) -> None:
+    def __init__(self, cls: type, forget: Any) -> None:
         self.path = class_path(cls)
         self.watch = ref(cls, forget)
-        self.is_mock = is_mock
+        self.is_mock = _is_mock(cls)
         self.varies = cls is FunctionType or cls is MethodType or cls is ModuleType
         self.varies |= self.is_mock or type.__subclasscheck__(type, cls)
         self.double: Double | None = None
@@ -65,15 +70,11 @@ class Doubles:
     def sort(self, cls: type) -> Sort:
         sort = self.sorts.get(id(cls))
         if sort is None:
-            sort = Sort(cls, partial(self.sorts.pop, id(cls)), self._is_mock(cls))
+            sort = Sort(cls, partial(self.sorts.pop, id(cls)))
             if not sort.is_mock:
                 sort.double = self._instances(cls, sort.path)
             self.sorts[id(cls)] = sort
         return sort
-
-    def _is_mock(self, cls: type) -> bool:
-        names = [*map(class_name, mro(cls))]
-        return "NonCallableMock" in names and module_of(mro(cls)[names.index("NonCallableMock")]) in MOCK_MODULES
 
     def _instances(self, cls: type, path: str) -> Double | None:
         if cls is SimpleNamespace or module_of(cls) in _MAKERS:

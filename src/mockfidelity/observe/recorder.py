@@ -146,8 +146,7 @@ class Recorder:
         real_callee, spot.real, spot.real_callee = spot.real_callee, unknown, unknown
         if double is not None and spot.is_own and double.kind in _FAKES and spot.site.op is not _PASS:
             # A test's subclass of production runs production's methods on itself.
-            if id(value) not in self.patches.installed:
-                self._remember(spot, value, sort)
+            self._remember(spot, value, sort)
         elif double is not None:
             self._double_operand(spot, value, double, giver)
         elif giver is not None and not spot.is_own:
