@@ -3,6 +3,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from conftest import valid_report
 
 HTTPX = version("httpx")
 APP = """
@@ -42,6 +43,46 @@ def test_a_mismatch_is_a_warning_and_every_finding_names_the_pin(project):
     assert {item["dependency"]["pinned"] for item in (*result.findings, *result.report["uses"])} == {"0.1"}
     assert f"httpx.Response.ok does not exist (httpx {HTTPX}, pinned to 0.1)" in result.output
     assert f"\nhttpx {HTTPX}, pinned to 0.1: " in result.output
+
+
+@pytest.fixture
+def two_dependencies(project):
+    project.write(
+        {
+            "requirements.txt": "httpx==0.1\nrequests==0.2",
+            "app.py": APP,
+            "test_app.py": TEST,
+            "old.py": APP.replace("httpx", "requests").replace("is_success", "ok"),
+            "test_old.py": TEST.replace("httpx", "requests").replace("app", "old"),
+        }
+    )
+
+
+def mismatched(findings):
+    return [[each["real"] for each in (finding, *finding["others"])] for finding in findings]
+
+
+def test_dependencies_that_differ_from_one_file_share_one_warning(project, two_dependencies):
+    result = project.run()
+    assert mismatched(result.findings) == [["httpx", "requests"]]
+    assert f"(httpx {HTTPX}, pinned to 0.1; likewise requests {version('requests')}, pinned to 0.2)" in result.output
+    project.write({"requirements.txt": "httpx==0.1", "constraints.txt": "requests==0.2"})
+    assert mismatched(project.run().findings) == [["httpx"], ["requests"]]
+
+
+def test_a_shared_warning_is_silenced_and_recorded_by_dependency(project, two_dependencies):
+    assert mismatched(project.run("-o", "mockfidelity_ignore=httpx").findings) == [["requests"]]
+    project.run("test_app.py", "--mockfidelity-update-baseline")
+    report = project.run().report
+    assert (mismatched(report["known"]), mismatched(report["findings"])) == ([["httpx"]], [["requests"]])
+
+
+@pytest.mark.parametrize("shards", [("test_old.py", "test_app.py"), (".", "test_old.py")])
+def test_joined_shards_share_the_warning_as_a_whole_run_does(project, two_dependencies, shards):
+    for number, path in enumerate(shards):
+        project.run(path, f"--mockfidelity-report={number}.json")
+    project.command("merge", "0.json", "1.json", "-o", "all.json")
+    assert valid_report(project.path / "all.json")["findings"] == project.run().findings
 
 
 @pytest.mark.parametrize(

@@ -247,7 +247,10 @@ class Hint(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
-    """One cause at one place. `function` is the production function, as "file:qualified.name"."""
+    """One cause at one place. `function` is the production function, as "file:qualified.name".
+
+    `others` are what the same cause does to other dependencies.
+    """
 
     rule: Rule
     severity: Severity
@@ -265,6 +268,7 @@ class Finding:
     observations: tuple[int, ...] = ()
     tests: tuple[str, ...] = ()
     fails_under: str | None = None
+    others: tuple["Finding", ...] = ()
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 from mockfidelity import receipt
 from mockfidelity.baseline import fixes
 from mockfidelity.report import formats, json, shards, terminal
+from mockfidelity.report.causes import gathered
 from mockfidelity.report.excerpts import with_excerpts
 from mockfidelity.report.model import Report
 from mockfidelity.settings import SettingError
@@ -74,7 +75,7 @@ def run(arguments: Namespace) -> int:
     except (IndexError, ValueError):
         raise SettingError("a report is damaged: its uses and its observations do not agree") from None
     report = replace(report, notes=(*report.notes, *mismatches), is_complete=report.is_complete and not mismatches)
-    report = _with_tree(report, arguments.root)
+    report = gathered(_with_tree(report, arguments.root))
     for path, render in outputs:
         try:
             formats.write(path, render(report))

@@ -29,6 +29,7 @@ from mockfidelity.plugin.pinning import Pinning
 from mockfidelity.plugin.watching import Watching
 from mockfidelity.policy import Terms
 from mockfidelity.report import formats, terminal
+from mockfidelity.report.causes import gathered
 from mockfidelity.report.model import Report, Setup
 from mockfidelity.settings import SettingError
 from mockfidelity.testimony import Testimony, combined
@@ -170,7 +171,7 @@ class Run:
         report = replace(report, findings=tuple(shown), silenced=tuple(silenced))
         for step in self._steps:
             report = step.finish(report)
-        return report
+        return gathered(report)
 
     def _setup(self, case: Case) -> Setup:
         names = (self._files.name(folder) for folder in case.environment.path if "-packages" not in folder)

@@ -8,6 +8,7 @@ from typing import Any
 
 from mockfidelity.model import Evidence, Finding, Judged, Verdict
 from mockfidelity.plain import from_plain, packed, to_plain
+from mockfidelity.report.causes import scattered
 from mockfidelity.report.dependencies import Tally, tallies
 from mockfidelity.report.model import Report
 from mockfidelity.settings import SettingError
@@ -23,7 +24,10 @@ def _at(evidence: Evidence | None) -> str | None:
 
 
 def _entry(item: Finding | Judged) -> dict[str, Any]:
-    return {"used_at": _at(item.used), **to_plain(item)}
+    entry = {"used_at": _at(item.used), **to_plain(item)}
+    if isinstance(item, Finding):
+        entry["others"] = [_entry(other) for other in item.others]
+    return entry
 
 
 def _dependency(tally: Tally) -> dict[str, Any]:
@@ -50,7 +54,7 @@ def read(path: Path) -> Report:
         document = json.loads(path.read_bytes())
         if document["schema"] != SCHEMA:
             raise SettingError(f"{path} has report format {document['schema']!r}, and this release reads {SCHEMA}")
-        return from_plain(Report, document)
+        return scattered(from_plain(Report, document))
     except OSError as error:
         raise SettingError(f"{path} cannot be read: {error.strerror}") from None
     except (ValueError, TypeError, KeyError, RecursionError) as error:

@@ -26,6 +26,7 @@ def printable(text: str) -> str:
 def headline(finding: Finding) -> str:
     dependency = finding.dependency
     source = f"Python {dependency.version}" if dependency and dependency.name == STDLIB else str(dependency)
+    source += "".join(f"; likewise {other.dependency}" for other in finding.others)
     return f"{finding.rule.value}: {finding.message}" + f" ({source})" * bool(dependency and dependency.name != PROJECT)
 
 
