@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from enum import Enum
 from fnmatch import translate
+from functools import cache
 from glob import escape, glob
 from os.path import realpath, relpath
 from types import SimpleNamespace
@@ -75,30 +76,21 @@ class Files:
         self._checkouts: dict[str, list[str]] = {}
         prefixes = {_slashed(prefix) + "/" for prefix in (sys.prefix, sys.base_prefix)}
         self._pythons = tuple(prefix for prefix in prefixes if not self.root.startswith(prefix))
-        self._roles: dict[str, Role] = {}
-        self._names: dict[str, str] = {}
+        self.role = cache(self._role)
+        self.name = cache(self._name)
 
     def absolute(self, name: str) -> str:
         return _slashed(name if name.startswith("/") or name[1:2] == ":" else self.root + name)
 
-    def name(self, path: str) -> str:
-        """Return how reports spell a path: relative to the root, or else to the folder that it is imported from."""
-        if path not in self._names:
-            self._names[path] = self._name(_slashed(path))
-        return self._names[path]
-
     def _name(self, path: str) -> str:
+        """Return how reports spell a path: relative to the root, or else to the folder that it is imported from."""
+        path = _slashed(path)
         if installed := self._installed_name(path):
             return self._checked_out(installed) or installed
         inside = self._inside(f"{path}/")
         if inside is not None:
             return inside.rstrip("/") or "."
         return relpath(path, self.root).replace(_OS.sep, "/") if self._declared(path) else path
-
-    def role(self, path: str) -> Role:
-        if path not in self._roles:
-            self._roles[path] = self._classify(_slashed(path))
-        return self._roles[path]
 
     def production(self) -> list[str]:
         """Return the absolute path of every production file."""
@@ -135,7 +127,8 @@ class Files:
         copies = (folder + installed for folder in self._checkouts[top] if _exists(folder + installed))
         return next((self._inside(copy) or relpath(copy, self.root) for copy in copies), None)
 
-    def _classify(self, path: str) -> Role:
+    def _role(self, path: str) -> Role:
+        path = _slashed(path)
         # The watcher cannot watch itself, which it would in its own checkout or where it is vendored.
         if not path.endswith(".py") or path.startswith(_OWN):
             return Role.FOREIGN
