@@ -171,3 +171,24 @@ def test_productions_own_object_can_stand_in_but_its_workings_are_no_uses(projec
     result = project.run(app=app, test=test)
     assert [(found["rule"], found["used_at"]) for found in result.findings] == [("wrong-value-type", "app.py:7")]
     assert not {"notes", "upper", "lower"} & {use["member"] for use in result.report["uses"]}
+
+
+def test_what_a_fake_wraps_up_stays_productions_own(project):
+    app = """
+        class Channel:
+            def wrap(self, options) -> dict[str, dict[str, int]]: ...
+        def send(channel: Channel):
+            options = {"priority": 1}
+            message = channel.wrap(options)
+            options.copy()
+            message["headers"].keys()
+    """
+    test = """
+        import app
+        class Fake:
+            def wrap(self, options): return {"options": options, "headers": {"size": 2}}
+        def test_send(): app.send(Fake())
+    """
+    # Such a dict is soon freed, and whether the next one took its address would make each run's sightings differ.
+    sites = [sighting[0] for sighting, *_ in project.run(app=app, test=test).report["observed"]["observations"]]
+    assert {site[-1] for site in sites} == {"wrap", "", "keys"}

@@ -38,11 +38,12 @@ class Spot:
     `real` refers to the last real operand's class, or to the operand itself if it `is_unique`, as a module is.
     `real_callee` refers to what was called on it, or to that thing's class. A repeat of either shows nothing new.
     `feeder` is the site of the loop or `with` that set the operand, and `feeds` is the reverse.
+    `lent` are the ids of the arguments that production gave a double here.
     """
 
     __slots__ = (
         *("calls", "feeder", "feeds", "function", "gate", "is_own", "is_unique", "is_variable", "key", "last"),
-        *("marked", "real", "real_callee", "reals", "receiver", "seen", "site"),
+        *("lent", "marked", "real", "real_callee", "reals", "receiver", "seen", "site"),
     )
 
     def __init__(self, gate: Gate, row: Row) -> None:
@@ -50,9 +51,10 @@ class Spot:
         self.site = tuple.__new__(Site, (gate.module.file, line, column, end_line, end_column, _OPS[op], member))
         self.gate, self.is_own, self.is_variable, self.is_unique = gate, name in ("self", "cls"), name != "", False
         # What a method does to `self` is no use of a double's value.
-        self.marked = gate.module.recorder.patches.patched if self.is_own else gate.marked
+        self.marked = gate.module.recorder.patched if self.is_own else gate.marked
         self.calls: dict[int, Observation] = {}
         self.reals: tuple[str, ...] = ()
+        self.lent: tuple[int, ...] = ()
         self.feeds: tuple[Spot, ...] = ()
         self.feeder: Spot | None = None
         self.forget()

@@ -50,15 +50,13 @@ class Patch:
 
 
 class Patches:
-    def __init__(self, files: Files, on_change: Callable[[], None], on_fault: Callable[[Exception], None]) -> None:
+    """`on_change` hears of each new mock or patch, with the ids that this adds to `involved`."""
+
+    def __init__(self, files: Files, on_change: Callable[..., None], on_fault: Callable[[Exception], None]) -> None:
         self._files, self._on_change, self._on_fault = files, on_change, on_fault
         self.installed: dict[int, Patch] = {}
         self.forced: dict[tuple[int, str], Patch] = {}
         self.births: dict[int, Birth] = {}
-        # Each holds at least the ids of `installed` values and `forced` owners, so that one look clears other objects.
-        # The recorder adds what doubles hand out to the second.
-        self.patched: set[int] = set()
-        self.marked: set[int] = set()
         self._live: dict[int, list[Patch]] = {}
         self._hooks: list[tuple[Any, str, Any]] = []
 
@@ -85,13 +83,9 @@ class Patches:
         self._after(cls, "setattr", replaced)
         self._after(cls, "undo", self._undone)
 
-    def drop_stale_marks(self) -> None:
-        self.patched.intersection_update([*self.installed, *[owner for owner, _ in [*self.forced]]])
-        self.marked.intersection_update(self.patched)
-
-    def _mark(self, thing: object) -> None:
-        self.patched.add(id(thing))
-        self.marked.add(id(thing))
+    def involved(self) -> list[int]:
+        """Return the ids of the values that are patched in, and of the objects that had a member forced on them."""
+        return [*self.installed, *[owner for owner, _ in [*self.forced]]]
 
     def unhook(self) -> None:
         while self._hooks:
@@ -163,7 +157,7 @@ class Patches:
             patch.original = (owner, original)
         if forced:
             self.forced[patch.key] = patch
-            self._mark(owner)
+            self._on_change(id(owner))
         is_same_sort = type(value) is type(original) and not callable(value) and not is_a(value, ModuleType)
         if not any(type(value) is kind for kind in _DATA) and not is_same_sort:
             patch.shadowed = self.installed.get(id(value))
@@ -171,8 +165,9 @@ class Patches:
                 # One double in two places could stand for either.
                 patch.claim = None
             self.installed[id(value)] = patch
-            self._mark(value)
-        self._on_change()
+            self._on_change(id(value))
+        else:
+            self._on_change()
 
     def _undone(self, _: object, patcher: object, *args: object) -> None:
         for patch in self._live.pop(id(patcher), ()):

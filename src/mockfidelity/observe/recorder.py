@@ -61,11 +61,12 @@ class Recorder:
     """`test` is the running test's id, and nothing is recorded while it is None.
 
     A `round` begins whenever gates reopen. One last renewed before `first_round` gets its whole `patience` anew.
-    `marked` holds the id of every object that may matter although its class is real.
+    `marked` holds the id of every object that may matter although its class is real, so that one look clears the rest.
+    `patched` is the part of it that patches account for.
     """
 
     def __init__(self, files: Files, bindings: Iterable[tuple[str, str]], learns: bool = False) -> None:
-        self.patches = Patches(files, self.reopen, self.fault)
+        self.patches = Patches(files, self._changed, self.fault)
         self.doubles = Doubles(files, self.patches, bindings)
         self.learner: Learner | None = None
         if learns:
@@ -79,7 +80,8 @@ class Recorder:
         self.gates: list[Gate] = []
         self.patient: list[Gate] = []
         self.shut: list[Gate] = []
-        self.marked = self.patches.marked
+        self.marked: set[int] = set()
+        self.patched: set[int] = set()
         self.handed: dict[int, Handed] = {}
         self.faults: set[str] = set()
         self._sightings: dict[Sighting, tuple[Observation, list[str]]] = {}
@@ -93,7 +95,9 @@ class Recorder:
             return
         self.handed.clear()
         self._unawaited.clear()
-        self.patches.drop_stale_marks()
+        for marks in (self.marked, self.patched):
+            marks.clear()
+            marks.update(self.patches.involved())
         # What one test leaves over must not depend on which test that was.
         patient, self.patient = self.patient, []
         for gate in patient:
@@ -110,6 +114,11 @@ class Recorder:
                 self.shut.pop().isascii = None
         except IndexError:
             return  # Another thread took the last one.
+
+    def _changed(self, *involved: int) -> None:
+        self.marked.update(involved)
+        self.patched.update(involved)
+        self.reopen()
 
     def fault(self, error: Exception) -> None:
         trace = error.__traceback__
@@ -247,7 +256,7 @@ class Recorder:
             seen = self._double_callee(spot, value, double, receiver)
         elif double is not None and seen is not None and seen.sighting.supply is Supply.FORCED:
             seen = seen._replace(double=double.evidence)
-        spot.seen = None
+        spot.seen, spot.lent = None, ()
         if seen is None:
             if spot.calls:
                 spot.calls.pop(id(_getframe(2)), None)
@@ -311,6 +320,8 @@ class Recorder:
         if seen is None:
             return
         found = shapes.shape(value, spot.gate.module, self.doubles.is_double, keywords=own == SPREAD)
+        if own != SPREAD and shapes.is_container(value) and id(value) not in self.handed:
+            spot.lent += (id(value),)
         seen = Observation(seen.sighting.given(position, found), seen.double, seen.bound)
         if position == spot.last:
             del spot.calls[frame]
@@ -359,7 +370,8 @@ class Recorder:
                 kept = value if id(type(value)) in shapes.SCALARS else None
                 self.handed[id(value)] = Handed(shapes.fingerprint(value), giver, spot, kept)
                 self.marked.add(id(value))
-                waiting.extend(shapes.parts(value))
+                # A fake may wrap up what production gave it, which stays production's own.
+                waiting += [part for part in shapes.parts(value) if id(part) not in spot.lent]
 
     def imported(self, spot: Spot) -> None:
         module = modules.get(spot.key or "")

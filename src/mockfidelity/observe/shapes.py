@@ -22,6 +22,10 @@ _TRUTHS = {value: Shape("builtins.bool", value) for value in (True, False)}
 _COLLECTIONS = {id(kind): class_path(kind) for kind in (list, tuple, set, frozenset)}
 
 
+def is_container(value: object) -> bool:
+    return type(value) is dict or id(type(value)) in _COLLECTIONS
+
+
 def parts(value: Any) -> list[Any]:
     """Return the first elements of a plain container, with a dict's keys."""
     if type(value) is dict:
