@@ -124,6 +124,8 @@ class Files:
             parents = [entry.removesuffix(top) for entry in self._source if entry.endswith(f"/{top}")]
             folders = [*parents, *(f"{entry}/" for entry in self._source), *(self.root + r for r in _IMPORT_ROOTS)]
             self._checkouts[top] = [folder for folder in folders if _exists(folder + top)]
+        if not self._checkouts[top]:
+            return None
         copies = (folder + installed for folder in self._checkouts[top] if _exists(folder + installed))
         return next((self._inside(copy) or relpath(copy, self.root) for copy in copies), None)
 
