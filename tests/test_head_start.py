@@ -66,6 +66,13 @@ def test_the_judge_is_no_child_of_the_tests_and_gives_the_usual_verdict(project,
     assert (late.findings, late.report["uses"]) == (early.findings, early.report["uses"])
 
 
+def test_an_edit_to_the_tests_alone_starts_it_too(project, run):
+    run("pass")
+    for judge in (project.path / "judges").iterdir():
+        judge.unlink()
+    run("assert len(os.listdir('judges')) == 1").run.assert_outcomes(passed=2, failed=1)
+
+
 LATER = """
 import os, time, mailer, app
 from unittest.mock import Mock, patch

@@ -1,16 +1,20 @@
-"""Start the judge beside the tests, on a run that is sure to need it."""
+"""Start the judge beside the tests, on a run that is likely to need it."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 import pytest
 
-from mockfidelity.cache import Cache
+from mockfidelity.cache import Cache, digest
 from mockfidelity.judge.process import Rehearsal, can_rehearse
 from mockfidelity.model import Case, Observed
 from mockfidelity.observe.recorder import Recorder
+
+# As many selections of tests as this are remembered, at best.
+_SLOTS = 16
 
 
 class HeadStart:
@@ -23,7 +27,7 @@ class HeadStart:
         self.rehearsal: Rehearsal | None = None
 
     def pytest_collectreport(self) -> None:
-        # Production that had to be rewritten is new or edited, so no stored verdict will hold.
+        # Production that had to be rewritten is new or edited, so no stored verdict will hold. New tests count too.
         if self._may_begin and self._cache.has_news:
             self._may_begin = False
             if not (hasattr(self._config, "workeroutput") or self._config.option.collectonly):
@@ -31,8 +35,18 @@ class HeadStart:
                     self.rehearsal = Rehearsal(self._variables)
                     self._config.add_cleanup(self.rehearsal.close)
 
-    def collected(self, case: Callable[[], Case]) -> None:
+    def _note_tests(self, items: list[pytest.Item]) -> None:
+        """Other tests, or edited ones, show other things. Sizes will do, since a wrong guess costs only time."""
+        sizes = sorted(os.stat(path).st_size for path in {item.path for item in items})
+        key = digest(ascii([sizes, sorted(item.nodeid for item in items)]).encode())
+        slot = f"tests {int(key, 16) % _SLOTS}"
+        if self._cache.get(slot, key.encode()) is None:
+            self._cache.put(slot, key.encode(), b"")
+
+    def collected(self, items: list[pytest.Item], case: Callable[[], Case]) -> None:
         """Collection adds to the import path, so the case is known only now."""
+        with suppress(Exception), self._recorder.patches.lifted():
+            self._note_tests(items)
         self.pytest_collectreport()
         if self.rehearsal:
             with suppress(Exception), self._recorder.patches.lifted():

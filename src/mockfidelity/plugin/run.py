@@ -88,7 +88,7 @@ class Run:
             items = [(item, self._options.terms(item, self.requested)) for item in session.items]
             self._has_strict_tests = any(terms.level is Level.STRICT for _, terms in items)
             self._watching.collected(items)
-            self._head_start.collected(lambda: self._case_on(Testimony()))
+            self._head_start.collected(session.items, lambda: self._case_on(Testimony()))
             targets = {real for _, real in self._options.settings.bindings} | {real for real, _ in DECLARED.values()}
             with suppress(JudgeError):  # The judgement of the run itself will fail in the same way, and say so.
                 for problem in (
