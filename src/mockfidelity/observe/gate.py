@@ -203,14 +203,14 @@ class Watched:
     """One rewritten module."""
 
     def __init__(self, file: str, source: bytes, rows: list[bytes], recorder: Recorder) -> None:
-        self.file, self._source, self.recorder = file, source, recorder
+        self.file, self.source, self.recorder = file, source, recorder
         self.gates = [Gate(self, packed) for packed in rows]
         self._words: frozenset[str] | None = None
 
     def __contains__(self, word: object) -> bool:
         """Tell whether the source has a word, which then is no secret of a test's."""
         if self._words is None:
-            self._words = frozenset(_WORDS(self._source.decode(errors="replace")))
+            self._words = frozenset(_WORDS(self.source.decode(errors="replace")))
         return word in self._words
 
     def report_to(self, recorder: Recorder, file: str) -> None:

@@ -6,8 +6,8 @@ import ast
 import gc
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from functools import wraps
+from collections.abc import Callable
+from functools import reduce, wraps
 from importlib.machinery import SourceFileLoader
 from importlib.util import MAGIC_NUMBER
 from marshal import dumps, loads
@@ -23,13 +23,13 @@ from mockfidelity.observe.inspection import is_a, own_dict
 from mockfidelity.observe.patches import MOCK_MODULES
 from mockfidelity.observe.recorder import Recorder
 from mockfidelity.observe.rewrite import GATE_MARK, rewrite
+from mockfidelity.observe.twins import READERS, compiled, paired, position, with_plain_code
 from mockfidelity.pausing import CollectorPaused
 
 __builtins__ = private_builtins()
 
 MAX_SOURCE_BYTES = 4_000_000
 
-_NUMBA = "numba.core.bytecode"
 _COMPILER = f"{sys.implementation.cache_tag} {sys.flags.optimize}"
 _MONITORS = 6
 _STANDARD = (SourceFileLoader.get_data, SourceFileLoader.source_to_code)
@@ -49,13 +49,6 @@ class _UnwatchableError(Exception):
     pass
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if type(constant) is CodeType:
-            yield from _nested(constant)
-
-
 def _with_gates(code: CodeType, gates: list[Gate]) -> CodeType:
     constants = list(code.co_consts)
     for index, constant in enumerate(constants):
@@ -65,13 +58,6 @@ def _with_gates(code: CodeType, gates: list[Gate]) -> CodeType:
         elif type(constant) is CodeType:
             constants[index] = _with_gates(constant, gates)
     return code.replace(co_consts=tuple(constants))
-
-
-def _compiled(source: bytes | str | ast.Module, path: str, flags: int = 0) -> Any:
-    # Python has already warned about this source, when it compiled it for itself.
-    with catch_warnings(module=warnings):
-        simplefilter("ignore")
-        return compile(source, path, "exec", flags, dont_inherit=True)
 
 
 def _may_branch() -> bool:
@@ -84,10 +70,6 @@ def _may_branch() -> bool:
         return True
     current = coverage.Coverage.current()
     return current is None or not current.get_option("run:branch")
-
-
-def _position(code: CodeType) -> tuple[str, int, tuple[str, ...]]:
-    return code.co_qualname, code.co_firstlineno, code.co_freevars
 
 
 def _transformed(loader: Any, source: bytes, path: str) -> ast.Module:
@@ -109,7 +91,7 @@ def _transformed(loader: Any, source: bytes, path: str) -> ast.Module:
             twin(*([] if function is method else [method.__self__]), source, path)
     tree = trees[-1] if trees else None
     if isinstance(tree, bytes | str):
-        tree = _compiled(tree, path, ast.PyCF_ONLY_AST)
+        tree = compiled(tree, path, ast.PyCF_ONLY_AST)
     if not isinstance(tree, ast.Module):
         raise _UnwatchableError(f"{type(loader).__name__} compiles it in a way of its own")
     return tree
@@ -123,7 +105,10 @@ class Importer:
         self.loaded: set[str] = set()
         self._undo: list[Callable[[], None]] = []
         self._awaited: dict[str, Callable[[Any], None]] = dict.fromkeys(MOCK_MODULES, recorder.patches.hook_mock)
-        self._awaited |= {_NUMBA: self._hook_numba, "bdb": self._hook_debuggers}
+        self._awaited |= dict.fromkeys(READERS, self._hook_reader)
+        # torch.compile would otherwise compile our own frames, where production that it has skipped calls them.
+        self._awaited["torch._dynamo.trace_rules"] = lambda rules: rules.add(__name__.partition(".")[0])
+        self._awaited["bdb"] = self._hook_debuggers
 
     def install(self) -> None:
         get_code = SourceFileLoader.get_code
@@ -181,13 +166,13 @@ class Importer:
         """Watch production that was imported before we were, or by a loader that we do not see."""
         modules = [module for module in list(sys.modules.values()) if is_a(module, ModuleType)]
         paths = {path for module in modules if type(path := own_dict(module).get("__file__")) is str}
-        twins: dict[tuple[str, object], tuple[CodeType, CodeType]] = {}
+        twins: dict[object, tuple[CodeType, CodeType]] = {}
         for path in sorted(paths - self.loaded):
             if self._files.role(path) is Role.PRODUCTION and (watched := self._watched(path, None)):
-                twins.update(_twins(path, self._plain(path), watched))
+                twins.update(paired(self._plain(path), watched))
         for function in [found for found in gc.get_objects() if type(found) is FunctionType] if twins else ():
             code = function.__code__
-            plain, watched = twins.get((code.co_filename, _position(code)), (None, None))
+            plain, watched = twins.get(position(code), (None, None))
             # Code that another tool has rewritten is not ours to replace.
             if watched is not None and plain == code:
                 function.__code__ = watched
@@ -197,7 +182,7 @@ class Importer:
         slot, source = f"{path} {_COMPILER} plain", read_bytes(path)
         stored = self._cache.get(slot, MAGIC_NUMBER + source)
         if stored is None:
-            stored = dumps(_compiled(source, path))
+            stored = dumps(compiled(source, path))
             self._cache.put(slot, MAGIC_NUMBER + source, stored)
         code: CodeType = loads(stored)
         return code
@@ -237,7 +222,7 @@ class Importer:
         slot = f"{path} {_COMPILER} {may_branch}"
         stored = self._cache.get(slot, checksum.encode())
         if stored is None:
-            stored = dumps(_rewritten(_compiled(source, path, ast.PyCF_ONLY_AST), path, may_branch))
+            stored = dumps(_rewritten(compiled(source, path, ast.PyCF_ONLY_AST), path, may_branch))
             self._cache.put(slot, checksum.encode(), stored)
         return self._gated(path, checksum, source, *loads(stored))
 
@@ -249,20 +234,10 @@ class Importer:
     def _hook_debuggers(self, bdb: Any) -> None:
         self._replace(bdb.Bdb, "stop_here", stepping.past_our_frames(bdb.Bdb.stop_here))
 
-    def _hook_numba(self, bytecode: Any) -> None:
-        """Give numba, which compiles from bytecode, the code that production would have had."""
-        get_code_object = bytecode.get_code_object
-
-        def get_plain_code(function: object) -> Any:
-            code = get_code_object(function)
-            if code is None or not any(type(c) is Gate for inner in _nested(code) for c in inner.co_consts):
-                return code
-            plain = self._plain(code.co_filename)
-            alike = [twin for twin in _nested(plain) if _position(twin) == _position(code)]
-            # Lambdas can share a line, but not their columns.
-            return min(alike, key=lambda twin: len({*twin.co_positions()} - {*code.co_positions()}), default=code)
-
-        self._replace(bytecode, "get_code_object", get_plain_code)
+    def _hook_reader(self, module: ModuleType) -> None:
+        *path, name = READERS[module.__name__].split(".")
+        owner = reduce(getattr, path, module)
+        self._replace(owner, name, with_plain_code(getattr(owner, name)))
 
 
 def _functions(*methods: object) -> tuple[object, ...]:
@@ -272,17 +247,4 @@ def _functions(*methods: object) -> tuple[object, ...]:
 def _rewritten(tree: ast.Module, path: str, may_branch: bool) -> tuple[CodeType, list[bytes]]:
     # Most gates never run, so their rows stay packed until they do.
     gates = [dumps(rows) for rows in rewrite(tree, may_branch)]
-    return _compiled(tree, path), gates
-
-
-def _twins(path: str, original: CodeType, watched: CodeType) -> dict[tuple[str, object], tuple[CodeType, CodeType]]:
-    """Pair each function's plain code with its watched code. Lambdas that share a line cannot be told apart."""
-    plain: dict[object, list[CodeType]] = {}
-    for code in _nested(original):
-        plain.setdefault(_position(code), []).append(code)
-    twins: dict[tuple[str, object], tuple[CodeType, CodeType]] = {}
-    # A lambda is there twice, and the watched one comes first.
-    for code in _nested(watched):
-        if len(alike := plain.get(_position(code), [])) == 1:
-            twins.setdefault((path, _position(code)), (alike[0], code))
-    return twins
+    return compiled(tree, path), gates
