@@ -41,7 +41,7 @@ from mockfidelity.model import Evidence, Place
 T = TypeVar("T")
 
 MAX_DEPTH = 150
-MAX_STEPS = 20_000
+MAX_STEPS = 4_000
 MAX_ROUNDS = 3
 TOO_DEEP = Unknown(f"following it takes more than {MAX_DEPTH} nested or {MAX_STEPS:,} steps")
 _NO_CYCLE = 1 << 30
