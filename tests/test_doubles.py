@@ -192,3 +192,46 @@ def test_what_a_fake_wraps_up_stays_productions_own(project):
     # Such a dict is soon freed, and whether the next one took its address would make each run's sightings differ.
     sites = [sighting[0] for sighting, *_ in project.run(app=app, test=test).report["observed"]["observations"]]
     assert {site[-1] for site in sites} == {"wrap", "", "keys"}
+
+
+@pytest.mark.parametrize("make", ["Parcel()", "lambda: 1", "type('Made', (), {})", "{}.keys()"])
+def test_a_later_object_at_the_address_of_a_doubles_value_is_not_that_value(project, make):
+    app = f"""
+        import gc
+        class Parcel: pass
+        def make(): return {make}
+        def addresses(source):
+            held = [source.get() for _ in range(15)]
+            return {{id(each) for each in held if each.__class__}}
+        def later(addresses):
+            gc.collect()
+            held = [make() for _ in range(3000)]
+            return [each.__class__ for each in held if id(each) in addresses]
+    """
+    test = """
+        import app
+        class Source:
+            def get(self): return app.make()
+        def test_it(): assert any(app.later(app.addresses(Source())) for _ in range(10))
+    """
+    result = project.run(app=app, test=test)
+    result.run.assert_outcomes(passed=1)
+    assert {sighting[0][1] for sighting, *_ in result.report["observed"]["observations"]} == {5, 6}
+
+
+@pytest.mark.parametrize(("spec", "rules"), [("'app.Logger'", []), ("{'log'}", []), ("str", ["invented-attribute"])])
+def test_a_spec_that_is_plain_data_names_no_real(project, spec, rules):
+    test = f"from unittest.mock import Mock\nimport app\ndef test_it(): app.note(Mock(spec={spec}, log=Mock()))"
+    assert project.run(app="def note(logger): logger.log(1, 'text')", test=test).rules == rules
+
+
+def test_a_fake_may_be_a_proxy_for_something_with_no_attributes_of_its_own(project):
+    pytest.importorskip("wrapt")
+    test = """
+        import app, wrapt
+        class Loud(wrapt.ObjectProxy):
+            def shout(self): pass
+        def test_it(): app.use(Loud(1))
+    """
+    result = project.run(app="def use(thing): thing.shout()", test=test)
+    assert (result.summary["uses"], result.report["notes"]) == (1, [])

@@ -12,6 +12,8 @@ from mockfidelity.model import Evidence, Finding, Observation, Observed, Place, 
 from mockfidelity.plain import packed
 from mockfidelity.policy import Terms
 
+_UNBOUND = Evidence(None, "")
+
 
 class Witness(NamedTuple):
     """A test that met a double. `position` is its place in the collection."""
@@ -54,7 +56,7 @@ class Testimony(NamedTuple):
 
 def evidence_order(observation: Observation) -> tuple[object, ...]:
     """Rank the doubles behind one sighting, so that the same one is shown whatever order the tests ran in."""
-    bound = observation.bound or Evidence(None, "")
+    bound = observation.bound or _UNBOUND
     return (observation.double.place or ("~",), observation.double.text, bound.place or ("~",), bound.text)
 
 

@@ -25,7 +25,7 @@ from mockfidelity.observe.inspection import (
     mro,
     own_dict,
 )
-from mockfidelity.observe.patches import MOCK_MODULES, Patches, is_automatic
+from mockfidelity.observe.patches import MOCK_MODULES, Patches, is_automatic, is_data
 
 __builtins__ = private_builtins()
 
@@ -170,8 +170,9 @@ class Doubles:
         while mock is not None and len(steps) < _MAX_STEPS:
             birth, patch = self._patches.births.get(id(type(mock))), self._patches.installed.get(id(mock))
             fields = mock_fields(mock)
-            spec = fields.get("_spec_class")
-            real = (birth and birth.spec) or (is_a(spec, type) and not self._is_fake(spec) and class_path(spec))  # type: ignore[arg-type]
+            spec: Any = fields.get("_spec_class")
+            is_real_class = is_a(spec, type) and not is_data(spec) and not self._is_fake(spec)
+            real = (birth and birth.spec) or (is_real_class and class_path(spec))
             if real:
                 bound = Evidence((birth and birth.place) or self._birthplace(mock), f"spec={real}")
                 return Double(Kind.MOCK, evidence, Claim(How.SPEC, real, tuple(steps)), bound)

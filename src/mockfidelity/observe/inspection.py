@@ -16,6 +16,7 @@ _TYPE = vars(type)
 mro = _TYPE["__mro__"].__get__
 class_dict = _TYPE["__dict__"].__get__
 class_name = _TYPE["__name__"].__get__
+weak_offset = _TYPE["__weakrefoffset__"].__get__
 _qualified_name = _TYPE["__qualname__"].__get__
 _module_name = _TYPE["__module__"].__get__
 _VARARGS, _VARKEYWORDS = 0x04, 0x08
@@ -53,7 +54,10 @@ def own_dict(value: object) -> Mapping[str, Any]:
         return class_dict(value)  # type: ignore[no-any-return]
     descriptor = find_in_class(type(value), "__dict__")[1]
     if type(descriptor) in (GetSetDescriptorType, MemberDescriptorType):
-        found = descriptor.__get__(value)
+        try:
+            found = descriptor.__get__(value)
+        except AttributeError:
+            return {}  # A compiled proxy asks the object behind it, which may have none.
         if type(found) is dict:
             return found
     return {}

@@ -18,7 +18,7 @@ from mockfidelity.observe.inspection import MISSING, class_name, is_a, mock_fiel
 __builtins__ = private_builtins()
 
 MOCK_MODULES = ("unittest.mock", "mock.mock")
-_DATA = (str, bytes, int, float, bool, type(None), list, tuple, set, frozenset, dict)
+_DATA = frozenset(map(id, (str, bytes, int, float, bool, type(None), list, tuple, set, frozenset, dict)))
 _MAX_FRAMES = 40
 
 
@@ -26,6 +26,10 @@ class Birth(NamedTuple):
     place: Place | None
     spec: str
     watch: object
+
+
+def is_data(kind: object) -> bool:
+    return id(kind) in _DATA
 
 
 def is_automatic(fields: Mapping[str, Any]) -> bool:
@@ -138,7 +142,8 @@ class Patches:
 
     def _born(self, _: None, mock: object, spec: object = None, *args: object, **kwargs: object) -> None:
         key = id(type(mock))
-        real = "" if spec is None or type(spec) is list or type(spec) is tuple else path_of(spec)
+        # A list of names is no real, and nor is the text in `spec="httpx.Client"`, although mock takes it for one.
+        real = "" if is_data(type(spec)) else path_of(spec)
         # Walking the stack is dear, and a mock's own offspring takes its parent's line.
         place = None if is_automatic(mock_fields(mock)) else self._caller()
         self.births[key] = Birth(place, real, ref(type(mock), partial(self.births.pop, key)))
@@ -159,7 +164,7 @@ class Patches:
             self.forced[patch.key] = patch
             self._on_change(id(owner))
         is_same_sort = type(value) is type(original) and not callable(value) and not is_a(value, ModuleType)
-        if not any(type(value) is kind for kind in _DATA) and not is_same_sort:
+        if not is_data(type(value)) and not is_same_sort:
             patch.shadowed = self.installed.get(id(value))
             if patch.shadowed is not None and patch.shadowed.claim != patch.claim:
                 # One double in two places could stand for either.

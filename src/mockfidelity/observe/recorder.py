@@ -48,13 +48,18 @@ _FAKES = (Kind.FAKE, Kind.CLASS)
 class Handed(NamedTuple):
     """Marks a value that a double handed out. A scalar is `kept`, so that no other can take its id.
 
-    Anything else must be free to die, so its `fingerprint` tells it from a later value at the same address.
+    Anything else must be free to die. Its `fingerprint` tells it from a later value at the same address, and so does
+    a weak reference in `kept`, where that is safe.
     """
 
     fingerprint: tuple[int, ...]
     giver: Observation
     spot: Spot
     kept: object
+
+    def marks(self, value: object) -> bool:
+        kept = self.kept
+        return kept() is value if type(kept) is ref else self.fingerprint == shapes.fingerprint(value)
 
 
 class Recorder:
@@ -193,7 +198,9 @@ class Recorder:
 
     def _giver(self, spot: Spot, value: object) -> Observation | None:
         handed = self.handed.get(id(value))
-        if handed is not None and handed.fingerprint == shapes.fingerprint(value):
+        if handed is not None and id(type(value)) in shapes.FLEETING:
+            self.handed.pop(id(value), None)
+        if handed is not None and handed.marks(value):
             # Empty containers all look alike, so one is trusted only fresh from the double, or in a variable beside it.
             there = handed.spot
             is_beside = spot.is_variable and spot.function == there.function and spot.gate.module is there.gate.module
@@ -367,11 +374,17 @@ class Recorder:
         while waiting and left:
             value, left = waiting.pop(), left - 1
             if value is not None and type(value) is not bool:
-                kept = value if id(type(value)) in shapes.SCALARS else None
+                kept = value if id(type(value)) in shapes.SCALARS else self._weakly(value)
                 self.handed[id(value)] = Handed(shapes.fingerprint(value), giver, spot, kept)
                 self.marked.add(id(value))
                 # A fake may wrap up what production gave it, which stays production's own.
                 waiting += [part for part in shapes.parts(value) if id(part) not in spot.lent]
+
+    def _weakly(self, value: object) -> object:
+        """Leave libraries' objects alone: numpy will not resize an array that has a weak reference."""
+        sort = self.doubles.sort(type(value))
+        is_safe = sort.varies or sort.path in self.doubles.own_classes
+        return ref(value) if is_safe and inspection.weak_offset(type(value)) else None
 
     def imported(self, spot: Spot) -> None:
         module = modules.get(spot.key or "")

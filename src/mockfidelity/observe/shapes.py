@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container
 from itertools import islice
+from types import MethodWrapperType
 from typing import Any
 
 from mockfidelity.model import Shape
@@ -18,6 +19,8 @@ MAX_PARTS = 512
 
 DOUBLE = Shape("")
 SCALARS = {id(kind): Shape(class_path(kind)) for kind in (str, bytes, int, float, type(None))}
+# These are made for one operation, and the next of their type then takes the same address.
+FLEETING = frozenset(map(id, (type({}.keys()), type({}.values()), type({}.items()), MethodWrapperType)))
 _TRUTHS = {value: Shape("builtins.bool", value) for value in (True, False)}
 _COLLECTIONS = {id(kind): class_path(kind) for kind in (list, tuple, set, frozenset)}
 
