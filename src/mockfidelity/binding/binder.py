@@ -42,7 +42,7 @@ from mockfidelity.binding import claims, narrowing
 from mockfidelity.binding.learned import Learned
 from mockfidelity.binding.search import Search
 from mockfidelity.binding.survey import Survey
-from mockfidelity.model import How, Root
+from mockfidelity.model import Root
 
 MAX_CALLER_FILES = 12
 MAX_CALLERS = 24
@@ -104,8 +104,7 @@ class Binder(Api):
         if self._assuming and self._assuming[0] is node:
             real = claims.merged(self, real, self._assuming[1], frame)
         elif self._assuming and isinstance(node, ast.Call) and self._assuming[0] is node.func:
-            is_either = self._assuming[1].claim.how is How.SPEC and claims.plays_two_parts(self.infer(node.func, frame))
-            real = claims.of_either_call(real) if is_either else real
+            real = claims.of_call(self._assuming[1].claim, self.infer(node.func, frame), real)
         elif not solid(real) and self.project.seen(node, frame.scope) is not None:
             self.trail.turning_points |= {Leeway.SEEN_REALS}
             if self.special is Leeway.SEEN_REALS and (seen := self.seen(node, frame.scope)):

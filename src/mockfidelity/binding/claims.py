@@ -42,14 +42,9 @@ def claimed(api: Binder, claim: Claim, is_called: bool) -> Real:
     if not claim.steps:
         return _called(api, real) if is_called else each(real, as_instance)
     for step in claim.steps:
-        if step == "()" and claim.how is How.SPEC and plays_two_parts(callee := _called(api, real)):
-            real = of_either_call(api.result(callee, UNKNOWN_ARGUMENTS))
-        elif step == "()":
-            # An AsyncMock's return value is what awaiting the call gives.
-            result = api.result(real, UNKNOWN_ARGUMENTS)
-            real = each(
-                result, lambda arm: protocols.outcome(api, arm, Op.AWAIT) if is_of(arm, "typing.Coroutine") else arm
-            )
+        if step == "()":
+            callee = _called(api, real) if claim.how is How.SPEC else real
+            real = of_call(claim, callee, _return_value(api, callee))
         else:
             real = api.attribute(each(real, as_instance), step)
     return _called(api, real) if is_called else real
@@ -61,14 +56,17 @@ def _called(api: Binder, real: Real) -> Real:
     return union([real, *(made for made in instances if not isinstance(api.member(made, "__call__"), Absent))])
 
 
-def plays_two_parts(callee: Real) -> bool:
-    return any(isinstance(arm, ClassObject) and as_instance(arm) in solid(callee) for arm in solid(callee))
+def _return_value(api: Binder, callee: Real) -> Real:
+    """An AsyncMock's return value is what awaiting the call gives."""
+    result = api.result(callee, UNKNOWN_ARGUMENTS)
+    return each(result, lambda arm: protocols.outcome(api, arm, Op.AWAIT) if is_of(arm, "typing.Coroutine") else arm)
 
 
-def of_either_call(result: Real) -> Real:
-    """Return what calling such a double gives, which is no surer than what the instances' `__call__` gives."""
+def of_call(claim: Claim, callee: Real, result: Real) -> Real:
+    """Return what calling a double gives. With the spec of a callable class, that is no surer than its `__call__`."""
+    plays_both = any(isinstance(arm, ClassObject) and as_instance(arm) in solid(callee) for arm in solid(callee))
     # An abstract `__call__` seems to give None.
-    is_open = not all(map(solid, arms(result)))
+    is_open = claim.how is How.SPEC and plays_both and not all(map(solid, arms(result)))
     return Unknown("the double may be playing a class, or an instance that is called") if is_open else result
 
 
