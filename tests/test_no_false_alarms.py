@@ -58,6 +58,31 @@ LIBRARIES = {
             return text.format_map(dict({"a": 1}, **values))
     """,
     "lib/site-packages/tricky/extra.py": "from tricky import Base\nclass Special(Base):\n    def special(self): pass",
+    "lib/site-packages/starry/__init__.py": """
+        from .core import *
+        from .listed import *
+        from .computed import *
+        from .unlisted import *
+        from .stubbed import *
+    """,
+    "lib/site-packages/starry/core.py": """
+        __all__ = ["Timer", "_reset", "parse", "send"]
+        def send(to): pass
+        def parse(text): pass
+        def _reset(level): pass
+        class Timer:
+            def lap(self): pass
+    """,
+    "lib/site-packages/starry/listed.py": "__all__ = ['other']\nother = 1\ndef send(): pass",
+    "lib/site-packages/starry/computed.py": """
+        PUBLIC = ["extra"]
+        __all__ = PUBLIC + ["more"]
+        def extra(one): pass
+        def more(one): pass
+    """,
+    "lib/site-packages/starry/unlisted.py": "def _reset(): pass",
+    "lib/site-packages/starry/stubbed.py": "",
+    "lib/site-packages/starry/stubbed.pyi": "from threading import Timer\nfrom ast import parse\nlast: Timer",
 }
 SCENARIOS = {
     "library_surprises": """
@@ -607,6 +632,21 @@ SCENARIOS = {
         ---
         with patch("APP.shop", Mock()):
             app.run()
+    """,
+    "names_that_a_star_leaves_behind": """
+        import starry
+        def work():
+            starry.send("to")
+            starry.send("to", "cc")  # bad-call
+            starry.parse("text")
+            starry.extra(1)
+            starry.more(1)
+            starry._reset(1)
+            starry.Timer().lap()
+            starry.Timer().cancel()  # invented-attribute
+        ---
+        with patch("APP.starry"):
+            app.work()
     """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -17,9 +17,22 @@ def _all(module: Module) -> frozenset[str] | None:
     definitions = [d for d in visible(module.scope.index.definitions("__all__")) if d.node]
     nodes = [node for definition in definitions for node in ast.walk(definition.node)]
     is_computed = any(isinstance(node, ast.Attribute | ast.comprehension | ast.alias) for node in nodes)
-    if not nodes or is_computed or "__all__.extend(" in module.text or "__all__.append(" in module.text:
+    is_computed |= any(isinstance(node, ast.Name) and node.id != "__all__" for node in nodes)
+    if not nodes or is_computed or "__all__." in module.text:
         return None
     return frozenset(str(node.value) for node in nodes if isinstance(node, ast.Constant))
+
+
+def is_left_by_star(module: Module, name: str) -> bool:
+    """Tell whether `from module import *` surely does not bring a name."""
+    if (listed := _all(module)) is not None:
+        return name not in listed
+    if "__all__" in module.text:
+        return False
+    # What a stub imports for its own annotations is not in the real module.
+    own = module.scope.index.definitions(name) if module.is_stub else []
+    is_borrowed = bool(own) and all(d.source is Source.IMPORT and d.target.asname != d.target.name for d in own)
+    return is_borrowed or name.startswith("_")
 
 
 def exports(sources: Sources, home: str, name: str, strictly: bool = False, depth: int = _MAX_STARS) -> bool:

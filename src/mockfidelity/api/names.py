@@ -6,7 +6,7 @@ import ast
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from mockfidelity.api import containers, decorators, protocols, signatures, typehints
+from mockfidelity.api import containers, decorators, exports, protocols, signatures, typehints
 from mockfidelity.api.reals import (
     ANY,
     ANY_ARGUMENTS,
@@ -107,7 +107,9 @@ def _global(api: Api, module: Module, name: str) -> Real | None:
         return variable(api, found + rebound, definitions, Frame(module.scope))
     for star in reversed(module.scope.index.stars):
         source = api.sources.module(module.imported(star))
-        real = in_module(api, source, name) if isinstance(source, Module) else None
+        if not isinstance(source, Module) or exports.is_left_by_star(source, name):
+            continue
+        real = in_module(api, source, name)
         if real is not None and real != CYCLE:
             return real
     foreign = (api.sources.module(module.imported(star)) for star in module.scope.index.stars_elsewhere)
