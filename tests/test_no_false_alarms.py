@@ -83,6 +83,8 @@ LIBRARIES = {
     "lib/site-packages/starry/unlisted.py": "def _reset(): pass",
     "lib/site-packages/starry/stubbed.py": "",
     "lib/site-packages/starry/stubbed.pyi": "from threading import Timer\nfrom ast import parse\nlast: Timer",
+    "lib/site-packages/wrapping/__init__.py": "import httpx\ndef get() -> httpx.Response: ...",
+    "lib/site-packages/wrapping/cached.py": "import httpx\nclass Cached(httpx.Response):\n    from_cache = True",
 }
 SCENARIOS = {
     "library_surprises": """
@@ -647,6 +649,16 @@ SCENARIOS = {
         ---
         with patch("APP.starry"):
             app.work()
+    """,
+    "subclass_in_the_library_that_hands_it_out": """
+        import httpx, wrapping
+        def fetch(reply: httpx.Response):
+            wrapping.get().from_cache  # unverified
+            wrapping.get().from_disk  # invented-attribute
+            reply.from_cache  # invented-attribute
+        ---
+        with patch("wrapping.get"):
+            app.fetch(Mock())
     """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -151,11 +151,15 @@ class Sources:
     def _in_production(self, word: str) -> bool:
         return any(word in self.text(path) for path in self.production)
 
-    def _package_files(self, name: str) -> list[str]:
-        """Return the source files of the library that a module is part of."""
+    def package(self, name: str) -> str:
+        """Name the library that a module is part of, which may lie inside a namespace that others share."""
         parts = name.split(".")
         prefixes = [".".join(parts[: i + 1]) for i in range(len(parts))]
-        files, folders = self.locate(next((prefix for prefix in prefixes if self.locate(prefix)[0]), name))
+        return next((prefix for prefix in prefixes if self.locate(prefix)[0]), name)
+
+    def _package_files(self, name: str) -> list[str]:
+        """Return the source files of the library that a module is part of."""
+        files, folders = self.locate(self.package(name))
         found = sorted({*(f for f in files if f.endswith(".py")), *(p for top in folders for p in python_files(top))})
         for folder in {os.path.dirname(path) for path in found}:
             self.listing(folder)

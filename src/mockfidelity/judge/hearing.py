@@ -222,7 +222,7 @@ def _other_reals(binding: Binding, use: Use, look: SecondLook, thorough: Binder)
     others = [
         *binding.api.seen(binding.operand, binding.scope),
         *(solid(thorough.infer(binding.operand, binding.frame)) if not binding.trail.claimed else ()),
-        *(subclass for real in binding.candidates() if name for subclass in look.subclasses(real, name)),
+        *(subclass for real in binding.candidates() if name for subclass in look.subclasses(real, name, use.producer)),
     ]
     if isinstance(use.found, Absent) and isinstance(use.real, Instance) and _is_own(use.real) and not use.real.exact:
         others += binding.api.hosts(use.real)

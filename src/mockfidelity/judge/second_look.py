@@ -62,17 +62,16 @@ class SecondLook:
     def _search(self, top: str) -> Search:
         return Search(self._api.sources, self._api.sources.package_files(top))
 
-    def _searches(self, real: Real) -> list[Search]:
-        """Return the project's source, and that of every library which has a hand in a real."""
+    def _searches(self, real: Real, producer: Member | None) -> list[Search]:
+        """Return the project's source, and that of every library which defines a real or hands it out."""
         instance = _instance(real)
         scopes = [cls.scope for cls in instance.cls.mro] if instance else [naming.scope_of(self._api, real)]
+        scopes.append(producer and producer.scope)
         modules = [scope.module for scope in scopes if scope and not scope.module.is_project]
         names = [m.name for m in modules if m.name not in ("builtins", "typing", "abc", "_collections_abc")]
-        locate = self._api.sources.locate
-        tops = {name.partition(".")[0] if locate(name.partition(".")[0])[0] else name for name in names}
-        return [self._api.project.search, *map(self._library, sorted(tops))]
+        return [self._api.project.search, *map(self._library, sorted({*map(self._api.sources.package, names)}))]
 
-    def subclasses(self, real: Real, name: str) -> list[Real]:
+    def subclasses(self, real: Real, name: str, producer: Member | None = None) -> list[Real]:
         """Return the subclasses that the real may be, and that have their own say about a member."""
         instance = _instance(real)
         if instance is None or instance.exact:
@@ -82,7 +81,7 @@ class SecondLook:
         wanted = [name] if name.startswith("__") else [name, "__getattr__"]
         found = [
             s
-            for search in self._searches(real)
+            for search in self._searches(real, producer)
             for each in wanted
             for s in self._api.overriding(instance, each, search)
         ]
@@ -95,10 +94,11 @@ class SecondLook:
         if isinstance(found, Absent) and not found.certain:
             if instance and not instance.exact and (reason := _is_extensible(instance, found.name)):
                 return reason
+            searches = self._searches(use.real, use.producer)
             if use.op is Op.WRITE and not use.is_augmented:
-                is_read = not found.refuses_writes and any(s.reads(found.name) for s in self._searches(use.real))
+                is_read = not found.refuses_writes and any(search.reads(found.name) for search in searches)
                 return f"the library reads {found.name}" if is_read else _custom_setter(instance, found)
-            if binding.member and (setter := self._set_elsewhere(use.real, found.name)):
+            if binding.member and (setter := self._set_elsewhere(use.real, found.name, searches)):
                 return setter
         if isinstance(subject, Member) and subject is use.producer:
             others = (self._api.member(each, subject.name) for each in self.subclasses(subject.holder, subject.name))
@@ -119,12 +119,12 @@ class SecondLook:
         classes = {arm.cls for arm in solid(old) if isinstance(arm, Instance)}
         return is_settled(new) and all(isinstance(arm, Instance) and classes & {*arm.cls.mro} for arm in solid(new))
 
-    def _set_elsewhere(self, real: Real, name: str) -> str:
+    def _set_elsewhere(self, real: Real, name: str, searches: list[Search]) -> str:
         instance = _instance(real)
         if instance and instance.cls.module.name == "builtins" and (instance.exact or instance.cls.name in _CLOSED):
             return ""
         kin = [cls.name for cls in instance.cls.mro[:-1]] if instance else []
-        for search in self._searches(real):
+        for search in searches:
             if search.sets_by_name(name):
                 return f"other code sets an attribute called {name}"
             for store in search.stores(name):
