@@ -85,6 +85,14 @@ LIBRARIES = {
     "lib/site-packages/starry/stubbed.pyi": "from threading import Timer\nfrom ast import parse\nlast: Timer",
     "lib/site-packages/wrapping/__init__.py": "import httpx\ndef get() -> httpx.Response: ...",
     "lib/site-packages/wrapping/cached.py": "import httpx\nclass Cached(httpx.Response):\n    from_cache = True",
+    "lib/site-packages/webby.py": "class Site: pass",
+    "lib/site-packages/webby-1.0.dist-info/RECORD": "webby.py,,",
+    "lib/site-packages/webby_login/__init__.py": "def install(site): site.login_manager = 1",
+    "lib/site-packages/webby_login-1.0.dist-info/METADATA": "Name: webby-login\nRequires-Dist: Webby (>=1)",
+    "lib/site-packages/webby_login-1.0.dist-info/RECORD": "webby_login/__init__.py,,",
+    "lib/site-packages/webby_mail.py": "def install(site): site.mail_manager = 1",
+    "lib/site-packages/webby_mail-1.0.dist-info/METADATA": "Name: webby-mail\nRequires-Dist: webby",
+    "lib/site-packages/webby_mail-1.0.dist-info/RECORD": "webby_mail.py,,",
 }
 SCENARIOS = {
     "library_surprises": """
@@ -659,6 +667,14 @@ SCENARIOS = {
         ---
         with patch("wrapping.get"):
             app.fetch(Mock())
+    """,
+    "attribute_that_a_plugin_sets": """
+        import webby, webby_login
+        def serve(site: webby.Site):
+            site.login_manager  # unverified
+            site.mail_manager  # invented-attribute
+        ---
+        app.serve(Mock())
     """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

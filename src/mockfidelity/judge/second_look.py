@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from mockfidelity.api import naming
+from mockfidelity.api.dependents import dependents
 from mockfidelity.api.reals import (
     UNKNOWN_ARGUMENTS,
     Absent,
@@ -35,7 +36,7 @@ from mockfidelity.binding.binder import Binder, may_be
 from mockfidelity.binding.bound import Binding
 from mockfidelity.binding.search import Search
 from mockfidelity.binding.use import Strength, Use
-from mockfidelity.model import Op, Rule
+from mockfidelity.model import PROJECT, STDLIB, Op, Rule
 from mockfidelity.rules.objection import Objection
 
 Question = tuple[str, tuple[Any, ...]]
@@ -57,6 +58,7 @@ class SecondLook:
     def __init__(self, api: Binder, import_seconds: float) -> None:
         self._api, self._seconds = api, import_seconds
         self._library = cache(self._search)
+        self._dependents = cache(partial(dependents, api.sources))
         self.is_repeatable = True
 
     def _search(self, top: str) -> Search:
@@ -70,6 +72,12 @@ class SecondLook:
         modules = [scope.module for scope in scopes if scope and not scope.module.is_project]
         names = [m.name for m in modules if m.name not in ("builtins", "typing", "abc", "_collections_abc")]
         return [self._api.project.search, *map(self._library, sorted({*map(self._api.sources.package, names)}))]
+
+    def _extensions(self, real: Real) -> list[Search]:
+        """Return the source of the plugins and other libraries that may add to a real."""
+        scope = naming.scope_of(self._api, real)
+        distribution = self._api.sources.dependency(scope.module.name).name if scope else PROJECT
+        return [] if distribution in (PROJECT, STDLIB) else [*map(self._library, self._dependents(distribution))]
 
     def subclasses(self, real: Real, name: str, producer: Member | None = None) -> list[Real]:
         """Return the subclasses that the real may be, and that have their own say about a member."""
@@ -124,7 +132,7 @@ class SecondLook:
         if instance and instance.cls.module.name == "builtins" and (instance.exact or instance.cls.name in _CLOSED):
             return ""
         kin = [cls.name for cls in instance.cls.mro[:-1]] if instance else []
-        for search in searches:
+        for search in searches + self._extensions(real):
             if search.sets_by_name(name):
                 return f"other code sets an attribute called {name}"
             for store in search.stores(name):
