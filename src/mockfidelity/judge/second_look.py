@@ -68,8 +68,8 @@ class SecondLook:
         """Return the project's source, and that of every library which defines a real or hands it out."""
         instance = _instance(real)
         scopes = [cls.scope for cls in instance.cls.mro] if instance else [naming.scope_of(self._api, real)]
-        scopes.append(producer and producer.scope)
-        modules = [scope.module for scope in scopes if scope and not scope.module.is_project]
+        handing_out = producer.scope if producer else None
+        modules = [scope.module for scope in (*scopes, handing_out) if scope and not scope.module.is_project]
         names = [m.name for m in modules if m.name not in ("builtins", "typing", "abc", "_collections_abc")]
         return [self._api.project.search, *map(self._library, sorted({*map(self._api.sources.package, names)}))]
 
