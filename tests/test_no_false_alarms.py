@@ -93,6 +93,16 @@ LIBRARIES = {
     "lib/site-packages/webby_mail.py": "def install(site): site.mail_manager = 1",
     "lib/site-packages/webby_mail-1.0.dist-info/METADATA": "Name: webby-mail\nRequires-Dist: webby",
     "lib/site-packages/webby_mail-1.0.dist-info/RECORD": "webby_mail.py,,",
+    "lib/site-packages/bodies.py": """
+        class Wrapper:
+            def __getattr__(self, name):
+                return getattr(self._body, name)
+        class Fields:
+            def __getattr__(self, name):
+                return self._body[name] if name in self._body else getattr(super(), name)
+        def wrapped() -> Wrapper: ...
+        def by_field() -> Fields: ...
+    """,
 }
 SCENARIOS = {
     "library_surprises": """
@@ -675,6 +685,15 @@ SCENARIOS = {
             site.mail_manager  # invented-attribute
         ---
         app.serve(Mock())
+    """,
+    "wrapper_that_forwards_to_its_data": """
+        import bodies
+        def count():
+            bodies.wrapped().get("deleted")  # unverified
+            bodies.by_field().get("deleted")  # wrong-value-type?
+        ---
+        with patch("bodies.wrapped", return_value={"deleted": 1}), patch("bodies.by_field", return_value={"a": 1}):
+            app.count()
     """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

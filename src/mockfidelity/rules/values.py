@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 
 from mockfidelity.api.naming import describe
@@ -10,6 +11,18 @@ from mockfidelity.binding.use import Strength, Use
 from mockfidelity.learning.outline import looks_like_field
 from mockfidelity.model import Op, Rule, Severity, Supply
 from mockfidelity.rules.objection import Objection
+
+
+def _forwards(dynamic: Member) -> bool:
+    """Tell whether a `__getattr__` asks another object, which may well be of the stand-in's type."""
+    for node in ast.walk(dynamic.node or ast.Pass()):
+        match node:
+            case (
+                ast.Call(func=ast.Name(id="getattr"), args=[asked, *_])
+                | ast.Attribute(value=asked, attr="__getattr__" | "__getattribute__")
+            ) if ast.unparse(asked) not in ("self", "super()", "object"):
+                return True
+    return dynamic.node is None
 
 
 def wrong_value_type(use: Use) -> Iterator[Objection]:
@@ -34,7 +47,7 @@ def wrong_value_type(use: Use) -> Iterator[Objection]:
         )
     elif isinstance(use.found, Member) and use.found.kind is MemberKind.DYNAMIC:
         # The real's `__getattr__` could give anything, but hardly the very method that the stand-in's type has.
-        if use.op is Op.CALL and use.stand_in.cls.module.name == "builtins":
+        if use.op is Op.CALL and use.stand_in.cls.module.name == "builtins" and not _forwards(use.found):
             yield objection(f"has no method {member}", "AttributeError", Severity.WARNING)
     elif use.acceptance and use.acceptance.problem:
         yield objection(f"has a {member}() that {use.acceptance.problem}", "TypeError")
