@@ -695,5 +695,14 @@ SCENARIOS = {
         with patch("bodies.wrapped", return_value={"deleted": 1}), patch("bodies.by_field", return_value={"a": 1}):
             app.count()
     """,
+    "overload_that_gives_back_its_argument": """
+        import re
+        def as_pattern(text):
+            re.escape(text).replace("*", ".*")  # unverified
+            re.escape(b"*").replace("*", ".*")  # wrong-value-type
+        ---
+        with patch("re.escape", return_value="a*"):
+            app.as_pattern("a*")
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -160,7 +160,9 @@ def _receiver_fits(api: Api, function: Function, signature: Signature) -> bool |
 
 def _function_result(api: Api, function: Function, arguments: Arguments) -> Real:
     results = [_one_result(api, function, signature, arguments) for signature in matching(api, function, arguments)]
-    return union(results)
+    # The other overloads say nothing about a call that selects this one.
+    is_open = len(results) > 1 and any(isinstance(real, Unknown) and real.injected for real in results)
+    return union([*results, *[Unknown(f"its arguments decide what {function.scope.name} returns")] * is_open])
 
 
 def _one_result(api: Api, function: Function, signature: Signature, arguments: Arguments) -> Real:
