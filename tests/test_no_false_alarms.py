@@ -704,5 +704,17 @@ SCENARIOS = {
         with patch("re.escape", return_value="a*"):
             app.as_pattern("a*")
     """,
+    "members_of_an_enum_of_text": """
+        from enum import Enum
+        class Mode(str, Enum):
+            FAST = "fast"
+        def choices():
+            for mode in Mode:  # unverified
+                mode.value
+                mode.label  # invented-attribute
+        ---
+        with patch("APP.Mode", MagicMock(__iter__=lambda _: iter([Mock()]))):
+            app.choices()
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

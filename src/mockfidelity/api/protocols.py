@@ -32,12 +32,13 @@ if TYPE_CHECKING:
     from mockfidelity.api.inference import Api
 
 _NOTHING = Arguments()
+_BY_METACLASS = Unknown("operations on a class itself are not checked")
 
 
 def support(api: Api, real: Real, op: Op) -> Lookup:
     """Return the special method with which one arm serves an operation."""
     if isinstance(real, ClassObject):
-        return Unknown("operations on a class itself are not checked")
+        return _BY_METACLASS
     answers = []
     for name in PROTOCOLS[op]:
         found = api.member(real, name)
@@ -74,6 +75,8 @@ def outcome(api: Api, real: Real, op: Op) -> Real:
     def step(arm: Real) -> Real:
         if isinstance(arm, Data):
             return arm if op is Op.ITERATE else NEVER
+        if isinstance(arm, ClassObject):
+            return arm.of if op is Op.ITERATE and is_of(arm.of, "enum.Enum") else _BY_METACLASS
         if isinstance(support(api, arm, op), Absent):
             return NEVER
         match op:
@@ -117,6 +120,8 @@ def subscripted(api: Api, real: Real, key: Argument) -> Real:
     def step(arm: Real) -> Real:
         if isinstance(arm, Data):
             return arm
+        if isinstance(arm, ClassObject):
+            return _BY_METACLASS
         literal = Arguments((key,)).literal("", 0)
         if isinstance(arm, Record):
             if not isinstance(literal, str):
