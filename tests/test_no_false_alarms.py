@@ -716,5 +716,19 @@ SCENARIOS = {
         with patch("APP.Mode", MagicMock(__iter__=lambda _: iter([Mock()]))):
             app.choices()
     """,
+    "typed_dict_or_anything": """
+        from typing import Any, TypedDict
+        class Call(TypedDict):
+            input: Any
+        def load() -> Call: ...
+        def run():
+            call = load()
+            given = call.get("input", call)
+            given.get("prompt")  # unverified
+            call.get("seed")  # invented-key
+        ---
+        with patch("APP.load", return_value={"input": {"prompt": "a"}, "seed": 1}):
+            app.run()
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -193,7 +193,7 @@ def _is_only_annotated(binding: Binding, found: Member) -> bool:
 
 def _unfollowed(binding: Binding, real: Real) -> str:
     """Say what else the operand can be. Where production's own or a plain type refuses, that is the one it means."""
-    is_plain = isinstance(real, Instance) and real.cls.module.name == "builtins"
+    is_plain = isinstance(real, Record) or (isinstance(real, Instance) and real.cls.module.name == "builtins")
     if binding.trail.claimed or not (is_plain or _is_own(real)):
         return ""
     others = [*doubts(binding.real), *[FILLED_BY_CALLEE] * (FILLED_BY_CALLEE in arms(binding.real))]
