@@ -730,5 +730,15 @@ SCENARIOS = {
         with patch("APP.load", return_value={"input": {"prompt": "a"}, "seed": 1}):
             app.run()
     """,
+    "mark_on_an_own_function": """
+        import shutil
+        def search(): ...
+        def register():
+            search.tool_spec = {}  # unverified
+            shutil.copy.tool_spec = {}  # invented-setter?
+        ---
+        with patch("APP.search"), patch("shutil.copy"):
+            app.register()
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

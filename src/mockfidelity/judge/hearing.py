@@ -129,10 +129,9 @@ def hear(binding: Binding, look: SecondLook, thorough: Binder) -> Hearing:
 
 
 def _excuse(binding: Binding, use: Use, objection: Objection) -> str:
-    sighting = binding.sighting
+    sighting, scope = binding.sighting, scope_of(binding.api, use.real)
     if use.op is Op.PROBE:
         # Probing one's own objects, plain values, special methods or whatever a user passes is duck typing.
-        scope = scope_of(binding.api, use.real)
         is_dependency = scope and not scope.module.is_project and scope.module.name != "builtins"
         is_dead = (
             is_dependency and binding.member[0] != "_" and not any(isinstance(a, Unknown) for a in arms(binding.real))
@@ -142,7 +141,8 @@ def _excuse(binding: Binding, use: Use, objection: Objection) -> str:
         return f"the real refuses this, but {guard} guards it"
     if objection.rule is Rule.BAD_CALL and binding.is_relayed(objection.culprit):
         return "the real refuses these arguments, but production only passes them on from the test"
-    if objection.rule is Rule.INVENTED_SETTER and objection.severity is Severity.WARNING and _is_own(use.real):
+    is_own = scope is not None and scope.module.is_project
+    if objection.rule is Rule.INVENTED_SETTER and objection.severity is Severity.WARNING and is_own:
         return "" if sighting.supply is Supply.SETTER else "production gives its own object a new attribute"
     if _may_be_placeholder(binding, use.real):
         return f"production's own {describe(use.real)} here may be only a default or a placeholder"
