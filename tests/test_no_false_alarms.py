@@ -740,5 +740,21 @@ SCENARIOS = {
         with patch("APP.search"), patch("shutil.copy"):
             app.register()
     """,
+    "field_that_a_validator_converts": """
+        import pkgutil
+        from pydantic import BaseModel, model_validator
+        class Store(BaseModel):
+            config: dict
+            labels: dict
+            @model_validator(mode="after")
+            def build(self):
+                self.config = pkgutil.resolve_name("stores:Config")(**self.config)
+                return self
+        def describe(store: Store):
+            store.config.collection  # unverified
+            store.labels.collection  # invented-attribute
+        ---
+        app.describe(Mock())
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -6,6 +6,7 @@ import ast
 import re
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from mockfidelity.api import decorators, names
@@ -33,6 +34,7 @@ from mockfidelity.api.reals import (
     Unknown,
     Wrapping,
     arms,
+    doubts,
     each,
     is_of,
     known,
@@ -339,7 +341,10 @@ def _assigned(
         real = substitute(real, lambda _: ANY)
         if declaration.scope.is_class:
             real = described(real)
-        return api.declared(real, partial(flow, not is_vague(real)), declaration)
+        # A validator is there to turn what was given into something else.
+        validating = [store for store in stores if store.node and "model_validator" in store.scope.decorators]
+        converted = (doubts(names.value(api, store, _frame_of(store.scope, instance))) for store in validating)
+        return union([api.declared(real, partial(flow, not is_vague(real)), declaration), *chain(*converted)])
 
     module = instance.cls.module
     remembered: Lazy = partial(api.remember, (holder, name, line[0]), module, value)
