@@ -756,5 +756,21 @@ SCENARIOS = {
         ---
         app.describe(Mock())
     """,
+    "generated_constructor_called_by_name": """
+        from dataclasses import dataclass
+        class Plain:
+            def __init__(self): ...
+        @dataclass
+        class Job(Plain):
+            name: str
+        class Urgent(Job):
+            def __init__(self):
+                Job.__init__(self, "now")  # unverified
+                super().__init__("now")  # unverified
+                Plain.__init__(self, "now")  # bad-call
+        ---
+        with patch("APP.Job.__init__"), patch("APP.Plain.__init__"):
+            app.Urgent()
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

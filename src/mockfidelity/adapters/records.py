@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 from mockfidelity.api import members
@@ -20,7 +21,9 @@ from mockfidelity.api.reals import (
     MemberKind,
     Parameter,
     Passing,
+    Real,
     Signature,
+    Super,
     Unknown,
     known,
 )
@@ -98,9 +101,22 @@ def _fields(cls: Class, family: str) -> dict[str, Definition]:
     return fields
 
 
+def _has_generated_init(holder: Real) -> bool:
+    match holder:
+        case Instance(cls=cls) | ClassObject(of=Instance(cls=cls)):
+            line = cls.mro
+        case Super():
+            line = holder.after.mro[1:]
+        case _:
+            return False
+    return any(map(_decoration, takewhile(lambda cls: not cls.own("__init__"), line)))
+
+
 @hookimpl
 def mockfidelity_adapt(question: Question, api: Api) -> Lookup | Signature | None:
     match question:
+        case MemberQuestion(name="__init__") if _has_generated_init(question.holder):
+            return Unknown("that __init__ is generated")
         case MemberQuestion(holder=Instance(cls=cls) | ClassObject(of=Instance(cls=cls))) if style := _style(cls):
             return _member(api, question, cls, style)
         case ConstructorQuestion(instance=Instance(cls=cls)) if style := _style(cls):
