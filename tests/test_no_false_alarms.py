@@ -772,5 +772,16 @@ SCENARIOS = {
         with patch("APP.Job.__init__"), patch("APP.Plain.__init__"):
             app.Urgent()
     """,
+    "members_of_an_abstract_class_itself": """
+        from abc import ABC
+        class Listener(ABC): pass
+        class Plain: pass
+        def enrol(kind):
+            Listener.register(kind)
+            Plain.register(kind)  # invented-attribute
+        ---
+        with patch("APP.Listener"), patch("APP.Plain"):
+            app.enrol(int)
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

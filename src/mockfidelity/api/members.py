@@ -85,8 +85,7 @@ def declared(api: Api, holder: Real, name: str, understood: tuple[str, ...] = ()
             )
         case ClassObject(of=Instance() as instance):
             found = _of_class(api, holder, instance, instance.cls.mro, name)
-            metaclass = "enum.EnumMeta" if is_of(instance, "enum.Enum") else "type"
-            if found is None and not isinstance(inherited := api.member(api.builtin(metaclass), name), Absent):
+            if found is None and not isinstance(inherited := api.member(_metaclass(api, instance), name), Absent):
                 return inherited
             return found or _missing(api, holder, instance, name, understood)
         case Super():
@@ -106,6 +105,14 @@ def declared(api: Api, holder: Real, name: str, understood: tuple[str, ...] = ()
         case Routine() if holder.signature.enforced and not is_special(name):
             return Absent(holder, name, certain=True)
     return holder if isinstance(holder, Unknown) else Unknown("its members cannot be read")
+
+
+def _metaclass(api: Api, instance: Instance) -> Instance:
+    """Return the standard metaclass that a class has, or that its own is likely to derive from."""
+    if is_of(instance, "enum.Enum"):
+        return api.builtin("enum.EnumMeta")
+    is_abstract = any(cls.is_protocol or cls.scope.node.keywords for cls in instance.cls.mro)
+    return api.builtin("abc.ABCMeta" if is_abstract else "type")
 
 
 def listed(api: Api, holder: Real) -> list[str]:
