@@ -103,6 +103,9 @@ LIBRARIES = {
         def wrapped() -> Wrapper: ...
         def by_field() -> Fields: ...
     """,
+    "messages/__init__.py": "from .query_pb2 import *",
+    "messages/query_pb2.py": "globals().update(Query=dict)",
+    "plain_messages.py": "from string import *",
 }
 SCENARIOS = {
     "library_surprises": """
@@ -782,6 +785,15 @@ SCENARIOS = {
         ---
         with patch("APP.Listener"), patch("APP.Plain"):
             app.enrol(int)
+    """,
+    "generated_names_behind_a_star": """
+        import messages, plain_messages
+        def ask():
+            messages.Query()  # unverified
+            plain_messages.Query()  # invented-attribute
+        ---
+        with patch("APP.messages"), patch("APP.plain_messages"):
+            app.ask()
     """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)
