@@ -795,5 +795,13 @@ SCENARIOS = {
         with patch("APP.messages"), patch("APP.plain_messages"):
             app.ask()
     """,
+    "method_that_iter_calls": """
+        from io import BytesIO
+        def lines(stream: BytesIO):
+            iter(stream.readline, b"")
+            iter(stream.readline)  # kind-mismatch
+        ---
+        app.lines(MagicMock())
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -64,6 +64,10 @@ def is_use(binding: Binding) -> bool:
         return False
     if sighting.site.op is Op.READ and sighting.result is None:
         return False
+    match binding.parent:
+        case ast.Call(func=ast.Name(id="iter"), args=[_, _]) if sighting.site.op is Op.ITERATE:
+            # Given a sentinel, `iter` calls its operand.
+            return False
     if sighting.kind is Kind.VALUE:
         # A plain value counts where it provably came from a double, and the real has a type to compare it with.
         value = binding.value
