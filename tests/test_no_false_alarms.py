@@ -803,5 +803,15 @@ SCENARIOS = {
         ---
         app.lines(MagicMock())
     """,
+    "constructor_whose_overload_is_open": """
+        import subprocess
+        def output(text, **options):
+            subprocess.Popen(["ls"], **options).communicate()[0].decode()
+            subprocess.Popen(["ls"], text=text).communicate()[0].decode()
+            subprocess.Popen(["ls"], text=True).communicate()[0].decode()  # invented-attribute
+        ---
+        with patch("subprocess.Popen"):
+            app.output(False)
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

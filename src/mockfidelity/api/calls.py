@@ -108,16 +108,20 @@ def _constructed(api: Api, instance: Instance, arguments: Arguments) -> Real:
         initialiser = api.attribute(instance, "__init__")
     if not isinstance(initialiser, Function):
         return instance
-    for signature in matching(api, initialiser, arguments)[:1]:
-        assert signature.scope
-        receiver = signatures.written(signature.scope)[0].annotation
-        made = api.annotation(receiver, Frame(signature.scope)) if receiver else replace(instance, args=cls.parameters)
-        open_ended = replace(initialiser, receiver=replace(instance, args=cls.parameters))
-        generic = replace(signatures.signature(api, open_ended, signature.scope), returns=known(made))
-        solved = _solved(api, generic, arguments, None)
-        if isinstance(solved, Instance) and solved.cls is cls:
-            return replace(solved, exact=instance.exact) if any(map(solid, solved.args)) else instance
-    return instance
+    open_ended = replace(instance, args=cls.parameters)
+
+    def made_by(overload: Scope | None) -> Instance:
+        assert overload
+        receiver = signatures.written(overload)[0].annotation
+        made = api.annotation(receiver, Frame(overload)) if receiver else open_ended
+        generic = signatures.signature(api, replace(initialiser, receiver=open_ended), overload)
+        solved = _solved(api, replace(generic, returns=known(made)), arguments, None)
+        if isinstance(solved, Instance) and solved.cls is cls and any(map(solid, solved.args)):
+            return replace(solved, exact=instance.exact)
+        return instance
+
+    options = [made_by(signature.scope) for signature in matching(api, initialiser, arguments)]
+    return union([option for option in options if option.args] or [instance])
 
 
 def matching(api: Api, function: Function, arguments: Arguments) -> list[Signature]:
