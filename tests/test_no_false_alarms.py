@@ -813,5 +813,17 @@ SCENARIOS = {
         with patch("subprocess.Popen"):
             app.output(False)
     """,
+    "attributes_by_quoted_name": """
+        import threading
+        def mark(thread: threading.Thread):
+            thread.is_worker = True
+            thread.is_idle = True  # invented-setter?
+            thread.source  # unverified
+        def is_worker():
+            vars(threading.current_thread())["source"] = 1
+            return getattr(threading.current_thread(), "is_worker", False)
+        ---
+        app.mark(Mock())
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -123,8 +123,8 @@ class Search:
         return [scope for scope in self._scopes(paths, member) if scope.is_class and scope.name in names]
 
     def sets_by_name(self, name: str) -> bool:
-        return bool(self.files(name, r"""(setattr(__)?\([^,()]+,\s*|__dict__\[)['"]WORD['"]"""))
+        return bool(self.files(name, r"""(setattr(__)?\([^,]+,\s*|(__dict__|vars\(.+\))\[)['"]WORD['"]"""))
 
     def reads(self, name: str) -> bool:
         """Tell whether anything reads an attribute of this name, also through `getattr` or `hasattr`."""
-        return bool(self.files(name, r"\.WORD\b(?!\s*=[^=])") or self.files(name, r"""attr\([^,()]+,\s*['"]WORD['"]"""))
+        return bool(self.files(name, r"\.WORD\b(?!\s*=[^=])") or self.files(name, r"""attr\([^,]+,\s*['"]WORD['"]"""))
