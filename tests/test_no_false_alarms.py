@@ -825,5 +825,19 @@ SCENARIOS = {
         ---
         app.mark(Mock())
     """,
+    "callback_annotated_as_plain": """
+        from collections.abc import Callable
+        def log(event) -> None: ...
+        class Bus:
+            def __init__(self, listener: Callable[[str], None]):
+                self.listener = listener
+            async def emit(self, done: Callable[[], bool]):
+                await self.listener("event")  # unverified
+                await done()  # unverified
+                await log("event")  # async-mismatch
+        ---
+        with patch("APP.log", AsyncMock()):
+            asyncio.run(app.Bus(AsyncMock()).emit(AsyncMock()))
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

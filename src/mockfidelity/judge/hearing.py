@@ -18,13 +18,14 @@ from mockfidelity.api.reals import (
     MemberKind,
     Real,
     Record,
+    Routine,
     Unknown,
     arms,
     doubts,
     is_of,
     solid,
 )
-from mockfidelity.api.scopes import dotted, last_name
+from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.api.sources import Missing
 from mockfidelity.binding import guards
 from mockfidelity.binding.binder import SEEN_ELSEWHERE, Binder
@@ -160,6 +161,8 @@ def _excuse(binding: Binding, use: Use, objection: Objection) -> str:
         and _is_only_annotated(binding, use.found)
     ):
         return f"only its annotation says that {use.found.name} cannot be called"
+    if use.op is Op.AWAIT and _is_callback(binding):
+        return "only its annotation says that the callback's result cannot be awaited"
     if objection.rule in (Rule.BAD_CALL, Rule.WRONG_ARGUMENT_TYPE) and objection.culprit:
         keyword = objection.culprit.name
         if objection.culprit.node and (
@@ -193,6 +196,17 @@ def _is_only_annotated(binding: Binding, found: Member) -> bool:
     getter = found.scope.child(found.node)
     values = [binding.api.infer(node.value, Frame(getter)) for node in getter.index.returns if node.value]
     return any(isinstance(arm, Unknown) for value in values for arm in arms(value))
+
+
+def _is_callback(binding: Binding) -> bool:
+    """Tell whether the operand is the result of something that the project knows only as a `Callable`."""
+    if not isinstance(binding.operand, ast.Call):
+        return False
+    with binding.api.aside() as trail:
+        callees = solid(binding.api.infer(binding.operand.func, binding.frame))
+    home = trail.producer and trail.producer.scope
+    is_own = not isinstance(home, Scope) or home.module.is_project
+    return is_own and any(isinstance(arm, Routine) and arm.path == "Callable" for arm in callees)
 
 
 def _unfollowed(binding: Binding, real: Real) -> str:
