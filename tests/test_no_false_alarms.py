@@ -839,5 +839,24 @@ SCENARIOS = {
         with patch("APP.log", AsyncMock()):
             asyncio.run(app.Bus(AsyncMock()).emit(AsyncMock()))
     """,
+    "key_with_a_second_spelling": """
+        from typing import TypedDict
+        class Saved(TypedDict):
+            id: str
+        def load() -> Saved: ...
+        def identify():
+            saved = load()
+            saved.get("id", saved.get("old_id"))  # unverified
+            saved.get("old_id") or saved["id"]  # unverified
+            if "old_id" in saved:  # unverified
+                saved["old_id"]  # unverified
+            elif "id" in saved:
+                pass
+            saved["uid"] or saved["id"]  # invented-key
+            saved.get("key") or saved.get("name")  # invented-key
+        ---
+        with patch("APP.load", return_value={"id": "a", "old_id": "a", "uid": "a", "key": "a"}):
+            app.identify()
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -27,7 +27,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.api.sources import Missing
-from mockfidelity.binding import guards
+from mockfidelity.binding import guards, keys
 from mockfidelity.binding.binder import SEEN_ELSEWHERE, Binder
 from mockfidelity.binding.bound import Binding
 from mockfidelity.binding.learned import ONLY_LEARNED
@@ -144,6 +144,10 @@ def _excuse(binding: Binding, use: Use, objection: Objection) -> str:
         return "" if is_dead else "production probes for it first"
     if guard := guards.guard(binding.api, binding.node, binding.operand, binding.scope, objection.raises):
         return f"the real refuses this, but {guard} guards it"
+    if isinstance(use.real, Record) and use.key and binding.operand and objection.rule is Rule.INVENTED_KEY:
+        tried = keys.alternatives(binding.operand, use.key, binding.scope)
+        if use.real.fields().keys() & tried:
+            return f"the real lacks the key {use.key!r}, but production also tries one that it has"
     if objection.rule is Rule.BAD_CALL and binding.is_relayed(objection.culprit):
         return "the real refuses these arguments, but production only passes them on from the test"
     is_own = scope is not None and scope.module.is_project

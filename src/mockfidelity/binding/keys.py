@@ -1,0 +1,40 @@
+"""What production does about a key that the real's data lacks."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from mockfidelity.api.scopes import Scope
+from mockfidelity.binding.syntax import ancestry
+
+
+def _keys(tree: ast.AST, subject: ast.expr) -> Iterator[object]:
+    """Yield the keys that an expression looks up in a subject."""
+    for node in ast.walk(tree):
+        match node:
+            case (
+                ast.Subscript(value=holder, slice=ast.Constant() as key)
+                | ast.Compare(left=ast.Constant() as key, ops=[ast.In() | ast.NotIn()], comparators=[holder])
+                | ast.Call(func=ast.Attribute(value=holder, attr="get" | "pop"), args=[ast.Constant() as key, *_])
+            ) if ast.dump(holder) == ast.dump(subject):
+                yield key.value
+
+
+def alternatives(operand: ast.expr, key: str, scope: Scope) -> set[object]:
+    """Return the keys that production tries before or after one that it can do without."""
+    is_optional = not isinstance(scope.parents[operand], ast.Subscript)
+    choices: list[ast.AST] = []
+    for _, parent in ancestry(operand, scope):
+        match parent:
+            case ast.BoolOp(op=ast.Or()) | ast.Call(func=ast.Attribute(attr="get"), args=[_, _]) if is_optional:
+                choices.append(parent)
+            case ast.IfExp() if key in _keys(parent.test, operand):
+                choices.append(parent.orelse)
+            case ast.If() if key in _keys(parent.test, operand) and (
+                is_optional or operand not in ast.walk(parent.test)
+            ):
+                outer = scope.parents[parent]
+                choices += [outer.test] if isinstance(outer, ast.If) and outer.orelse == [parent] else []
+                choices += [getattr(branch, "test", branch) for branch in parent.orelse[:1]]
+    return {found for choice in choices for found in _keys(choice, operand)}
