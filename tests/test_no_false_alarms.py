@@ -858,5 +858,22 @@ SCENARIOS = {
         with patch("APP.load", return_value={"id": "a", "old_id": "a", "uid": "a", "key": "a"}):
             app.identify()
     """,
+    "key_that_production_adds": """
+        from typing import Any, TypedDict
+        class Entry(TypedDict):
+            id: str
+        def load() -> Entry: ...
+        def label(entry: dict[str, Any], summary: dict[str, Any]):
+            entry["label"] = "a"
+            summary["weight"] = 1
+        def show():
+            entry = load()
+            label(entry, {})
+            entry["label"]  # unverified
+            entry["weight"]  # invented-key
+        ---
+        with patch("APP.load"), patch("APP.label"):
+            app.show()
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -122,6 +122,20 @@ class Search:
         names = {name for name, _ in found}
         return [scope for scope in self._scopes(paths, member) if scope.is_class and scope.name in names]
 
+    def given_key(self, key: str) -> Iterator[tuple[ast.expr, Scope]]:
+        """Yield each expression in which something stores a value under a key."""
+        paths = self.files(key, r"""(\[|setdefault\()['"]WORD['"](\] = |,)""") if key.isidentifier() else []
+        for scope in self._scopes(paths, key):
+            for node in scope.nodes((ast.Subscript, ast.Call), key):
+                match node:
+                    case (
+                        ast.Subscript(value=holder, slice=ast.Constant() as written, ctx=ast.Store())
+                        | ast.Call(
+                            func=ast.Attribute(value=holder, attr="setdefault"), args=[ast.Constant() as written, _]
+                        )
+                    ) if written.value == key:
+                        yield holder, scope
+
     def sets_by_name(self, name: str) -> bool:
         return bool(self.files(name, r"""(setattr(__)?\([^,]+,\s*|(__dict__|vars\(.+\))\[)['"]WORD['"]"""))
 

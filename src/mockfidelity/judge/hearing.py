@@ -121,7 +121,8 @@ def hear(binding: Binding, look: SecondLook, thorough: Binder) -> Hearing:
     objections = [(use, objection) for use, objection in heard if objection]
     use, objection = min(objections, key=lambda each: (each[1].severity is Severity.ERROR, _is_own(each[0].real)))
     hearing = Hearing(binding, Verdict.UNFAITHFUL, use, objection=objection)
-    if excuse := _excuse(binding, use, objection) or _other_reals(binding, use, look, thorough):
+    excuse = _excuse(binding, use, objection) or _other_reals(binding, use, look, thorough)
+    if excuse := excuse or _added_key(use, thorough):
         return hearing.dismiss(excuse)
     for each, against in objections:
         if disproof := look.in_source(binding, each, against):
@@ -251,6 +252,17 @@ def _other_reals(binding: Binding, use: Use, look: SecondLook, thorough: Binder)
     for other in dict.fromkeys(others):
         if other not in binding.candidates() and rules.objection_to(binding.use(other)) is None:
             return f"it may also be {describe(other)}, which does not refuse this"
+    return ""
+
+
+def _added_key(use: Use, thorough: Binder) -> str:
+    """Say where production itself puts the missing key into such data."""
+    if not isinstance(use.real, Record) or use.key is None or use.key in use.real.fields():
+        return ""
+    for holder, scope in thorough.project.search.given_key(use.key):
+        thorough.steps = 0
+        if use.real in arms(thorough.infer(holder, Frame(scope))):
+            return f"{thorough.evidence(scope.module, holder.lineno).place} adds the key {use.key!r}"
     return ""
 
 
