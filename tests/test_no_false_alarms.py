@@ -776,8 +776,8 @@ SCENARIOS = {
             app.Urgent()
     """,
     "members_of_an_abstract_class_itself": """
-        from abc import ABC
-        class Listener(ABC): pass
+        from abc import ABCMeta
+        class Listener(metaclass=ABCMeta): pass
         class Plain: pass
         def enrol(kind):
             Listener.register(kind)
