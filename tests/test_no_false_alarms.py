@@ -875,5 +875,21 @@ SCENARIOS = {
         with patch("APP.load"), patch("APP.label"):
             app.show()
     """,
+    "keywords_relayed_after_conversion": """
+        import shutil
+        def lowered(given): return {key.lower(): value for key, value in given.items()}
+        def copy(source, **options):
+            shutil.copyfile(**lowered(options))  # unverified
+            merged = {"src": source}
+            merged.update(options)
+            shutil.copyfile(**merged)  # unverified
+            renamed = {key.lower(): value for key, value in options.items()}
+            shutil.copyfile(**renamed)  # unverified
+            picked = {"src": options.get("src")}
+            shutil.copyfile(**picked)  # bad-call
+        ---
+        with patch("shutil.copyfile"):
+            app.copy("a", src="a")
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

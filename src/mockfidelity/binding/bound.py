@@ -22,6 +22,7 @@ from mockfidelity.api.reals import (
     Member,
     MemberKind,
     ModuleObject,
+    Passing,
     Proof,
     Real,
     Record,
@@ -40,6 +41,8 @@ from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.syntax import contexts, operand_of
 from mockfidelity.binding.use import Use
 from mockfidelity.model import PROTOCOLS, Claim, How, Op, Sighting, Supply
+
+_REST = (Passing.REST, Passing.KEYWORDS)
 
 
 @dataclass
@@ -122,7 +125,8 @@ class Binding:
         taken = {parameter.name for parameter in written(self.scope)} if self.scope.is_function else set()
         if culprit is None or culprit.name is None:
             return any(
-                dotted(node) in taken or "." in dotted(node) or self._is_from_double(node) for node in spreads
+                dotted(node) in taken or "." in dotted(node) or self._is_from_double(node) or self._holds_rest(node)
+                for node in spreads
             ) and (culprit is None or any(isinstance(node, ast.Starred) for node in self.parent.args))
         if culprit.node not in spreads:
             return False
@@ -130,6 +134,20 @@ class Binding:
         if dotted(culprit.node) in taken:
             texts = [self.scope.text, *(ast.unparse(call) for call, _, _ in self.api.callers(self.scope) or ())]
         return not any(re.search(rf"""['"]{culprit.name}['"]|\b{culprit.name}=""", text) for text in texts)
+
+    def _holds_rest(self, node: ast.expr) -> bool:
+        """Tell whether a spread is made from the whole of the function's own `*args` or `**kwargs`."""
+        scope, name = self.scope, dotted(node)
+        rest = {p.name for p in written(scope) if p.passing in _REST} if scope.is_function else set()
+        parts: list[ast.AST] = [node]
+        if name:
+            parts += [definition.node for definition in scope.index.definitions(name) if definition.node]
+            parts += [call for call in scope.nodes(ast.Call, name) if dotted(call.func) == f"{name}.update"]
+        mentions = (each for part in parts for each in ast.walk(part) if isinstance(each, ast.Name) and each.id in rest)
+        uses = (scope.parents.get(mention) for mention in mentions)
+        return any(
+            not isinstance(use, ast.Subscript) and getattr(use, "attr", "") not in ("get", "pop") for use in uses
+        )
 
     def _is_from_double(self, node: ast.expr) -> bool:
         with self.api.aside() as trail:
