@@ -891,5 +891,22 @@ SCENARIOS = {
         with patch("shutil.copyfile"):
             app.copy("a", src="a")
     """,
+    "key_with_a_fallback_on_the_next_line": """
+        from typing import TypedDict
+        class Page(TypedDict):
+            summaries: list[str]
+        def load() -> Page: ...
+        def records():
+            page = load()
+            found = page.get("records")  # unverified
+            if not found:
+                found = page.get("summaries")
+            more = page.get("more")  # invented-key
+            if more:
+                page.get("summaries")
+        ---
+        with patch("APP.load", return_value={"records": [1], "more": True, "summaries": []}):
+            app.records()
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from mockfidelity.api.scopes import Scope
-from mockfidelity.binding.syntax import ancestry
+from mockfidelity.api.scopes import Scope, end
+from mockfidelity.binding.syntax import ancestry, conditions
 
 
 def _keys(tree: ast.AST, subject: ast.expr) -> Iterator[object]:
@@ -21,6 +21,10 @@ def _keys(tree: ast.AST, subject: ast.expr) -> Iterator[object]:
                 yield key.value
 
 
+def _is_tested(name: str, node: ast.AST, scope: Scope) -> bool:
+    return any(getattr(each, "id", "") == name for test, _ in conditions(node, scope) for each in ast.walk(test))
+
+
 def alternatives(operand: ast.expr, key: str, scope: Scope) -> set[object]:
     """Return the keys that production tries before or after one that it can do without."""
     is_optional = not isinstance(scope.parents[operand], ast.Subscript)
@@ -29,6 +33,10 @@ def alternatives(operand: ast.expr, key: str, scope: Scope) -> set[object]:
         match parent:
             case ast.BoolOp(op=ast.Or()) | ast.Call(func=ast.Attribute(attr="get"), args=[_, _]) if is_optional:
                 choices.append(parent)
+            case ast.Assign(targets=[ast.Name(id=name)]) if is_optional:
+                # A later value for the same variable, under a test of the first.
+                later = (d.node for d in scope.index.definitions(name) if d.node and d.at > end(parent))
+                choices += [value for value in later if _is_tested(name, value, scope)]
             case ast.IfExp() if key in _keys(parent.test, operand):
                 choices.append(parent.orelse)
             case ast.If() if key in _keys(parent.test, operand) and (
