@@ -908,5 +908,18 @@ SCENARIOS = {
         with patch("APP.load", return_value={"records": [1], "more": True, "summaries": []}):
             app.records()
     """,
+    "result_of_a_sync_or_async_client": """
+        import tricky
+        class Async:
+            async def fetch(self): ...
+        class Sync:
+            def fetch(self):
+                return tricky.later()
+        def first(either: Sync | Async, only: Async):
+            either.fetch()[0]  # unverified
+            only.fetch()[0]  # async-mismatch
+        ---
+        app.first(MagicMock(), MagicMock())
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

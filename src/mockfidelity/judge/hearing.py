@@ -216,7 +216,8 @@ def _is_callback(binding: Binding) -> bool:
 
 def _unfollowed(binding: Binding, real: Real) -> str:
     """Say what else the operand can be. Where production's own or a plain type refuses, that is the one it means."""
-    is_plain = isinstance(real, Record) or (isinstance(real, Instance) and real.cls.module.name == "builtins")
+    is_plain = isinstance(real, Instance) and (real.cls.module.name == "builtins" or is_of(real, "typing.Coroutine"))
+    is_plain |= isinstance(real, Record)
     if binding.trail.claimed or not (is_plain or _is_own(real)):
         return ""
     others = [*doubts(binding.real), *[FILLED_BY_CALLEE] * (FILLED_BY_CALLEE in arms(binding.real))]
