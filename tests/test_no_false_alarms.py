@@ -106,6 +106,7 @@ LIBRARIES = {
     "messages/__init__.py": "from .query_pb2 import *",
     "messages/query_pb2.py": "globals().update(Query=dict)",
     "plain_messages.py": "from string import *",
+    "lib/site-packages/savers.py": "class Saver: pass\nclass MemorySaver(Saver): pass",
 }
 SCENARIOS = {
     "library_surprises": """
@@ -920,6 +921,20 @@ SCENARIOS = {
             only.fetch()[0]  # async-mismatch
         ---
         app.first(MagicMock(), MagicMock())
+    """,
+    "subclass_that_plays_a_sibling": """
+        from savers import Saver
+        class BatchSaver(Saver):
+            def put_all(self): ...
+        def flush(saver: Saver):
+            saver.put_all()  # unverified
+            saver.put_some()  # invented-attribute
+        ---
+        import savers
+        class Batching(savers.MemorySaver):
+            def put_all(self): ...
+            def put_some(self): ...
+        app.flush(Batching())
     """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -243,10 +243,15 @@ def _other_reals(binding: Binding, use: Use, look: SecondLook, thorough: Binder)
         return ""
     name = binding.member or getattr(use.found, "name", "")
     thorough.steps = 0
+    root = binding.sighting.root
+    # A test derives from whichever class is handiest, and adds what another kind that production takes would have.
+    is_derived = binding.trail.claimed and root is not None and root.claim.how is How.BASE
+    expected = solid(thorough.infer(binding.operand, binding.frame)) if is_derived or not binding.trail.claimed else []
+    bases = binding.candidates() + expected * is_derived
     others = [
         *binding.api.seen(binding.operand, binding.scope),
-        *(solid(thorough.infer(binding.operand, binding.frame)) if not binding.trail.claimed else ()),
-        *(subclass for real in binding.candidates() if name for subclass in look.subclasses(real, name, use.producer)),
+        *expected,
+        *(subclass for real in bases if name for subclass in look.subclasses(real, name, use.producer)),
     ]
     if isinstance(use.found, Absent) and isinstance(use.real, Instance) and _is_own(use.real) and not use.real.exact:
         others += binding.api.hosts(use.real)
