@@ -107,6 +107,13 @@ LIBRARIES = {
     "messages/query_pb2.py": "globals().update(Query=dict)",
     "plain_messages.py": "from string import *",
     "lib/site-packages/savers.py": "class Saver: pass\nclass MemorySaver(Saver): pass",
+    "lib/site-packages/agents.py": """
+        from typing import TypedDict
+        class State(TypedDict):
+            messages: list
+        class Planning(State):
+            plan: str
+    """,
 }
 SCENARIOS = {
     "library_surprises": """
@@ -935,6 +942,17 @@ SCENARIOS = {
             def put_all(self): ...
             def put_some(self): ...
         app.flush(Batching())
+    """,
+    "key_of_a_wider_typed_dict": """
+        from agents import State
+        class Routed(State):
+            route: str
+        def choose(state: State):
+            state["route"]  # unverified
+            state["plan"]  # unverified
+            state["router"]  # invented-key
+        ---
+        app.choose(MagicMock())
     """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -26,7 +26,9 @@ from mockfidelity.api.reals import (
     Member,
     MemberKind,
     ModuleObject,
+    Proof,
     Real,
+    Record,
     arms,
     is_settled,
     solid,
@@ -108,6 +110,12 @@ class SecondLook:
                 return f"the library reads {found.name}" if is_read else _custom_setter(instance, found)
             if binding.member and (setter := self._set_elsewhere(use.real, found.name, searches)):
                 return setter
+        if isinstance(use.real, Record) and use.real.proof is Proof.TYPED_DICT and objection.rule is Rule.INVENTED_KEY:
+            assert use.real.scope and use.key
+            declared = Instance(self._api.class_at(use.real.scope))
+            searches = self._searches(declared, use.producer)
+            if wider := [each for search in searches for each in self._api.overriding(declared, use.key, search)]:
+                return f"it may also be {wider[0].cls.name}, which has the key {use.key!r}"
         if isinstance(subject, Member) and subject is use.producer:
             others = (self._api.member(each, subject.name) for each in self.subclasses(subject.holder, subject.name))
             if not all(isinstance(other, Member) and self._is_alike(other, subject) for other in others):
