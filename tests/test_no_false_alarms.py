@@ -954,5 +954,17 @@ SCENARIOS = {
         ---
         app.choose(MagicMock())
     """,
+    "names_that_a_host_gives_to_sys": """
+        import sys
+        def home():
+            if getattr(sys, "frozen", False):  # unverified
+                print("bundled")
+            sys._MEIPASS  # unverified
+            sys.bundle_home  # invented-target
+        ---
+        for name in ("frozen", "_MEIPASS", "bundle_home"):
+            monkeypatch.setattr(sys, name, "/bundle", raising=False)
+        app.home()
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

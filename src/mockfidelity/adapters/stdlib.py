@@ -1,4 +1,4 @@
-"""Standard-library calls whose result depends on their arguments in ways that the stubs do not spell out.
+"""Standard-library calls whose result depends on their arguments in ways that the stubs do not spell out, and `sys`.
 
 `open` modes and `subprocess` text mode need nothing here: their overloads are chosen by the arguments.
 """
@@ -8,13 +8,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 from mockfidelity.api.inference import Api
-from mockfidelity.api.questions import Question, ResultQuestion, hookimpl
+from mockfidelity.api.questions import MemberQuestion, Question, ResultQuestion, hookimpl
 from mockfidelity.api.reals import (
     ANY,
     Arguments,
     ClassObject,
     Data,
     Instance,
+    ModuleObject,
     Partial,
     Real,
     Unknown,
@@ -25,10 +26,17 @@ from mockfidelity.api.reals import (
 )
 
 _JSON_HOOKS = ("cls", "object_hook", "object_pairs_hook")
+# Freezers such as PyInstaller, old virtualenvs, debug builds and other Pythons add these to `sys`.
+_FROM_HOSTS = frozenset(
+    {"frozen", "frozendllhandle", "_MEIPASS", "_MEIPASS2", "oxidized", "real_prefix", "gettotalrefcount"}
+    | {"pypy_version_info", "pyston_version_info"}
+)
 
 
 @hookimpl
 def mockfidelity_adapt(question: Question, api: Api) -> Real | None:
+    if isinstance(question, MemberQuestion) and question.name in _FROM_HOSTS and question.holder == ModuleObject("sys"):
+        return Unknown(f"sys.{question.name} exists only under some hosts")
     if not isinstance(question, ResultQuestion):
         return None
     arguments = question.arguments
