@@ -114,6 +114,14 @@ LIBRARIES = {
         class Planning(State):
             plan: str
     """,
+    "lib/site-packages/chunks.py": """
+        from typing import Literal, overload
+        @overload
+        def read(size: int, decode: Literal[False] = False) -> bytes: ...
+        @overload
+        def read(size: int, *, decode: Literal[True]) -> str: ...
+        def read(size, decode=False): ...
+    """,
 }
 SCENARIOS = {
     "library_surprises": """
@@ -965,6 +973,15 @@ SCENARIOS = {
         for name in ("frozen", "_MEIPASS", "bundle_home"):
             monkeypatch.setattr(sys, name, "/bundle", raising=False)
         app.home()
+    """,
+    "call_that_no_overload_spells": """
+        import chunks
+        def first():
+            chunks.read(10, True).startswith("data:")
+            chunks.read(10, False).startswith("data:")  # wrong-argument-type
+        ---
+        with patch("chunks.read"):
+            app.first()
     """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

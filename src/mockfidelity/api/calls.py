@@ -22,6 +22,7 @@ from mockfidelity.api.reals import (
     Frame,
     Function,
     Instance,
+    Parameter,
     Partial,
     Real,
     Record,
@@ -40,7 +41,7 @@ from mockfidelity.api.reals import (
     union,
     variables,
 )
-from mockfidelity.api.scopes import Scope, dotted
+from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.model import Op
 
 if TYPE_CHECKING:
@@ -139,14 +140,19 @@ def matching(api: Api, function: Function, arguments: Arguments) -> list[Signatu
             )
     chosen = []
     for signature, bound in bindings:
-        # Only the parameters whose types differ between overloads can choose among them.
-        answers = [fits(api, a.real(), p.accepts()) for a, p in bound.pairs if len(spellings[id(a)]) > 1]
+        # Only the parameters whose types differ between overloads, or are constants, can choose among them.
+        telling = [(a, p) for a, p in bound.pairs if len(spellings[id(a)]) > 1 or _is_literal(p)]
+        answers = [fits(api, a.real(), p.accepts()) for a, p in telling]
         answers.append(_receiver_fits(api, function, signature))
         if False not in answers:
             chosen.append(signature)
             if None not in answers and not arguments.more_keywords and not arguments.more_positional:
                 break
-    return chosen or [signature for signature, _ in bindings] or every
+    return chosen or every
+
+
+def _is_literal(parameter: Parameter) -> bool:
+    return isinstance(parameter.annotation, ast.Subscript) and last_name(parameter.annotation.value) == "Literal"
 
 
 def _receiver_fits(api: Api, function: Function, signature: Signature) -> bool | None:
