@@ -983,5 +983,14 @@ SCENARIOS = {
         with patch("chunks.read"):
             app.first()
     """,
+    "method_that_botocore_adds_under_another_name": """
+        import boto3
+        def token():
+            boto3.client("dsql").generate_db_connect_admin_auth_token("host")
+            boto3.client("dsql").generate_admin_token("host")  # invented-attribute
+        ---
+        with patch("boto3.client"):
+            app.token()
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

@@ -181,8 +181,10 @@ def _member(api: Api, holder: Instance, name: str) -> Lookup | None:
         return None
     homes = _INJECTED.get(service.name, ("botocore.signers",) * (name == "generate_presigned_url"))
     for home in homes if role == "client" and name[0] != "_" else ():
-        added = api.member(ModuleObject(home), name)
-        if isinstance(added, Member) and added.scope and isinstance(added.node, ast.FunctionDef):
+        # One of these is defined under its service's name, as `dsql_generate_db_connect_auth_token` is.
+        spellings = (api.member(ModuleObject(home), each) for each in (name, f"{service.name}_{name}"))
+        added = next((found for found in spellings if isinstance(found, Member)), None)
+        if added and added.scope and isinstance(added.node, ast.FunctionDef):
             function = Function(added.scope.child(added.node), receiver=holder)
             value = Unknown("aiobotocore replaces this method") if holder.setting("is_async") else function
             return Member(holder, name, MemberKind.METHOD, known(value), added.scope, added.node)
