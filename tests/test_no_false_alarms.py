@@ -992,5 +992,17 @@ SCENARIOS = {
         with patch("boto3.client"):
             app.token()
     """,
+    "generated_members_of_a_record_class": """
+        from dataclasses import dataclass
+        @dataclass
+        class Limits:
+            size: int
+        def names():
+            Limits.__dataclass_fields__  # unverified
+            Limits.__fields__  # invented-attribute
+        ---
+        with patch("APP.Limits", NS(__dataclass_fields__={}, __fields__={})):
+            app.names()
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

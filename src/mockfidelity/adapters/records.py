@@ -127,11 +127,11 @@ def mockfidelity_adapt(question: Question, api: Api) -> Lookup | Signature | Non
 def _member(api: Api, question: MemberQuestion, cls: Class, style: _Style) -> Lookup:
     holder, name, options = question.holder, question.name, style.options
     found = members.declared(api, holder, name, _UNDERSTOOD, is_field=name in _fields(cls, style.family))
+    if isinstance(found, Absent) and name.startswith(("__attrs", "__dataclass", "__match", "__pydantic")):
+        return Unknown(f"{name} is generated")
     if not isinstance(holder, Instance) or isinstance(found, Unknown):
         return found
     is_model = style.family == "pydantic"
-    if isinstance(found, Absent) and name.startswith(("__attrs", "__dataclass", "__match", "__pydantic")):
-        return Unknown(f"{name} is generated")
     if isinstance(found, Absent) and members.is_special(name):
         is_ordering = name in ("__lt__", "__le__", "__gt__", "__ge__")
         return Unknown(f"{name} may be generated") if is_ordering else found
