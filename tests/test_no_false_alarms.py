@@ -1004,5 +1004,24 @@ SCENARIOS = {
         with patch("APP.Limits", NS(__dataclass_fields__={}, __fields__={})):
             app.names()
     """,
+    "field_that_its_own_validator_converts": """
+        from pydantic import BaseModel, field_validator
+        class Settings(BaseModel):
+            origins: str
+            hosts: str
+            @field_validator("origins")
+            @classmethod
+            def split(cls, value):
+                return value.split(",")
+            @field_validator("hosts", mode="before")
+            @classmethod
+            def join(cls, value):
+                return value.strip()
+        def allow(settings: Settings):
+            settings.origins.append("*")  # unverified
+            settings.hosts.append("*")  # invented-attribute
+        ---
+        app.allow(Mock())
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)

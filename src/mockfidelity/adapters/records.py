@@ -26,6 +26,8 @@ from mockfidelity.api.reals import (
     Super,
     Unknown,
     known,
+    solid,
+    union,
 )
 from mockfidelity.api.scopes import Definition, last_name
 
@@ -101,6 +103,28 @@ def _fields(cls: Class, family: str) -> dict[str, Definition]:
     return fields
 
 
+def _converter(cls: Class, name: str) -> str:
+    """Name a validator whose result pydantic stores in a field unchecked, and that does not just hand its value on."""
+    methods = (
+        m for a in cls.mro if not a.path.startswith(_UNDERSTOOD) and "validator(" in a.scope.text for m in a.methods
+    )
+    for method in methods:
+        for call in (node for node in method.node.decorator_list if isinstance(node, ast.Call)):
+            options = _literals(call.keywords)
+            is_last = options.get("mode") != "before" and options.get("pre") is not True
+            is_named = any(getattr(node, "value", None) in (name, "*") for node in call.args)
+            is_changed = any(not isinstance(node.value, ast.Name) for node in method.index.returns)
+            if last_name(call) in ("field_validator", "validator") and is_last and is_named and is_changed:
+                return method.name
+    return ""
+
+
+def _beside(declared: Real, converted: Unknown) -> Real:
+    """Only a field of plain data is taken in as one thing to be kept as another."""
+    is_plain = all(isinstance(arm, Instance) and arm.cls.module.name == "builtins" for arm in solid(declared))
+    return union([declared, converted]) if is_plain else declared
+
+
 def _has_generated_init(holder: Real) -> bool:
     match holder:
         case Instance(cls=cls) | ClassObject(of=Instance(cls=cls)):
@@ -140,6 +164,9 @@ def _member(api: Api, question: MemberQuestion, cls: Class, style: _Style) -> Lo
             return Unknown("the real may be any pydantic model")
         if options.get("extra", "ignore") not in ("ignore", "forbid") or "**" in options:
             return Unknown(f'{cls.name} may hold extra fields (extra="allow")')
+    if is_model and isinstance(found, Member) and (converter := _converter(cls, name)):
+        declared = found.value
+        found = replace(found, value=lambda: _beside(declared(), Unknown(f"the validator {converter} may convert it")))
     is_frozen = options.get("frozen") is True and not (is_model and name[0] == "_")
     if isinstance(found, Member) and found.kind is MemberKind.ATTRIBUTE and name in _fields(cls, style.family):
         made = _fields(cls, style.family)[name].node
