@@ -653,6 +653,35 @@ SCENARIOS = {
         with patch("APP.load", return_value={"v": 1, "size": 1, "length": 1, "width": 1}):
             app.migrate()
     """,
+    "field_that_a_decorator_or_a_metaclass_replaces": """
+        class Slot: pass
+        def record(cls):
+            def init(self, **values): vars(self).update(values)
+            return type(cls.__name__, (cls,), {"__init__": init})
+        @record
+        class Job:
+            notify = Slot()
+            def run(self):
+                self.notify()  # unverified
+        class Plain:
+            notify = Slot()
+            def run(self):
+                self.notify()  # kind-mismatch
+        ---
+        app.Job(notify=Mock()).run()
+        plain = app.Plain()
+        plain.notify = Mock()
+        plain.run()
+    """,
+    "double_that_plays_a_class": """
+        class Plugin: pass
+        def title(kind):
+            kind.__name__  # unverified
+        ---
+        class Extra(app.Plugin): pass
+        app.title(Mock(spec=app.Plugin, __name__="Extra"))
+        app.title(Extra)
+    """,
     "own_global_behind_a_proxy": """
         from typing import Generic, TypeVar
         T = TypeVar("T")

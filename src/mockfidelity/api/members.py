@@ -324,6 +324,8 @@ def _assigned(
             inner = api.infer(written.args[0], Frame(owner.scope))
             return inner if last_name(written) == "staticmethod" else Unknown("it is made by classmethod()")
         values = [names.value(api, d, Frame(owner.scope)) for d in reaching(definitions, END)]
+        if owner.module.is_project and isinstance(written, ast.Call) and (reason := owner.reshaped_by()):
+            values = [Unknown(reason) if _may_declare_field(arm) else arm for arm in arms(union(values))]
         return described(union([*values, *[_CONSTRUCTED] * is_field]))
 
     def described(real: Real) -> Real:
@@ -370,6 +372,11 @@ def _frame_of(scope: Scope, instance: Instance) -> Frame:
     if scope.parent is None or scope.parent.is_class:
         return Frame(scope, instance)
     return Frame(scope, outer=_frame_of(scope.parent, instance))
+
+
+def _may_declare_field(real: Real) -> bool:
+    """A decorator or a metaclass often puts something else in the place of such an object, as Django's does."""
+    return isinstance(real, Instance) and real.cls.module.name != "builtins" and not real.cls.find("__get__")
 
 
 def _described(api: Api, holder: Real, instance: Instance, real: Real) -> Real:

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field, replace
 
 from mockfidelity import rules
 from mockfidelity.api.containers import FILLED_BY_CALLEE
+from mockfidelity.api.members import is_special
 from mockfidelity.api.naming import describe, scope_of
 from mockfidelity.api.reals import (
     Absent,
+    ClassObject,
     Data,
     Frame,
     Instance,
@@ -65,10 +67,6 @@ def is_use(binding: Binding) -> bool:
         return False
     if sighting.site.op is Op.READ and sighting.result is None:
         return False
-    match binding.parent:
-        case ast.Call(func=ast.Name(id="iter"), args=[_, _]) if sighting.site.op is Op.ITERATE:
-            # Given a sentinel, `iter` calls its operand.
-            return False
     if sighting.kind is Kind.VALUE:
         # A plain value counts where it provably came from a double, and the real has a type to compare it with.
         value = binding.value
@@ -255,6 +253,10 @@ def _other_reals(binding: Binding, use: Use, look: SecondLook, thorough: Binder)
     ]
     if isinstance(use.found, Absent) and isinstance(use.real, Instance) and _is_own(use.real) and not use.real.exact:
         others += binding.api.hosts(use.real)
+    if isinstance(use.found, Absent) and binding.trail.claimed and binding.member:
+        # A claim names a class, and is taken to mean its instances.
+        may_be_class = binding.sighting.kind is Kind.CLASS or is_special(binding.member)
+        others += [ClassObject(real) for real in binding.candidates() if isinstance(real, Instance) and may_be_class]
     for other in dict.fromkeys(others):
         if other not in binding.candidates() and rules.objection_to(binding.use(other)) is None:
             return f"it may also be {describe(other)}, which does not refuse this"

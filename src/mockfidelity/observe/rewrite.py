@@ -322,7 +322,8 @@ class _Rewriter:
             return self._copy(node)
         first, *rest = node.args
         member = _text(rest[0]) if rest and name in ("getattr", "hasattr") else None
-        if name in _BUILTIN_OPS:
+        # Given a sentinel, `iter` calls its operand.
+        if name in _BUILTIN_OPS and not (name == "iter" and rest):
             index = self._site(first, _BUILTIN_OPS[name], operand=first)
         elif member:
             index = self._site(first, Op.PROBE if name == "hasattr" or rest[1:] else Op.READ, member, operand=first)
