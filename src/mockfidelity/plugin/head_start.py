@@ -27,7 +27,7 @@ class HeadStart:
         self.rehearsal: Rehearsal | None = None
 
     def pytest_collectreport(self) -> None:
-        # Production that had to be rewritten is new or edited, so no stored verdict will hold. New tests count too.
+        # The cache has news where production had to be rewritten, or the tests are not those of an earlier run.
         if self._may_begin and self._cache.has_news:
             self._may_begin = False
             if not (hasattr(self._config, "workeroutput") or self._config.option.collectonly):
