@@ -14,10 +14,16 @@ from zlib import crc32
 from mockfidelity.layout import python_files
 
 _CHECKSUM_BYTES = 16
+_SLOTS = 16
 
 
 def digest(*parts: bytes) -> str:
     return blake2b(b"\0".join(parts), digest_size=_CHECKSUM_BYTES).hexdigest()
+
+
+def slot_among(kind: str, key: str) -> str:
+    """Choose one of a few slots by a digest, which bounds the cache however many keys there are."""
+    return f"{kind} {int(key, 16) % _SLOTS}"
 
 
 def read_bytes(path: str) -> bytes:

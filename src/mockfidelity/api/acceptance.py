@@ -122,7 +122,7 @@ def _passed_on(api: Api, answer: Acceptance, arguments: Arguments) -> Acceptance
     target = next(takers, None) if written.endswith(".kwargs") else None
     if target is None or target.node is None:
         return None
-    rest = tuple(argument for argument, parameter in pairs if parameter.passing in (Passing.REST, Passing.KEYWORDS))
+    rest = tuple(argument for argument, parameter in pairs if parameter.passing.is_variadic)
     inner = _every(api, target.real(), replace(arguments, given=rest))
     if inner.problem:
         inner.problem = f"passes its arguments to {ast.unparse(target.node)}, which {inner.problem}"

@@ -118,7 +118,7 @@ def spell(name: str, signature: Signature) -> str:
     for parameter in signature.parameters:
         if parameter.passing is Passing.KEYWORD and not any(word.startswith("*") for word in words):
             words.append("*")
-        prefix = parameter.passing.value if parameter.passing in (Passing.REST, Passing.KEYWORDS) else ""
+        prefix = parameter.passing.value if parameter.passing.is_variadic else ""
         words.append(prefix + parameter.name + ("" if parameter.required or prefix else "=..."))
     return f"{name}({', '.join(words)})"
 

@@ -145,6 +145,10 @@ class Passing(Enum):
     REST = "*"
     KEYWORDS = "**"
 
+    @property
+    def is_variadic(self) -> bool:
+        return self in (Passing.REST, Passing.KEYWORDS)
+
 
 @dataclass(frozen=True)
 class Parameter:

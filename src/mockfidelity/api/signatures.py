@@ -51,7 +51,7 @@ def written(scope: Scope) -> tuple[Parameter, ...]:
         Parameter(
             argument.arg,
             passing,
-            default is None and passing not in (Passing.REST, Passing.KEYWORDS),
+            default is None and not passing.is_variadic,
             annotation=argument.annotation,
             default=default,
         )

@@ -22,7 +22,6 @@ from mockfidelity.api.reals import (
     Member,
     MemberKind,
     ModuleObject,
-    Passing,
     Proof,
     Real,
     Record,
@@ -41,8 +40,6 @@ from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.syntax import contexts, operand_of
 from mockfidelity.binding.use import Use
 from mockfidelity.model import PROTOCOLS, Claim, How, Op, Sighting, Supply
-
-_REST = (Passing.REST, Passing.KEYWORDS)
 
 
 @dataclass
@@ -138,7 +135,7 @@ class Binding:
     def _holds_rest(self, node: ast.expr) -> bool:
         """Tell whether a spread is made from the whole of the function's own `*args` or `**kwargs`."""
         scope, name = self.scope, dotted(node)
-        rest = {p.name for p in written(scope) if p.passing in _REST} if scope.is_function else set()
+        rest = {p.name for p in written(scope) if p.passing.is_variadic} if scope.is_function else set()
         parts: list[ast.AST] = [node]
         if name:
             parts += [definition.node for definition in scope.index.definitions(name) if definition.node]

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import cast
 
-from mockfidelity.cache import Cache, digest
+from mockfidelity.cache import Cache, digest, slot_among
 from mockfidelity.inputs import unchanged
 from mockfidelity.judge import process
 from mockfidelity.judge.process import Rehearsal
@@ -19,8 +19,6 @@ from mockfidelity.plain import packed
 
 # Taken now, since tests leave it changed.
 _FIRST_FOLDER = Path.cwd()
-# Each case takes one of this many slots, which bounds the cache.
-_SLOTS = 16
 
 
 def current_environment() -> Environment:
@@ -40,7 +38,7 @@ def judge(
     """Return the judgement on a case. `variables` are the environment variables for the judge's process."""
     question = packed(case).encode()
     key = digest(question)
-    slot = f"{'targets' if case.targets else 'judgement'} {int(key, 16) % _SLOTS}"
+    slot = slot_among("targets" if case.targets else "judgement", key)
     if stored := cache.get(slot, key.encode()):
         # The cache holds bytecode too, so it is trusted as far as a pickle must be.
         inputs, judgement = pickle.loads(stored)

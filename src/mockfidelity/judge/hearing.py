@@ -253,10 +253,10 @@ def _other_reals(binding: Binding, use: Use, look: SecondLook, thorough: Binder)
     ]
     if isinstance(use.found, Absent) and isinstance(use.real, Instance) and _is_own(use.real) and not use.real.exact:
         others += binding.api.hosts(use.real)
-    if isinstance(use.found, Absent) and binding.trail.claimed and binding.member:
-        # A claim names a class, and is taken to mean its instances.
-        may_be_class = binding.sighting.kind is Kind.CLASS or is_special(binding.member)
-        others += [ClassObject(real) for real in binding.candidates() if isinstance(real, Instance) and may_be_class]
+    # A claim names a class, and is taken to mean its instances.
+    may_be_class = binding.sighting.kind is Kind.CLASS or is_special(binding.member)
+    if isinstance(use.found, Absent) and binding.trail.claimed and binding.member and may_be_class:
+        others += [ClassObject(real) for real in binding.candidates() if isinstance(real, Instance)]
     for other in dict.fromkeys(others):
         if other not in binding.candidates() and rules.objection_to(binding.use(other)) is None:
             return f"it may also be {describe(other)}, which does not refuse this"

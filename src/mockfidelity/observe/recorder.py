@@ -100,9 +100,10 @@ class Recorder:
             return
         self.handed.clear()
         self._unawaited.clear()
-        for marks in (self.marked, self.patched):
-            marks.clear()
-            marks.update(self.patches.involved())
+        self.patched.clear()
+        self.patched.update(self.patches.involved())
+        self.marked.clear()
+        self.marked.update(self.patched)
         # What one test leaves over must not depend on which test that was.
         patient, self.patient = self.patient, []
         for gate in patient:

@@ -173,7 +173,7 @@ def _merged(overloads: list[tuple[Parameter, ...]]) -> tuple[Parameter, ...]:
     for taken in overloads:
         for i, p in enumerate(taken):
             slot = i if p.passing in _ORDER[:2] else positions.get(p.name, p.name)
-            slots.setdefault(p.passing if p.passing in (Passing.REST, Passing.KEYWORDS) else slot, []).append(p)
+            slots.setdefault(p.passing if p.passing.is_variadic else slot, []).append(p)
     merged: list[Parameter] = []
     for alike in slots.values():
         best = next((p for p in alike if p.passing is Passing.EITHER), alike[0])

@@ -62,7 +62,7 @@ class Speller:
         for p in taken:
             words += ["/"] * (previous is Passing.POSITIONAL and p.passing is not previous)
             words += ["*"] * (p.passing is Passing.KEYWORD and previous not in (Passing.KEYWORD, Passing.REST))
-            stars = p.passing.value if p.passing in (Passing.REST, Passing.KEYWORDS) else ""
+            stars = p.passing.value if p.passing.is_variadic else ""
             ending = "" if p.required or stars else f" = {default(p)}"
             words.append(f"{stars}{p.name}: {self.accepted(p, scope)}{ending}")
             previous = p.passing
@@ -70,7 +70,7 @@ class Speller:
 
     def accepted(self, parameter: Parameter, scope: Scope | None) -> str:
         node = parameter.annotation
-        if node and parameter.passing in (Passing.REST, Passing.KEYWORDS) and "Unpack" in ast.dump(node):
+        if node and parameter.passing.is_variadic and "Unpack" in ast.dump(node):
             return self._name("typing", "Any")
         aliases = dict(self._aliases(node, scope)) if node and scope else {}
         return self._union(parameter.accepts(), aliases, 0, self._name)

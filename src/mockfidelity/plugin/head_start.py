@@ -8,13 +8,10 @@ from contextlib import suppress
 
 import pytest
 
-from mockfidelity.cache import Cache, digest
+from mockfidelity.cache import Cache, digest, slot_among
 from mockfidelity.judge.process import Rehearsal, can_rehearse
 from mockfidelity.model import Case, Observed
 from mockfidelity.observe.recorder import Recorder
-
-# As many selections of tests as this are remembered, at best.
-_SLOTS = 16
 
 
 class HeadStart:
@@ -39,7 +36,7 @@ class HeadStart:
         """Other tests, or edited ones, show other things. Sizes will do, since a wrong guess costs only time."""
         sizes = sorted(os.stat(path).st_size for path in {item.path for item in items})
         key = digest(ascii([sizes, sorted(item.nodeid for item in items)]).encode())
-        slot = f"tests {int(key, 16) % _SLOTS}"
+        slot = slot_among("tests", key)
         if self._cache.get(slot, key.encode()) is None:
             self._cache.put(slot, key.encode(), b"")
 

@@ -43,10 +43,9 @@ def signature_drift(use: Use) -> Iterator[Objection]:
     taken, signature = use.sighting.parameters, use.acceptance and use.acceptance.signature
     if taken is None or not signature or (signature.scope is None and not signature.enforced):
         return
-    rest = (Passing.REST, Passing.KEYWORDS)
     overloads = use.callee.overloads if isinstance(use.callee, Function) else ()
     every = [*signature.parameters, *(parameter for scope in overloads for parameter in written(scope))]
-    real = [p.passing.value if p.passing in rest else p.name for p in every]
+    real = [p.passing.value if p.passing.is_variadic else p.name for p in every]
     renamable = sum(parameter.passing is Passing.POSITIONAL for parameter in signature.parameters)
     extra = [name for i, name in enumerate(taken) if name not in real and (name[0] == "*" or i >= renamable)]
     extra = [{"*": "*args", "**": "**kwargs"}.get(name, name) for name in extra if name == "*" or "**" not in real]
