@@ -79,10 +79,6 @@ class Cache:
         # The content only has to be told from a damaged copy, which a far quicker sum does.
         return digest(self._version, key, b"%d %d" % (len(content), crc32(content))).encode()
 
-    @property
-    def has_news(self) -> bool:
-        return bool(self._unsaved)
-
     def put(self, slot: str, key: bytes, content: bytes) -> None:
         self._unsaved[slot] = self._seal(key, content) + content
 

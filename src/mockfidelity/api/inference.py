@@ -13,7 +13,6 @@ import pluggy
 
 from mockfidelity.api import calls, expressions, members, names, typehints
 from mockfidelity.api.classes import Class
-from mockfidelity.api.premises import Premises
 from mockfidelity.api.questions import Question
 from mockfidelity.api.reals import (
     ANY,
@@ -60,7 +59,6 @@ class Trail:
     claimed: bool = False
     cycle: int = _NO_CYCLE
     turning_points: frozenset[object] = frozenset()
-    premises: int = 0
 
     def depend_on(self, other: Trail) -> None:
         self.cycle = min(self.cycle, other.cycle)
@@ -78,7 +76,6 @@ class Library:
     stub_classes: dict[str, Class | None] = field(default_factory=dict)
     reads_arguments: set[Scope] = field(default_factory=set)
     memo: dict[Hashable, tuple[Any, Trail]] = field(default_factory=dict)
-    premises: Premises = field(default_factory=Premises)
 
 
 class Api:
@@ -102,13 +99,12 @@ class Api:
 
     def remember(self, key: Hashable, module: Module | None, compute: Callable[[], Any]) -> Any:
         """Compute something once. It is CYCLE if it needs itself, and TOO_DEEP past the limits."""
-        outer, premises = self.trail, self.library.premises
+        outer = self.trail
         known = self.library.memo.get(key)
         if known is None or self.special in known[1].turning_points:
             known = self._memo.get(key) or self._provisional.get(key)
         if known:
             answer, trail = known
-            premises.consulted |= trail.premises
         elif key in self._open:
             outer.cycle = min(outer.cycle, self._open[key])
             return self._guesses.get(key, CYCLE)
@@ -119,14 +115,12 @@ class Api:
             number = self._open[key] = next(self._numbers)
             earlier = len(self._provisional)
             trail = self.trail = Trail()
-            consulted, premises.consulted = premises.consulted, 0
             try:
                 answer = compute()
                 if trail.cycle == number and isinstance(answer, Real) and RECURRING in arms(answer):
                     answer = self._settled(key, answer, compute, earlier)
             finally:
-                self.trail, trail.premises = outer, premises.consulted
-                premises.consulted |= consulted
+                self.trail = outer
                 del self._open[key]
                 # An answer that leaned on an unfinished one is incomplete, so it lasts only until that one is done.
                 while trail.cycle >= number and len(self._provisional) > earlier:
@@ -138,12 +132,6 @@ class Api:
         outer.depend_on(trail)
         self.follow(trail, module)
         return answer
-
-    def forget(self, premises: int, shared: bool = False) -> None:
-        """Drop the answers that rest on any of these premises: its own, or else those that are `shared`."""
-        memo = self.library.memo if shared else self._memo
-        for key in [key for key, (_, trail) in memo.items() if trail.premises & premises]:
-            del memo[key]
 
     def _settled(self, key: Hashable, first: Real, compute: Callable[[], Real], earlier: int) -> Real:
         """Feed a value that is computed from itself back in, until it gains no more arms."""
@@ -182,16 +170,12 @@ class Api:
 
     def for_good(self, compute: Callable[[], T]) -> T:
         """Infer something that will be kept, and so must not be cut short by the search under way."""
-        premises = self.library.premises
-        saved = self.trail, self.steps, self._open, self._provisional, premises.consulted
-        self.trail, self.steps, self._open, self._provisional, premises.consulted = Trail(), 0, {}, {}, 0
+        saved = self.trail, self.steps, self._open, self._provisional
+        self.trail, self.steps, self._open, self._provisional = Trail(), 0, {}, {}
         try:
-            answer = compute()
-            if premises.consulted:
-                premises.lasting.append((premises.consulted, lambda: self.for_good(compute) == answer))
-            return answer
+            return compute()
         finally:
-            self.trail, self.steps, self._open, self._provisional, premises.consulted = saved
+            self.trail, self.steps, self._open, self._provisional = saved
 
     def note(self, scope: Scope, node: Any) -> None:
         """Offer a line of the project as evidence."""

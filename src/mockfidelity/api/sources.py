@@ -124,7 +124,8 @@ class Sources:
                 self.inputs.read(path)
                 return Unknown(f"{self.files.name(path)} is over {MAX_SOURCE_BYTES:,} bytes")
             text = decode_source(self.inputs.read(path))
-            return _module(name, path, text, self.files.role(path) is not Role.FOREIGN, self._version)
+            is_project = self.files.role(path) is not Role.FOREIGN
+            return Module(name, path, text, ast.parse(text), is_project, partial(_holds, self._version))
         except (OSError, SyntaxError, ValueError, RecursionError) as error:
             return Unknown(f"{self.files.name(path)} cannot be parsed ({type(error).__name__})")
 
@@ -193,12 +194,6 @@ class Sources:
 @cache
 def _typeshed(version: tuple[int, int]) -> finder.SearchContext:
     return finder.get_search_context(search_path=[], version=version)
-
-
-@cache
-def _module(name: str, path: str, text: str, is_project: bool, version: tuple[int, int]) -> Module:
-    """Kept by its text for the whole process, so that a judgement reuses what its rehearsal parsed."""
-    return Module(name, path, text, ast.parse(text), is_project, partial(_holds, version))
 
 
 def _holds(version: tuple[int, int], test: ast.expr) -> bool | None:

@@ -62,15 +62,8 @@ class Project:
     learned: Learned
     survey: Survey = field(default_factory=Survey)
 
-    def doubled(self, node: ast.expr, scope: Scope) -> bool:
-        self.library.premises.consult((scope, node.lineno))
-        return node in self.survey.doubled
-
     def seen(self, node: ast.expr, scope: Scope) -> set[str] | None:
-        variable = scope, dotted(node)
-        if variable[1]:
-            self.library.premises.consult(variable)
-        return self.survey.seen.get(variable)
+        return self.survey.seen.get((scope, dotted(node)))
 
     @cached_property
     def search(self) -> Search:
@@ -97,8 +90,6 @@ class Binder(Api):
             real = narrowing.narrowed(self, node, frame, real)
         if isinstance(node, ast.Call | ast.Attribute):
             real = self.project.learned.refined(self, node, frame.scope, real)
-        # Both facts about a node go by its line, so asking for one vouches for the other.
-        is_doubled = self.project.doubled(node, frame.scope)
         if node in self.project.survey.claimed:
             self.trail.turning_points |= {node}
         if self._assuming and self._assuming[0] is node:
@@ -109,12 +100,10 @@ class Binder(Api):
             self.trail.turning_points |= {Leeway.SEEN_REALS}
             if self.special is Leeway.SEEN_REALS and (seen := self.seen(node, frame.scope)):
                 real = union([*seen, SEEN_ELSEWHERE])
-        if isinstance(node, ast.Call) and (
-            self.project.doubled(node.func, frame.scope) or is_of(real, "typing.Coroutine")
-        ):
+        if isinstance(node, ast.Call) and (node.func in self.project.survey.doubled or is_of(real, "typing.Coroutine")):
             # The callee produced this value, whatever its body does.
             self.infer(node.func, frame)
-        if is_doubled and self.trail.double is None:
+        if node in self.project.survey.doubled and self.trail.double is None:
             self.trail.double = node
         return real
 

@@ -32,8 +32,6 @@ def _occurs(text: str, word: str, before: str, after: str) -> bool:
     return False
 
 
-# The two indexes are kept by their texts for the whole process, so that a judgement reuses its rehearsal's.
-@cache
 def _by_word(texts: Texts) -> dict[str, list[str]]:
     index: dict[str, list[str]] = {}
     for path, text in texts:
@@ -42,7 +40,6 @@ def _by_word(texts: Texts) -> dict[str, list[str]]:
     return index
 
 
-@cache
 def _heirs(texts: Texts) -> dict[str, list[tuple[str, str]]]:
     """Map a name to the classes that list it among their bases, and its aliases, each with its file."""
     heirs: dict[str, list[tuple[str, str]]] = {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,12 +26,6 @@ class Survey:
     doubled: dict[ast.expr, Scope] = field(default_factory=dict)
     claimed: dict[ast.expr, Scope] = field(default_factory=dict)
     seen: dict[tuple[Scope, str], set[str]] = field(default_factory=dict)
-
-    def differences(self, other: Survey) -> Iterator[Hashable]:
-        """Yield the lines and the variables, each with its scope, of which another survey says something else."""
-        for ours, theirs in ((self.doubled, other.doubled), (self.claimed, other.claimed)):
-            yield from ((scope, node.lineno) for node, scope in ours.items() ^ theirs.items())
-        yield from (each for each in self.seen | other.seen if self.seen.get(each) != other.seen.get(each))
 
 
 def claimed_node(root: Root, locate: Locate) -> tuple[Any, Scope] | None:

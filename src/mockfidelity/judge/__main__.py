@@ -1,6 +1,6 @@
 """The judge's process: reads a case, and writes its judgement with the inputs on which that rests.
 
-It is given the paths of those two files, or the two descriptors of a rehearsal.
+It is given the paths of those two files.
 """
 
 import gc
@@ -20,18 +20,8 @@ from mockfidelity.judge.bench import Bench  # noqa: E402
 from mockfidelity.model import Case  # noqa: E402
 from mockfidelity.plain import from_plain  # noqa: E402
 
-
-def _answer(question: bytes, rehearsed: Bench | None = None) -> bytes:
-    case = from_plain(Case, json.loads(question))
-    bench = rehearsed if rehearsed and rehearsed.takes_over(case) else Bench(case)
-    judgement = bench.judge()
-    return pickle.dumps((sorted(bench.sources.inputs.read_so_far) if bench.is_repeatable else None, judgement))
-
-
-if sys.argv[1].isdigit():
-    from mockfidelity.judge import rehearsing
-
-    rehearsing.serve(int(sys.argv[1]), int(sys.argv[2]), _answer)
-else:
-    Path(sys.argv[2]).write_bytes(_answer(Path(sys.argv[1]).read_bytes()))
+bench = Bench(from_plain(Case, json.loads(Path(sys.argv[1]).read_bytes())))
+judgement = bench.judge()
+inputs = sorted(bench.sources.inputs.read_so_far) if bench.is_repeatable else None
+Path(sys.argv[2]).write_bytes(pickle.dumps((inputs, judgement)))
 os._exit(0)

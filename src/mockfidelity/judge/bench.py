@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import traceback
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +19,6 @@ from mockfidelity.binding.binder import Binder, Leeway, Project
 from mockfidelity.binding.bound import Binding
 from mockfidelity.binding.learned import Learned
 from mockfidelity.binding.survey import claimed_node, surveyed
-from mockfidelity.inputs import unchanged
 from mockfidelity.judge import fakes, hearing, targets, wording
 from mockfidelity.judge.hearing import Hearing
 from mockfidelity.judge.second_look import SecondLook
@@ -33,7 +30,6 @@ from mockfidelity.model import (
     Finding,
     Judged,
     Judgement,
-    Observed,
     Root,
     Sighting,
     Site,
@@ -43,8 +39,6 @@ from mockfidelity.rules.calls import signature_drift
 
 
 class Bench:
-    """One that `is_spoiled` holds something that a rehearsal got wrong and cannot drop, so it must not judge."""
-
     def __init__(self, case: Case) -> None:
         self._case = case
         self.sources = Sources(Files(case.layout), case.environment)
@@ -58,10 +52,7 @@ class Bench:
         self._look = SecondLook(self.api, case.import_seconds)
         self._locate = cache(self._find)
         self._binders: dict[Root, Binder] = {}
-        # Each outcome, with its premises.
-        self._heard: dict[Sighting, tuple[Hearing | str, int]] = {}
-        self.is_spoiled = False
-        self._take(case.observed)
+        self._project.survey = surveyed(case.observed, self._locate)
 
     def _lessons(self) -> tuple[store.Lesson, ...]:
         path = Path(self.sources.files.absolute(self._case.shapes))
@@ -95,7 +86,7 @@ class Bench:
 
         for index, observation in enumerate(case.observed.observations):
             with contained(index):
-                outcome = self._hearing(observation.sighting)
+                outcome = self._hear(observation.sighting)
                 if isinstance(outcome, Hearing):
                     heard[index] = outcome
                 elif outcome:
@@ -121,49 +112,6 @@ class Bench:
             tuple((real, self.sources.dependency(real.rpartition(".")[0])) for real in case.owners_wanted),
         )
 
-    def rehearse(self, observed: Observed) -> Iterator[Sighting]:
-        """Hear what is not yet heard of a run so far, one sighting at each step. Nothing is imported."""
-        self._take(observed)
-        sightings = [observation.sighting for observation in observed.observations]
-        # An operation that is seen to start is nearly always seen to return, and only that sighting is judged.
-        answered = {sighting.answered(None) for sighting in sightings if sighting.result is not None}
-        for sighting in sightings:
-            if not (self.is_spoiled or sighting in self._heard or sighting in answered):
-                try:
-                    self._hearing(sighting)
-                except Exception:
-                    # A fresh bench will meet the same fault, and report it.
-                    self.is_spoiled = True
-                yield sighting
-
-    def takes_over(self, case: Case) -> bool:
-        """Hear the rest of a case on a rehearsal's bench, and tell whether that bench may judge it.
-
-        Where production's values go round in a circle, the evidence depends on where inference first entered it.
-        So objections are left to a fresh bench, which makes them the same on every machine.
-        """
-        setting = attrgetter("layout", "environment", "adapters", "shapes", "import_seconds")
-        if setting(case) != setting(self._case) or not unchanged(self.sources.inputs.read_so_far, Files(case.layout)):
-            return False
-        self._case = case
-        if not self._has_objections():
-            deque(self.rehearse(case.observed), maxlen=0)
-        return not (self._has_objections() or self.is_spoiled)
-
-    def _has_objections(self) -> bool:
-        return any(isinstance(outcome, Hearing) and outcome.objection for outcome, _ in self._heard.values())
-
-    def _take(self, observed: Observed) -> None:
-        """Tell the binders where doubles and reals were seen, and drop the answers that this may change."""
-        old, new = self._project.survey, surveyed(observed, self._locate)
-        self._project.survey, premises = new, self.api.library.premises
-        if changed := premises.of(old.differences(new)):
-            self._heard = {sighting: kept for sighting, kept in self._heard.items() if not kept[1] & changed}
-            self.api.forget(changed, shared=True)
-            for binder in (self.api, self._guessing, self._thorough, *self._binders.values()):
-                binder.forget(changed)
-            self.is_spoiled |= not premises.outlast(changed)
-
     def _find(self, site: Site) -> tuple[Any, Scope] | str:
         module = self.sources.at(self.sources.files.absolute(site.file))
         if not isinstance(module, Module):
@@ -176,14 +124,6 @@ class Bench:
             claimed = claimed_node(root, self._locate)
             self._binders[root] = Binder(self._project, claimed and (claimed[0], root))
         return self._binders[root]
-
-    def _hearing(self, sighting: Sighting) -> Hearing | str:
-        if sighting not in self._heard:
-            premises = self.api.library.premises
-            premises.consulted = 0
-            outcome = self._hear(sighting)
-            self._heard[sighting] = outcome, premises.consulted
-        return self._heard[sighting][0]
 
     def _hear(self, sighting: Sighting) -> Hearing | str:
         """Return the hearing, why there can be none, or nothing if the sighting is no use."""

@@ -12,7 +12,6 @@ from typing import cast
 from mockfidelity.cache import Cache, digest, slot_among
 from mockfidelity.inputs import unchanged
 from mockfidelity.judge import process
-from mockfidelity.judge.process import Rehearsal
 from mockfidelity.layout import Files
 from mockfidelity.model import Case, Environment, Judgement
 from mockfidelity.plain import packed
@@ -32,9 +31,7 @@ def current_environment() -> Environment:
     )
 
 
-def judge(
-    case: Case, cache: Cache, variables: Mapping[str, str] = os.environ, rehearsal: Rehearsal | None = None
-) -> Judgement:
+def judge(case: Case, cache: Cache, variables: Mapping[str, str] = os.environ) -> Judgement:
     """Return the judgement on a case. `variables` are the environment variables for the judge's process."""
     question = packed(case).encode()
     key = digest(question)
@@ -44,7 +41,7 @@ def judge(
         inputs, judgement = pickle.loads(stored)
         if unchanged(inputs, Files(case.layout)):
             return cast(Judgement, judgement)
-    answer = (rehearsal and rehearsal.answer(question)) or process.run(question, variables)
+    answer = process.run(question, variables)
     inputs, judgement = pickle.loads(answer)
     if inputs is not None:
         cache.put(slot, key.encode(), answer)

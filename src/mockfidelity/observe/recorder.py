@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from itertools import islice
 from sys import _getframe, modules, stdlib_module_names
 from types import BuiltinFunctionType, CoroutineType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -139,9 +138,9 @@ class Recorder:
         where = f"{trace.tb_frame.f_code.co_name}, line {trace.tb_lineno}"
         self.faults.add(f"some uses went unseen, because watching failed with {type(error).__name__} in {where}")
 
-    def observations(self, since: int = 0) -> list[tuple[Observation, list[str]]]:
-        """Return each distinct sighting but the first `since`, with the tests that reached it."""
-        return [*islice(self._sightings.values(), since, None)] if since < len(self._sightings) else []
+    def observations(self) -> list[tuple[Observation, list[str]]]:
+        """Return each distinct sighting, with the tests that reached it."""
+        return [*self._sightings.values()]
 
     def release(self) -> None:
         """Let go of all that was recorded, which every collection of garbage would otherwise go through."""

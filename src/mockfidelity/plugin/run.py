@@ -13,7 +13,7 @@ import pytest
 
 from mockfidelity import policy
 from mockfidelity.judge.client import current_environment, judge
-from mockfidelity.judge.process import JudgeError, Rehearsal
+from mockfidelity.judge.process import JudgeError
 from mockfidelity.layout import Files
 from mockfidelity.model import Case, Judgement, Level
 from mockfidelity.observe.declared import DECLARED
@@ -22,7 +22,6 @@ from mockfidelity.plain import from_plain, packed
 from mockfidelity.plugin import NAME
 from mockfidelity.plugin.adoption import Adoption
 from mockfidelity.plugin.contracts import Contracts
-from mockfidelity.plugin.head_start import HeadStart
 from mockfidelity.plugin.learning import Learning
 from mockfidelity.plugin.options import Options, as_usage_error
 from mockfidelity.plugin.pinning import Pinning
@@ -63,8 +62,6 @@ class Run:
         self._watching = Watching(self._files, self._options.settings.bindings, self._cache, self._options.learns)
         config.pluginmanager.register(self._watching, "mockfidelity-watching")
         config.add_cleanup(self._watching.stop)
-        self._head_start = HeadStart(config, self._watching.recorder, self._cache, self._variables)
-        config.pluginmanager.register(self._head_start)
 
     @property
     def _level(self) -> Level:
@@ -88,7 +85,6 @@ class Run:
             items = [(item, self._options.terms(item, self.requested)) for item in session.items]
             self._has_strict_tests = any(terms.level is Level.STRICT for _, terms in items)
             self._watching.collected(items)
-            self._head_start.collected(session.items, lambda: self._case_on(Testimony()))
             targets = {real for _, real in self._options.settings.bindings} | {real for real, _ in DECLARED.values()}
             with suppress(JudgeError):  # The judgement of the run itself will fail in the same way, and say so.
                 for problem in (
@@ -96,9 +92,9 @@ class Run:
                 ):
                     raise SettingError(f"unknown binding target {problem}")
 
-    def _judge(self, case: Case, rehearsal: Rehearsal | None = None) -> Judgement:
+    def _judge(self, case: Case) -> Judgement:
         with self._watching.recorder.patches.lifted():
-            return judge(case, self._cache, self._variables, rehearsal)
+            return judge(case, self._cache, self._variables)
 
     def worker_done(self, sent: str | None, worker: str) -> None:
         if sent is None:
@@ -147,7 +143,7 @@ class Run:
             if not testimony.saw_production and session.testscollected:
                 self._notes.append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
         is_empty = not (case.fake_files or case.observed.observations or case.owners_wanted)
-        judgement = Judgement() if is_empty else self._judge(case, self._head_start.rehearsal)
+        judgement = Judgement() if is_empty else self._judge(case)
         self._notes += filter(None, (step.answered(judgement, testimony) for step in self._steps))
         self._notes += judgement.faults
         reached_by = tuple(testimony.in_order(tests) for _, tests in testimony.sightings)
