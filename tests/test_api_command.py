@@ -5,9 +5,9 @@ from importlib.metadata import version
 import httpx
 import pytest
 
-from mockfidelity.outline import display
-from mockfidelity.outline.target import find, open_api
-from mockfidelity.settings import SettingError
+from mockfidelity.core.settings import SettingError
+from mockfidelity.features.generate import display
+from mockfidelity.features.generate.target import find, open_api
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from mockfidelity import cache
-from mockfidelity.cache import Cache
+from mockfidelity.core import cache
+from mockfidelity.core.cache import Cache
 
 APP = "import mailer\ndef run(): mailer.Client().ring()\n"
 TEST = "from unittest.mock import patch\nimport app\ndef test_run():\n    with patch('mailer.Client'): app.run()\n"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from mockfidelity.model import Rule
+from mockfidelity.core.findings import Rule
 
 ROOT = Path(__file__).parent.parent
 RULES = dict(

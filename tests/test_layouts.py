@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from mockfidelity.layout import Files, Role
-from mockfidelity.model import Layout
+from mockfidelity.core.layout import Files, Layout, Role
 
 APP = """
     import smtplib

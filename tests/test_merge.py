@@ -3,7 +3,7 @@ import json
 import pytest
 from conftest import valid_report
 
-from mockfidelity.model import Level
+from mockfidelity.core.findings import Level
 from mockfidelity.report import shards
 from mockfidelity.report.model import Contract, Report
 

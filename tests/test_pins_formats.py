@@ -5,8 +5,8 @@ from textwrap import dedent
 
 import pytest
 
-from mockfidelity.pins import declared, discovery, reading
-from mockfidelity.pins.model import PinError
+from mockfidelity.features.pins import declared, discovery, reading
+from mockfidelity.features.pins.model import PinError
 
 LOCKS = Path(__file__).with_name("locks")
 WRITTEN = sorted(path.name for path in LOCKS.iterdir() if path.name not in ("README.md", "helpdesk.pyproject.toml"))

@@ -3,8 +3,9 @@ import os
 
 import pytest
 
-from mockfidelity import inputs, receipt
-from mockfidelity.cache import Cache
+from mockfidelity.core import inputs
+from mockfidelity.core.cache import Cache
+from mockfidelity.features.receipt import fingerprints
 from mockfidelity.report.model import Receipt
 
 APP = """
@@ -106,12 +107,12 @@ def test_the_projects_own_options_define_its_suite(project, arguments):
 def test_a_remembered_hash_does_not_outlive_an_edit_that_keeps_the_size_and_time(project, monkeypatch):
     monkeypatch.setattr(inputs, "_SETTLED_NANOSECONDS", -(10**9))
     cache, path = Cache(None), project.path / "app.py"
-    before, status = receipt.stamped(Receipt(), str(project.path), ["app.py"], None, cache), path.stat()
+    before, status = fingerprints.stamped(Receipt(), str(project.path), ["app.py"], None, cache), path.stat()
     while path.stat().st_ctime_ns == status.st_ctime_ns:
         path.write_text(path.read_text().upper())
         os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
-    after = receipt.stamped(Receipt(), str(project.path), ["app.py"], None, cache)
-    assert list(receipt.file_differences(before, after)) == ["app.py has changed"]
+    after = fingerprints.stamped(Receipt(), str(project.path), ["app.py"], None, cache)
+    assert list(fingerprints.file_differences(before, after)) == ["app.py has changed"]
 
 
 def test_a_wrong_root_and_a_file_that_is_no_report(project):

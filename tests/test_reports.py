@@ -9,30 +9,12 @@ from conftest import validator
 from jsonschema import ValidationError
 from markdown_it import MarkdownIt
 
-from mockfidelity.model import (
-    Claim,
-    Dependency,
-    Evidence,
-    Finding,
-    Hint,
-    How,
-    Judged,
-    Kind,
-    Level,
-    Op,
-    Place,
-    Root,
-    Rule,
-    Severity,
-    Shape,
-    Sighting,
-    Site,
-    Supply,
-    Verdict,
-)
+from mockfidelity.core.findings import CheckedUse, Dependency, Finding, Hint, Level, Rule, Severity, Verdict
+from mockfidelity.core.places import Evidence, Place
+from mockfidelity.core.sightings import Claim, DoubleKind, How, Op, Root, Shape, Sighting, Site, Supply
 from mockfidelity.report import github, html, markdown, sarif, terminal
 from mockfidelity.report import json as json_report
-from mockfidelity.report.model import Contract, Entry, Known, Report
+from mockfidelity.report.model import BaselineEntry, Contract, Known, Report
 
 APP = """
 import httpx
@@ -68,7 +50,7 @@ def awkward_report():
     side, dependency = Evidence(Place(AWKWARD, 3), AWKWARD), Dependency(AWKWARD, "1", "2")
     finding = Finding(Rule.BAD_CALL, Severity.ERROR, AWKWARD, AWKWARD, AWKWARD, side, AWKWARD, side, side, side)
     finding = replace(finding, hint=Hint(AWKWARD), dependency=dependency, tests=(AWKWARD,), fails_under=AWKWARD)
-    use = Judged(Site(AWKWARD, 3, 0, 3, 1, Op.CALL, ""), side, "", Verdict.UNVERIFIED, AWKWARD, "", dependency)
+    use = CheckedUse(Site(AWKWARD, 3, 0, 3, 1, Op.CALL, ""), side, "", Verdict.UNVERIFIED, AWKWARD, "", dependency)
     return Report(
         Level.ERROR,
         (replace(use, reason=AWKWARD),),
@@ -76,7 +58,7 @@ def awkward_report():
         notes=(AWKWARD,),
         contracts=(Contract(AWKWARD, (AWKWARD,), (AWKWARD,), (AWKWARD,)),),
         known=(Known(**vars(finding), reason=AWKWARD),),
-        fixed=(Entry(Rule.BAD_CALL, AWKWARD, "", ""),),
+        fixed=(BaselineEntry(Rule.BAD_CALL, AWKWARD, "", ""),),
         excerpts={str(side.place): ((3, AWKWARD),)},
     )
 
@@ -89,7 +71,7 @@ def large_report():
             Verdict.FAITHFUL if line % 5 else Verdict.UNFAITHFUL,
             Site("app.py", line, 0, line, 1, Op.CALL, ""),
         )
-        uses.append(Judged(site, side, "", verdict, dependency=dependency, met_real=line > 7))
+        uses.append(CheckedUse(site, side, "", verdict, dependency=dependency, met_real=line > 7))
         if verdict is Verdict.UNFAITHFUL:
             findings.append(Finding(Rule.BAD_CALL, Severity.ERROR, "", "", "no " * 400, side, dependency=dependency))
     return Report(Level.ERROR, tuple(uses), tuple(findings))
@@ -146,7 +128,7 @@ def test_stored_sightings_keep_their_meaning(tmp_path):
     claim = Claim(how=How.SPEC, real="httpx.Client", steps=("()",), members=("get",))
     assert seen.sighting == Sighting(
         site=site,
-        kind=Kind.FAKE,
+        kind=DoubleKind.FAKE,
         supply=Supply.METHOD,
         root=Root(site=site, claim=claim, on_receiver=True),
         arguments=((0, Shape(type="builtins.bool", truth=True)),),

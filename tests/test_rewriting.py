@@ -11,9 +11,8 @@ from textwrap import indent
 
 import pytest
 
-from mockfidelity.cache import Cache
-from mockfidelity.layout import Files
-from mockfidelity.model import Layout
+from mockfidelity.core.cache import Cache
+from mockfidelity.core.layout import Files, Layout
 from mockfidelity.observe.declared import declare
 from mockfidelity.observe.importing import Importer
 from mockfidelity.observe.recorder import Recorder

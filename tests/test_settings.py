@@ -2,8 +2,8 @@
 
 import pytest
 
-from mockfidelity import settings
-from mockfidelity.model import Level, Rule, Severity
+from mockfidelity.core import settings
+from mockfidelity.core.findings import Level, Rule, Severity
 
 APP = """
     import smtplib

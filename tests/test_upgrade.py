@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from mockfidelity.cli import main
-from mockfidelity.upgrade import wanted
+from mockfidelity.features.upgrade import wanted
 
 CHAT = "class Chat:\n    def send(self, text{}) -> str:\n        return text\n"
 WARM, COLD = CHAT.format(", temperature=1"), CHAT.format("")

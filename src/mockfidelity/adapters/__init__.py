@@ -2,15 +2,6 @@
 
 from __future__ import annotations
 
-from mockfidelity.api.inference import Api
-from mockfidelity.api.questions import (
-    ConstructorQuestion,
-    MemberQuestion,
-    NamesQuestion,
-    Question,
-    ResultQuestion,
-    hookimpl,
-)
 from mockfidelity.api.reals import (
     Absent,
     Field,
@@ -26,6 +17,15 @@ from mockfidelity.api.reals import (
     Signature,
     Unknown,
     union,
+)
+from mockfidelity.inference.engine import Api
+from mockfidelity.inference.questions import (
+    ConstructorQuestion,
+    MemberQuestion,
+    NamesQuestion,
+    Question,
+    ResultQuestion,
+    hookimpl,
 )
 
 __all__ = [

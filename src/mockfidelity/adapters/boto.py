@@ -11,9 +11,6 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from mockfidelity.api import members
-from mockfidelity.api.inference import Api
-from mockfidelity.api.questions import MemberQuestion, NamesQuestion, Question, ResultQuestion, hookimpl
 from mockfidelity.api.reals import (
     ANY,
     Absent,
@@ -37,6 +34,9 @@ from mockfidelity.api.reals import (
     union,
 )
 from mockfidelity.api.sources import Sources
+from mockfidelity.inference import members
+from mockfidelity.inference.engine import Api
+from mockfidelity.inference.questions import MemberQuestion, NamesQuestion, Question, ResultQuestion, hookimpl
 
 _SYNC_MAKERS = ("boto3.client", "boto3.session.Session.client", "botocore.session.Session.create_client")
 _ASYNC_MAKERS = ("aiobotocore.session.AioSession.create_client", "aioboto3.session.Session.client")

@@ -10,8 +10,8 @@ from pathlib import Path
 import pluggy
 
 from mockfidelity.adapters import boto, records, redis, stdlib
-from mockfidelity.api import questions
 from mockfidelity.api.sources import Sources
+from mockfidelity.inference import questions
 
 ENTRY_POINTS = "mockfidelity.adapters"
 

@@ -8,10 +8,6 @@ from functools import cache
 from itertools import takewhile
 from typing import Any
 
-from mockfidelity.api import members
-from mockfidelity.api.classes import Class
-from mockfidelity.api.inference import Api
-from mockfidelity.api.questions import ConstructorQuestion, MemberQuestion, Question, hookimpl
 from mockfidelity.api.reals import (
     Absent,
     ClassObject,
@@ -30,6 +26,10 @@ from mockfidelity.api.reals import (
     union,
 )
 from mockfidelity.api.scopes import Definition, last_name
+from mockfidelity.inference import members
+from mockfidelity.inference.classes import Class
+from mockfidelity.inference.engine import Api
+from mockfidelity.inference.questions import ConstructorQuestion, MemberQuestion, Question, hookimpl
 
 _UNDERSTOOD = ("dataclasses.", "attr.", "attrs.", "pydantic.", "pydantic_settings.")
 _MODELS = ("pydantic.main.BaseModel", "pydantic.v1.main.BaseModel")

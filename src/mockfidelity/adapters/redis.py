@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mockfidelity.api import members, protocols
-from mockfidelity.api.inference import Api
-from mockfidelity.api.questions import MemberQuestion, Question, ResultQuestion, hookimpl
 from mockfidelity.api.reals import (
     NO_LITERAL,
     Arguments,
@@ -21,7 +18,10 @@ from mockfidelity.api.reals import (
     is_of,
     union,
 )
-from mockfidelity.model import Op
+from mockfidelity.core.sightings import Op
+from mockfidelity.inference import members, protocols
+from mockfidelity.inference.engine import Api
+from mockfidelity.inference.questions import MemberQuestion, Question, ResultQuestion, hookimpl
 
 _CLIENTS = ("redis.client.Redis", "redis.asyncio.client.Redis")
 _PIPELINES = ("redis.client.Pipeline", "redis.asyncio.client.Pipeline")

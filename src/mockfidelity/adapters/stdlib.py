@@ -7,8 +7,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mockfidelity.api.inference import Api
-from mockfidelity.api.questions import MemberQuestion, Question, ResultQuestion, hookimpl
 from mockfidelity.api.reals import (
     ANY,
     Arguments,
@@ -24,6 +22,8 @@ from mockfidelity.api.reals import (
     union,
     widened,
 )
+from mockfidelity.inference.engine import Api
+from mockfidelity.inference.questions import MemberQuestion, Question, ResultQuestion, hookimpl
 
 _JSON_HOOKS = ("cls", "object_hook", "object_pairs_hook")
 # Freezers such as PyInstaller, old virtualenvs, debug builds and other Pythons add these to `sys`.

@@ -18,7 +18,7 @@ _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 @cache
 def _children_fields(kind: type[ast.AST]) -> tuple[str, ...]:
-    """`ast.iter_child_nodes` would visit every field, and this walk is much of a judgement's time."""
+    """`ast.iter_child_nodes` would visit every field, and this walk is much of an analysis's time."""
     skipped = {"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment"}
     skipped |= {"body"} if issubclass(kind, Def | ast.ClassDef) else {"value"} if kind is ast.Constant else set()
     return tuple(name for name in kind._fields if name not in skipped)
@@ -367,12 +367,12 @@ class Index:
                 )
 
     def _match(self, node: ast.Match, block: Block | None) -> None:
-        for case in node.cases:
-            inner = Block(start(case.pattern), end(case.body[-1]), block, node)
-            for part in ast.walk(case.pattern):
+        for request in node.cases:
+            inner = Block(start(request.pattern), end(request.body[-1]), block, node)
+            for part in ast.walk(request.pattern):
                 if name := getattr(part, "name", None) or getattr(part, "rest", None):
-                    self._add(name, Source.OPAQUE, part, start(case.pattern), inner)
-            self._statements(case.body, inner)
+                    self._add(name, Source.OPAQUE, part, start(request.pattern), inner)
+            self._statements(request.body, inner)
 
     def _expressions(self) -> None:
         text = self._scope.text

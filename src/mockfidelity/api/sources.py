@@ -15,9 +15,10 @@ from typeshed_client import finder, parser
 
 from mockfidelity.api.reals import Unknown
 from mockfidelity.api.scopes import Module, dotted
-from mockfidelity.inputs import Inputs
-from mockfidelity.layout import Files, Role, python_files
-from mockfidelity.model import PROJECT, STDLIB, Dependency, Environment
+from mockfidelity.core.findings import PROJECT, STDLIB, Dependency
+from mockfidelity.core.inputs import Inputs
+from mockfidelity.core.layout import Files, Role, python_files
+from mockfidelity.core.request import Environment
 
 MAX_SOURCE_BYTES = 4_000_000
 

@@ -6,10 +6,6 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mockfidelity.api import expressions
-from mockfidelity.api.acceptance import Acceptance
-from mockfidelity.api.fit import fits, from_shape
-from mockfidelity.api.inference import Api
 from mockfidelity.api.reals import (
     Absent,
     Argument,
@@ -33,7 +29,11 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import dotted
 from mockfidelity.binding.use import Misfit, Strength
-from mockfidelity.model import Shape
+from mockfidelity.core.sightings import Shape
+from mockfidelity.inference import expressions
+from mockfidelity.inference.acceptance import Acceptance
+from mockfidelity.inference.engine import Api
+from mockfidelity.inference.fit import fits, from_shape
 
 # A double could stand for anything, and the stubs do not describe functions, classes and modules by their own types.
 _UNTYPED = ("", "builtins.function", "builtins.method", "builtins.type", "builtins.module", "abc.ABCMeta")

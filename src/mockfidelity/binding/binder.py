@@ -8,10 +8,6 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
-from mockfidelity.api import acceptance, expressions, names, signatures
-from mockfidelity.api.classes import as_ancestor
-from mockfidelity.api.fit import fits
-from mockfidelity.api.inference import Api, Library
 from mockfidelity.api.reals import (
     ANY,
     NEVER,
@@ -37,19 +33,23 @@ from mockfidelity.api.reals import (
     union,
 )
 from mockfidelity.api.scopes import Definition, Scope, Source, dotted, reaching, start
-from mockfidelity.api.typehints import is_vague
 from mockfidelity.binding import claims, narrowing
 from mockfidelity.binding.learned import Learned
 from mockfidelity.binding.search import Search
-from mockfidelity.binding.survey import Survey
-from mockfidelity.model import Root
+from mockfidelity.binding.seen_sites import SeenSites
+from mockfidelity.core.sightings import Root
+from mockfidelity.inference import acceptance, expressions, names, signatures
+from mockfidelity.inference.classes import as_ancestor
+from mockfidelity.inference.engine import Api, Library
+from mockfidelity.inference.fit import fits
+from mockfidelity.inference.typehints import is_vague
 
 MAX_CALLER_FILES = 12
 MAX_CALLERS = 24
 SEEN_ELSEWHERE = Unknown("only the real objects that other tests passed here show what it is")
 
 
-class Leeway(Enum):
+class WeakEvidence(Enum):
     """Weaker evidence, which a binder may be told to admit."""
 
     CALLERS = "what callers pass, even for an annotated parameter"
@@ -60,10 +60,10 @@ class Leeway(Enum):
 class Project:
     library: Library
     learned: Learned
-    survey: Survey = field(default_factory=Survey)
+    sites: SeenSites = field(default_factory=SeenSites)
 
     def seen(self, node: ast.expr, scope: Scope) -> set[str] | None:
-        return self.survey.seen.get((scope, dotted(node)))
+        return self.sites.seen.get((scope, dotted(node)))
 
     @cached_property
     def search(self) -> Search:
@@ -74,11 +74,11 @@ class Binder(Api):
     """`assuming` applies one test's claim at one node."""
 
     def __init__(
-        self, project: Project, assuming: tuple[ast.AST, Root] | None = None, leeway: Leeway | None = None
+        self, project: Project, assuming: tuple[ast.AST, Root] | None = None, admits: WeakEvidence | None = None
     ) -> None:
         super().__init__(project.library)
         self.project, self._assuming = project, assuming
-        self.special = assuming[0] if assuming else leeway
+        self.special = assuming[0] if assuming else admits
 
     def _infer(self, node: ast.expr, frame: Frame) -> Real:
         real = super()._infer(node, frame)
@@ -90,21 +90,21 @@ class Binder(Api):
             real = narrowing.narrowed(self, node, frame, real)
         if isinstance(node, ast.Call | ast.Attribute):
             real = self.project.learned.refined(self, node, frame.scope, real)
-        if node in self.project.survey.claimed:
-            self.trail.turning_points |= {node}
+        if node in self.project.sites.claimed:
+            self.provenance.turning_points |= {node}
         if self._assuming and self._assuming[0] is node:
             real = claims.merged(self, real, self._assuming[1], frame)
         elif self._assuming and isinstance(node, ast.Call) and self._assuming[0] is node.func:
             real = claims.of_call(self._assuming[1].claim, self.infer(node.func, frame), real)
         elif not solid(real) and self.project.seen(node, frame.scope) is not None:
-            self.trail.turning_points |= {Leeway.SEEN_REALS}
-            if self.special is Leeway.SEEN_REALS and (seen := self.seen(node, frame.scope)):
+            self.provenance.turning_points |= {WeakEvidence.SEEN_REALS}
+            if self.special is WeakEvidence.SEEN_REALS and (seen := self.seen(node, frame.scope)):
                 real = union([*seen, SEEN_ELSEWHERE])
-        if isinstance(node, ast.Call) and (node.func in self.project.survey.doubled or is_of(real, "typing.Coroutine")):
+        if isinstance(node, ast.Call) and (node.func in self.project.sites.doubled or is_of(real, "typing.Coroutine")):
             # The callee produced this value, whatever its body does.
             self.infer(node.func, frame)
-        if node in self.project.survey.doubled and self.trail.double is None:
-            self.trail.double = node
+        if node in self.project.sites.doubled and self.provenance.double is None:
+            self.provenance.double = node
         return real
 
     def _just_assigned(self, node: ast.Attribute, frame: Frame) -> Real | None:
@@ -113,10 +113,10 @@ class Binder(Api):
         found = reaching(stores, start(node)) if frame.scope.is_function else []
         if not found or found[0].annotation or (found[0].block and not found[0].block.holds(start(node))):
             return None
-        producer = self.trail.producer
+        producer = self.provenance.producer
         if producer is None or producer.kind is not MemberKind.ATTRIBUTE:
             return None
-        with self.aside() as trail:
+        with self.aside() as provenance:
             real = union(names.value(self, definition, frame) for definition in found)
         # None and empty containers are filled in by other methods, and an annotation may know what the value does not.
         if all(
@@ -126,7 +126,7 @@ class Binder(Api):
             return None
         if not solid(real) and any(d.annotation for d in self._declarations(producer)):
             return None
-        self.follow(trail, frame.scope.module)
+        self.follow(provenance, frame.scope.module)
         return real
 
     def _declarations(self, member: Member) -> list[Definition]:
@@ -146,19 +146,19 @@ class Binder(Api):
             return proxied
         is_parameter = isinstance(definition, Definition) and definition.source is Source.PARAMETER
         if is_parameter and not (is_vague(annotation) or self._is_configurable(annotation)):
-            self.trail.turning_points |= {Leeway.CALLERS}
-            if self.special is not Leeway.CALLERS:
+            self.provenance.turning_points |= {WeakEvidence.CALLERS}
+            if self.special is not WeakEvidence.CALLERS:
                 return annotation
-        with self.aside() as trail:
+        with self.aside() as provenance:
             real = flow()
-        self.trail.double = self.trail.double or trail.double
+        self.provenance.double = self.provenance.double or provenance.double
         found = solid(real)
         if not found:
             return annotation if solid(annotation) or not doubts(real) else real
-        refines = is_settled(real) and (trail.double or any(getattr(arm, "settings", ()) for arm in found))
+        refines = is_settled(real) and (provenance.double or any(getattr(arm, "settings", ()) for arm in found))
         if is_vague(annotation) or (refines and not self._is_downcast(annotation, found)):
-            self.trail.evidence = self.trail.evidence or trail.evidence
-            self.trail.producer = trail.producer or self.trail.producer
+            self.provenance.evidence = self.provenance.evidence or provenance.evidence
+            self.provenance.producer = provenance.producer or self.provenance.producer
             return real
         # Annotations go stale, so what is really assigned counts too.
         return union([annotation, *(arm for arm in found if fits(self, arm, annotation) is False)])

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from mockfidelity.api import members, names, protocols
 from mockfidelity.api.reals import (
     UNKNOWN_ARGUMENTS,
     Absent,
@@ -25,8 +24,9 @@ from mockfidelity.api.reals import (
     union,
 )
 from mockfidelity.api.scopes import Module, Source
-from mockfidelity.api.typehints import is_vague
-from mockfidelity.model import Claim, How, Op, Root
+from mockfidelity.core.sightings import Claim, How, Op, Root
+from mockfidelity.inference import members, names, protocols
+from mockfidelity.inference.typehints import is_vague
 
 if TYPE_CHECKING:
     from mockfidelity.binding.binder import Binder
@@ -101,7 +101,7 @@ def _weakness(claim: Claim, real: Real) -> str:
 
 def merged(api: Binder, inferred: Real, root: Root, frame: Frame) -> Real:
     claim = root.claim
-    with api.aside() as trail:
+    with api.aside() as provenance:
         real = claimed(api, claim, root.site.op is Op.CALL and not root.on_receiver)
     known = solid(inferred)
     if not solid(real):
@@ -115,9 +115,9 @@ def merged(api: Binder, inferred: Real, root: Root, frame: Frame) -> Real:
             return inferred
         if all(arm.exact for arm in related) and is_settled(inferred) and claim.how is not How.REPLACED:
             return inferred
-    api.trail.evidence = None
-    api.trail.claimed = True
-    api.trail.producer = trail.producer or api.trail.producer
+    api.provenance.evidence = None
+    api.provenance.claimed = True
+    api.provenance.producer = provenance.producer or api.provenance.producer
     weakness = _weakness(claim, real)
     return union([real, Unknown(weakness)]) if weakness else real
 

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from mockfidelity.api import names
 from mockfidelity.api.reals import ClassObject, Frame, ModuleObject, solid
 from mockfidelity.api.scopes import Scope, Source, dotted, last_name
 from mockfidelity.binding.narrowing import class_tests
 from mockfidelity.binding.syntax import always_exits, ancestry, conditions, earlier
+from mockfidelity.inference import names
 
 if TYPE_CHECKING:
     from mockfidelity.binding.binder import Binder

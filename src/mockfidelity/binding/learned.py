@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from mockfidelity.api.reals import ANY, Data, Field, Proof, Real, Record, Unknown, is_of, solid, union
 from mockfidelity.api.scopes import Scope, last_name
 from mockfidelity.api.sources import Sources
-from mockfidelity.learning.outline import Outline, merged
-from mockfidelity.learning.store import Lesson
-from mockfidelity.model import STDLIB
+from mockfidelity.core.findings import STDLIB
+from mockfidelity.core.learned_shapes import LearnedShape
+from mockfidelity.core.outline import Outline, merged
 
 if TYPE_CHECKING:
     from mockfidelity.binding.binder import Binder
@@ -21,42 +21,42 @@ ONLY_LEARNED = Unknown("only learned shapes show what it is")
 
 
 class Learned:
-    """The lessons that hold for the installed versions. `stale` says which do not."""
+    """The shapes that hold for the installed versions. `stale` says which do not."""
 
-    def __init__(self, lessons: Iterable[Lesson], sources: Sources) -> None:
+    def __init__(self, learned_shapes: Iterable[LearnedShape], sources: Sources) -> None:
         self._sources = sources
-        self._current: dict[tuple[str, str], list[Lesson]] = {}
+        self._current: dict[tuple[str, str], list[LearnedShape]] = {}
         outdated = []
-        for lesson in lessons:
-            installed = sources.dependency(lesson.real.rpartition(".")[0])
-            if installed.name == STDLIB or installed.version == lesson.version:
-                self._current.setdefault((lesson.function, lesson.member), []).append(lesson)
+        for learned in learned_shapes:
+            installed = sources.dependency(learned.real.rpartition(".")[0])
+            if installed.name == STDLIB or installed.version == learned.version:
+                self._current.setdefault((learned.function, learned.member), []).append(learned)
             else:
-                outdated.append((lesson, installed.version or "none"))
+                outdated.append((learned, installed.version or "none"))
         self.functions = {function for function, _ in self._current}
-        self.dependencies = {lesson.dependency for group in self._current.values() for lesson in group}
+        self.dependencies = {learned.dependency for group in self._current.values() for learned in group}
         self.stale = sorted(
             {
-                f"the shapes learned from {lesson.dependency} {lesson.version} are stale and unused, as {version} is"
+                f"the shapes learned from {learned.dependency} {learned.version} are stale and unused, as {version} is"
                 " installed. Run --mockfidelity-learn again"
-                for lesson, version in outdated
-                if (lesson.function, lesson.member) not in self._current
+                for learned, version in outdated
+                if (learned.function, learned.member) not in self._current
             }
         )
 
     def function(self, scope: Scope) -> str:
         return f"{self._sources.files.name(scope.module.path)}:{scope.qualname}"
 
-    def at(self, scope: Scope, member: str) -> list[Lesson]:
+    def at(self, scope: Scope, member: str) -> list[LearnedShape]:
         return self._current.get((self.function(scope), member), []) if self._current else []
 
     def refined(self, api: Binder, node: ast.Call | ast.Attribute, scope: Scope, real: Real) -> Real:
         """Return what a call or attribute really gave, where source says nothing, or no more than "a dict"."""
-        lessons = self.at(scope, last_name(node) + "()" * isinstance(node, ast.Call))
-        outline = merged(lesson.shape for lesson in lessons)
+        learned_shapes = self.at(scope, last_name(node) + "()" * isinstance(node, ast.Call))
+        outline = merged(learned.shape for learned in learned_shapes)
         if outline is None or not outline.types or any(map(_is_telling, solid(real))):
             return real
-        found = _real(api, outline, lessons[0].real, scope)
+        found = _real(api, outline, learned_shapes[0].real, scope)
         return api.coroutine(found) if is_of(real, "typing.Coroutine") else found
 
     def applies(self, api: Binder, record: Record, scope: Scope) -> bool:

@@ -5,11 +5,6 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
-from mockfidelity.api import acceptance, expressions
-from mockfidelity.api.classes import as_ancestor
-from mockfidelity.api.fit import fits
-from mockfidelity.api.inference import Api
-from mockfidelity.api.naming import describe
 from mockfidelity.api.reals import (
     Absent,
     Arguments,
@@ -25,6 +20,11 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.binding import arguments
 from mockfidelity.binding.use import Strength
+from mockfidelity.inference import acceptance, expressions
+from mockfidelity.inference.classes import as_ancestor
+from mockfidelity.inference.engine import Api
+from mockfidelity.inference.fit import fits
+from mockfidelity.inference.naming import describe
 
 _ORDERINGS: dict[type, tuple[str, str]] = {
     ast.Lt: ("lt", "gt"),

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from mockfidelity.api.scopes import Module, Scope, end, start
-from mockfidelity.model import Op, Site
+from mockfidelity.core.sightings import Op, Site
 
 _EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 

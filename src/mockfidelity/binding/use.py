@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from mockfidelity.api.acceptance import Acceptance
 from mockfidelity.api.reals import Argument, Lookup, Member, Parameter, Real
 from mockfidelity.binding.syntax import Context
-from mockfidelity.model import Op, Sighting
+from mockfidelity.core.sightings import Op, Sighting
+from mockfidelity.inference.acceptance import Acceptance
 
 
 class Strength(Enum):

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from mockfidelity.judge.process import JudgeError
-from mockfidelity.settings import SettingError
+from mockfidelity.analysis.process import AnalysisError
+from mockfidelity.core.settings import SettingError
 
 _COMMANDS = {
     "api": "Print what a real offers.",
@@ -31,6 +31,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(words)
     try:
         return int(import_module(f"{__name__}.{arguments.command}").run(arguments))
-    except (SettingError, JudgeError) as error:
+    except (SettingError, AnalysisError) as error:
         print(f"mockfidelity {arguments.command}: {error}", file=sys.stderr)
         return 2

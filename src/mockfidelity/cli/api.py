@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 import json
 
-from mockfidelity.outline import display
-from mockfidelity.outline.target import find, open_api
+from mockfidelity.features.generate import display
+from mockfidelity.features.generate.target import find, open_api
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

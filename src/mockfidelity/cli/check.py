@@ -7,17 +7,17 @@ import os
 import sys
 from pathlib import Path
 
-from mockfidelity.cache import Cache
-from mockfidelity.layout import Files
-from mockfidelity.model import Level, Severity
-from mockfidelity.pins.rules import doubled
+from mockfidelity.core.cache import Cache
+from mockfidelity.core.findings import Level, Severity
+from mockfidelity.core.layout import Files
+from mockfidelity.core.settings import SettingError
+from mockfidelity.features.pins.rules import doubled
+from mockfidelity.features.upgrade import changes, environment, installers, tree, trial, wanted, wording
+from mockfidelity.features.upgrade.versions import Versions
 from mockfidelity.report import formats, github, json
 from mockfidelity.report.excerpts import with_excerpts
 from mockfidelity.report.model import Report
 from mockfidelity.report.terminal import printable
-from mockfidelity.settings import SettingError
-from mockfidelity.upgrade import changes, environment, installers, tree, trial, wanted, wording
-from mockfidelity.upgrade.versions import Versions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,12 +66,12 @@ def _compare(arguments: argparse.Namespace, report: Report, root: Path) -> tuple
     if asked:
         installer = installers.chosen(arguments.installer, root, base.python)
         fetched = Versions(base, installer, folder / "versions", cache, _say).fetched(asked)
-    judgement, target = trial.tried(report, root, base, fetched, cache)
+    analysed, target = trial.tried(report, root, base, fetched, cache)
     try:
         cache.flush()
     except OSError as error:
         _say(f"the cache could not be saved, so the next check will be no faster: {error}")
-    found = changes.compared(report, judgement, target, Files(report.setup.layout._replace(root=root.as_posix())))
+    found = changes.compared(report, analysed, target, Files(report.setup.layout._replace(root=root.as_posix())))
     after = doubled(found.uses) | {name: target.versions[name] for name in before}
     notes = wording.notes(found, before, after, [each.name for each in asked], skipped)
     # It carries no receipt, since no test ran against these versions.
@@ -80,7 +80,7 @@ def _compare(arguments: argparse.Namespace, report: Report, root: Path) -> tuple
         found.uses,
         tuple(map(wording.with_old_definition, found.new)),
         found.known,
-        (*judgement.faults, *notes),
+        (*analysed.faults, *notes),
         observed=report.observed,
         reached_by=report.reached_by,
         setup=report.setup,

@@ -7,12 +7,12 @@ import ast
 import sys
 from pathlib import Path
 
-from mockfidelity.generate import fake, stamp
-from mockfidelity.generate.used import used
-from mockfidelity.outline.target import find, open_api
+from mockfidelity.core.settings import SettingError
+from mockfidelity.features.generate import fake, stamp
+from mockfidelity.features.generate.target import find, open_api
+from mockfidelity.features.generate.used import used
 from mockfidelity.report import formats
 from mockfidelity.report.terminal import printable
-from mockfidelity.settings import SettingError
 
 _MAX_NAMES = 8
 

@@ -7,13 +7,13 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from mockfidelity import receipt
-from mockfidelity.baseline import fixes
+from mockfidelity.core.settings import SettingError
+from mockfidelity.features.baseline import fixes
+from mockfidelity.features.receipt import fingerprints
 from mockfidelity.report import formats, json, shards, terminal
 from mockfidelity.report.causes import gathered
 from mockfidelity.report.excerpts import with_excerpts
 from mockfidelity.report.model import Report
-from mockfidelity.settings import SettingError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -41,9 +41,9 @@ def _mismatches(reports: dict[Path, Report]) -> list[str]:
     for path, other in receipts[1:]:
         where, first = f"from {receipts[0][0]} to {path}", receipts[0][1]
         for name in sorted(first.files.keys() & other.files.keys()):
-            if len({first.files[name], other.files[name]} - {receipt.UNSETTLED}) > 1:
+            if len({first.files[name], other.files[name]} - {fingerprints.UNSETTLED}) > 1:
                 raise SettingError(terminal.printable(f"the shards ran on different code: {where}, {name} has changed"))
-        found = (*receipt.file_differences(first, other), *receipt.environment_differences(first, other))
+        found = (*fingerprints.file_differences(first, other), *fingerprints.environment_differences(first, other))
         mismatches += [f"the shards differ: {where}, {difference}" for difference in found]
     return mismatches
 
@@ -52,7 +52,7 @@ def _with_tree(report: Report, root: Path) -> Report:
     """Add what takes the source, where the tree at hand is the one that the shards ran on."""
     if report.receipt is None:
         return report
-    now = receipt.present(report.receipt, report.setup.layout, root.absolute().as_posix())
+    now = fingerprints.present(report.receipt, report.setup.layout, root.absolute().as_posix())
     if any(now.files.get(name) != content for name, content in report.receipt.files.items()):
         note = "the merge ran without the shards' tree, so it shows no source and finds no fixed baseline entries"
         return replace(report, notes=(*report.notes, note))

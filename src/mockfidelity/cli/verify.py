@@ -6,12 +6,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from mockfidelity import receipt, settings
-from mockfidelity.model import Level
+from mockfidelity.core import settings
+from mockfidelity.core.findings import Level
+from mockfidelity.core.settings import SettingError
+from mockfidelity.features.receipt import fingerprints
 from mockfidelity.report import json
 from mockfidelity.report.model import Receipt, Report
 from mockfidelity.report.terminal import counted, headline, printable
-from mockfidelity.settings import SettingError
 
 _MAX_NAMED = 5
 
@@ -44,7 +45,7 @@ def _gaps(given: Receipt) -> Iterator[str]:
         yield f"the run left out {', '.join(given.left_out[:_MAX_NAMED])}" + f" and {rest} more" * (rest > 0) + how
 
 
-def _objections(report: Report, root: Path, lowest: Level) -> Iterator[str]:
+def _problems(report: Report, root: Path, lowest: Level) -> Iterator[str]:
     if not report.is_complete:
         yield f"the check was incomplete: {'; '.join(report.notes)}"
     given = report.receipt
@@ -53,21 +54,21 @@ def _objections(report: Report, root: Path, lowest: Level) -> Iterator[str]:
         return
     yield from _failures(report, given, lowest)
     yield from _gaps(given)
-    now = receipt.present(given, report.setup.layout, root.absolute().as_posix())
+    now = fingerprints.present(given, report.setup.layout, root.absolute().as_posix())
     if given.files.keys() & now.files.keys():
-        yield from receipt.file_differences(given, now)
+        yield from fingerprints.file_differences(given, now)
     else:
         yield f"none of its files is in {root.absolute()}. Name pytest's rootdir with --root"
-    yield from receipt.environment_differences(given, now)
+    yield from fingerprints.environment_differences(given, now)
 
 
 def run(arguments: Namespace) -> int:
     if not arguments.root.is_dir():
         raise SettingError(f"--root: {arguments.root} is not a folder")
     report = json.read(arguments.report)
-    objections = list(_objections(report, arguments.root, settings.level(arguments.level, "--level")))
-    if objections or report.receipt is None:
-        print(f"{arguments.report} does not hold:", *(printable(f"  - {each}") for each in objections), sep="\n")
+    violations = list(_problems(report, arguments.root, settings.level(arguments.level, "--level")))
+    if violations or report.receipt is None:
+        print(f"{arguments.report} does not hold:", *(printable(f"  - {each}") for each in violations), sep="\n")
         return 1
     tests = ", ".join(f"{count} {outcome}" for outcome, count in report.receipt.tests.items() if count)
     matched = f"{counted(len(report.receipt.files), 'file')} and {counted(len(report.receipt.packages), 'package')}"

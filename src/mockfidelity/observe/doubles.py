@@ -10,8 +10,9 @@ from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 from weakref import ref
 
-from mockfidelity.layout import Files, Role
-from mockfidelity.model import FAKE_NAME, SCAFFOLDING, Claim, Evidence, How, Kind, Place, Supply
+from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.places import Evidence, Place
+from mockfidelity.core.sightings import FAKE_NAME, SCAFFOLDING, Claim, DoubleKind, How, Supply
 from mockfidelity.observe import inspection, private_builtins
 from mockfidelity.observe.declared import DECLARED
 from mockfidelity.observe.inspection import (
@@ -35,7 +36,7 @@ _MAX_STEPS = 12
 
 
 class Double(NamedTuple):
-    kind: Kind
+    kind: DoubleKind
     evidence: Evidence
     claim: Claim | None = None
     bound: Evidence | None = None
@@ -46,7 +47,7 @@ def _is_mock(cls: type) -> bool:
     return "NonCallableMock" in names and module_of(mro(cls)[names.index("NonCallableMock")]) in MOCK_MODULES
 
 
-class Sort:
+class ClassInfo:
     """What is known of a class: `double` describes its instances, unless each one must be looked at."""
 
     __slots__ = ("double", "is_mock", "path", "varies", "watch")
@@ -64,21 +65,21 @@ class Doubles:
     def __init__(self, files: Files, patches: Patches, bindings: Iterable[tuple[str, str]]) -> None:
         self._files, self._patches = files, patches
         self._bindings = dict(bindings)
-        self.sorts: dict[int, Sort] = {}
+        self.classes: dict[int, ClassInfo] = {}
         self.own_classes: set[str] = set()
 
-    def sort(self, cls: type) -> Sort:
-        sort = self.sorts.get(id(cls))
-        if sort is None:
-            sort = Sort(cls, partial(self.sorts.pop, id(cls)))
-            if not sort.is_mock:
-                sort.double = self._instances(cls, sort.path)
-            self.sorts[id(cls)] = sort
-        return sort
+    def class_info(self, cls: type) -> ClassInfo:
+        info = self.classes.get(id(cls))
+        if info is None:
+            info = ClassInfo(cls, partial(self.classes.pop, id(cls)))
+            if not info.is_mock:
+                info.double = self._instances(cls, info.path)
+            self.classes[id(cls)] = info
+        return info
 
     def _instances(self, cls: type, path: str) -> Double | None:
         if cls is SimpleNamespace or module_of(cls) in _MAKERS:
-            return Double(Kind.NAMESPACE, Evidence(None, class_name(cls)))
+            return Double(DoubleKind.NAMESPACE, Evidence(None, class_name(cls)))
         if self._is_fake(cls):
             return self._fake(cls)
         if self._role(modules.get(module_of(cls))) is Role.PRODUCTION:
@@ -86,20 +87,20 @@ class Doubles:
         return None
 
     def is_double(self, value: object) -> bool:
-        sort = self.sort(type(value))
-        return sort.is_mock or self.identify(value, sort) is not None
+        info = self.class_info(type(value))
+        return info.is_mock or self.identify(value, info) is not None
 
-    def identify(self, value: Any, sort: Sort) -> Double | None:
-        double = self._each(value, sort) if sort.varies else sort.double
+    def identify(self, value: Any, info: ClassInfo) -> Double | None:
+        double = self._each(value, info) if info.varies else info.double
         patch = self._patches.installed.get(id(value))
         if patch is None or not patch.holds(value):
             return double
-        double = double or Double(Kind.OBJECT, Evidence(None, class_name(type(value))))
+        double = double or Double(DoubleKind.OBJECT, Evidence(None, class_name(type(value))))
         claim = double.claim if double.claim and double.claim.how in (How.DECLARED, How.SPEC) else patch.claim
         evidence = Evidence(double.evidence.place or patch.evidence.place, double.evidence.text)
         return Double(double.kind, evidence, claim, patch.evidence)
 
-    def _each(self, value: Any, sort: Sort) -> Double | None:
+    def _each(self, value: Any, info: ClassInfo) -> Double | None:
         kind = type(value)
         if kind is MethodType:
             value = value.__func__
@@ -108,11 +109,11 @@ class Doubles:
             return self._function(value)
         if kind is ModuleType:
             return self._module(value)
-        if sort.is_mock:
+        if info.is_mock:
             return self._mock(value)
         if is_a(value, type):
-            instance = self.sort(value).double
-            return Double(Kind.CLASS, *instance[1:]) if instance and instance.kind is Kind.FAKE else None
+            instance = self.class_info(value).double
+            return Double(DoubleKind.CLASS, *instance[1:]) if instance and instance.kind is DoubleKind.FAKE else None
         return None
 
     def _role(self, module: object) -> Role:
@@ -138,50 +139,52 @@ class Doubles:
             evidence = Evidence(self.place(function), function.__name__)
             real = self._declaration(function)
             if real is None:
-                return Double(Kind.FUNCTION, evidence)
-            return Double(Kind.FUNCTION, evidence, Claim(How.DECLARED, real), Evidence(evidence.place, f"as {real}"))
+                return Double(DoubleKind.FUNCTION, evidence)
+            return Double(
+                DoubleKind.FUNCTION, evidence, Claim(How.DECLARED, real), Evidence(evidence.place, f"as {real}")
+            )
         # Autospec turns a function into a function, which hands its calls to a mock.
         mock = function.__dict__.get("mock")
-        if mock is not None and self.sort(type(mock)).is_mock:
+        if mock is not None and self.class_info(type(mock)).is_mock:
             return self._mock(mock)
         if function.__globals__.get("__name__") == "pretend":
-            return Double(Kind.FUNCTION, Evidence(None, function.__name__))
+            return Double(DoubleKind.FUNCTION, Evidence(None, function.__name__))
         return None
 
     def _module(self, module: ModuleType) -> Double | None:
         names = own_dict(module)
         if (names.get("__spec__") is None and "__file__" not in names) or self._role(module) is Role.TEST:
-            return Double(Kind.MODULE, Evidence(None, f"stub module {inspection.path_of(module)}"))
+            return Double(DoubleKind.MODULE, Evidence(None, f"stub module {inspection.path_of(module)}"))
         return None
 
-    def _birthplace(self, mock: object) -> Place | None:
+    def _made_at(self, mock: object) -> Place | None:
         """Return the line that made a mock, or that made the nearest of its ancestors to be made by hand."""
         for _ in range(_MAX_STEPS):
             fields = mock_fields(mock)
             if not is_automatic(fields) or id(mock) in self._patches.installed:
                 break
             mock = fields["_mock_new_parent"]
-        birth = self._patches.births.get(id(type(mock)))
-        return birth.place if birth else None
+        origin = self._patches.origins.get(id(type(mock)))
+        return origin.place if origin else None
 
     def _mock(self, mock: object) -> Double:
-        evidence = Evidence(self._birthplace(mock), class_name(type(mock)))
+        evidence = Evidence(self._made_at(mock), class_name(type(mock)))
         steps: list[str] = []
         while mock is not None and len(steps) < _MAX_STEPS:
-            birth, patch = self._patches.births.get(id(type(mock))), self._patches.installed.get(id(mock))
+            origin, patch = self._patches.origins.get(id(type(mock))), self._patches.installed.get(id(mock))
             fields = mock_fields(mock)
             spec: Any = fields.get("_spec_class")
             is_real_class = is_a(spec, type) and not is_data(spec) and not self._is_fake(spec)
-            real = (birth and birth.spec) or (is_real_class and class_path(spec))
+            real = (origin and origin.spec) or (is_real_class and class_path(spec))
             if real:
-                bound = Evidence((birth and birth.place) or self._birthplace(mock), f"spec={real}")
-                return Double(Kind.MOCK, evidence, Claim(How.SPEC, real, tuple(steps)), bound)
+                bound = Evidence((origin and origin.place) or self._made_at(mock), f"spec={real}")
+                return Double(DoubleKind.MOCK, evidence, Claim(How.SPEC, real, tuple(steps)), bound)
             if patch is not None and patch.claim is not None and patch.holds(mock):
                 claim = patch.claim._replace(steps=(*patch.claim.steps, *steps))
-                return Double(Kind.MOCK, evidence, claim, patch.evidence)
+                return Double(DoubleKind.MOCK, evidence, claim, patch.evidence)
             steps.insert(0, fields.get("_mock_new_name") or "")
             mock = fields.get("_mock_new_parent")
-        return Double(Kind.MOCK, evidence)
+        return Double(DoubleKind.MOCK, evidence)
 
     def _fake(self, cls: type) -> Double:
         name, own = class_name(cls), class_dict(cls)
@@ -198,7 +201,7 @@ class Doubles:
         elif named := _FAKE_NAME(name):
             members = sorted({member for base in fakes for member in class_dict(base) if member[0] != "_"})
             claim, text = Claim(How.NAME, named[1], members=tuple(members)), f"{name}, by its name alone"
-        return Double(Kind.FAKE, evidence, claim, claim and Evidence(evidence.place, text))
+        return Double(DoubleKind.FAKE, evidence, claim, claim and Evidence(evidence.place, text))
 
     def supply(self, value: Any, member: str, is_write: bool) -> tuple[Supply | None, Place | None]:
         """Say how a fake provides a member, or None if it inherits the member from a real class."""

@@ -9,7 +9,7 @@ from sys import _getframe
 from types import MethodType
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from mockfidelity.model import Observation, Op, Site
+from mockfidelity.core.sightings import Observation, Op, Site
 from mockfidelity.observe import private_builtins
 
 if TYPE_CHECKING:
@@ -22,9 +22,9 @@ T = TypeVar("T")
 
 # A gate shuts once its expression has run this often in one test, so that a hot loop runs production's own code.
 # It is quicker to shut while the test has not made a mock or a patch, or shown a double.
-PATIENCE, PATIENCE_WITHOUT_DOUBLES = 50, 20
+BUDGET, BUDGET_WITHOUT_DOUBLES = 50, 20
 # Each mock, patch or new sighting is good for this many more runs. Some loops make a mock every time round.
-RENEWED_PATIENCE = 5
+RENEWED_BUDGET = 5
 
 
 def unknown() -> object:
@@ -96,7 +96,7 @@ class Gate(bytearray):
     A gate `is_alert` once one of its sites has had anything under way.
     """
 
-    __slots__ = ("is_alert", "isascii", "marked", "module", "operands", "patience", "round", "rows", "spots")
+    __slots__ = ("budget", "is_alert", "isascii", "marked", "module", "operands", "round", "rows", "spots")
     __hash__ = object.__hash__  # type: ignore[assignment]
     __eq__ = object.__eq__
     __ne__ = object.__ne__
@@ -106,7 +106,7 @@ class Gate(bytearray):
         self.reset()
 
     def reset(self) -> None:
-        self.patience, self.round, self.is_alert = 0, -1, False
+        self.budget, self.round, self.is_alert = 0, -1, False
         self.isascii: Any = None
         self.spots: tuple[Spot, ...] = ()
 
@@ -124,16 +124,16 @@ class Gate(bytearray):
         return self.spots
 
     def _renew(self) -> bool:
-        """Tell whether an operand is to be looked at, although the gate's patience has run out."""
+        """Tell whether an operand is to be looked at, although the gate's budget has run out."""
         recorder = self.module.recorder
         if not self.spots:
             self.prepared()
         if self.round != recorder.round and recorder.test is not None:
-            runs = recorder.patience if self.round < recorder.first_round else RENEWED_PATIENCE
-            self.round, self.patience = recorder.round, self.operands * runs - 1
-            recorder.patient.append(self)
+            runs = recorder.budget if self.round < recorder.first_round else RENEWED_BUDGET
+            self.round, self.budget = recorder.round, self.operands * runs - 1
+            recorder.budgeted.append(self)
             return True
-        self.patience = 0
+        self.budget = 0
         if self.isascii is None:
             self.isascii = True
             recorder.shut.append(self)
@@ -141,8 +141,8 @@ class Gate(bytearray):
 
     def see(self, value: T, index: int) -> T:
         try:
-            self.patience -= 1
-            if self.patience >= 0 or self._renew():
+            self.budget -= 1
+            if self.budget >= 0 or self._renew():
                 spot = self.spots[index]
                 real = spot.real
                 if real() is not (value if spot.is_unique else type(value)) or id(value) in spot.marked:
@@ -155,8 +155,8 @@ class Gate(bytearray):
 
     def callee(self, value: Any, index: int) -> Any:
         try:
-            self.patience -= 1
-            if self.patience >= 0 or self._renew():
+            self.budget -= 1
+            if self.budget >= 0 or self._renew():
                 mark = self.spots[index].real_callee
                 real, kind = mark(), type(value)
                 is_known = real is kind or real is (value.__func__ if kind is MethodType else value)
@@ -191,8 +191,8 @@ class Gate(bytearray):
 
     def imported(self) -> None:
         try:
-            self.patience -= 1
-            if self.patience >= 0 or self._renew():
+            self.budget -= 1
+            if self.budget >= 0 or self._renew():
                 for spot in self.spots:
                     self.module.recorder.imported(spot)
         except Exception as error:

@@ -15,16 +15,16 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 from warnings import catch_warnings, simplefilter
 
-from mockfidelity.cache import Cache, digest, read_bytes
-from mockfidelity.layout import Files, Role
+from mockfidelity.core.cache import Cache, digest, read_bytes
+from mockfidelity.core.gc_pause import CollectorPaused
+from mockfidelity.core.layout import Files, Role
 from mockfidelity.observe import private_builtins, stepping
 from mockfidelity.observe.gate import Gate, Watched
 from mockfidelity.observe.inspection import is_a, own_dict
+from mockfidelity.observe.original_code import READERS, compiled, paired, position, with_plain_code
 from mockfidelity.observe.patches import MOCK_MODULES
 from mockfidelity.observe.recorder import Recorder
 from mockfidelity.observe.rewrite import GATE_MARK, rewrite
-from mockfidelity.observe.twins import READERS, compiled, paired, position, with_plain_code
-from mockfidelity.pausing import CollectorPaused
 
 __builtins__ = private_builtins()
 

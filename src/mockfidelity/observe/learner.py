@@ -8,10 +8,10 @@ from sys import modules, stdlib_module_names
 from types import FrameType
 from typing import Any
 
-from mockfidelity.layout import Files, Role
-from mockfidelity.learning.outline import Outline, looks_like_field, merged
-from mockfidelity.learning.store import Lesson
-from mockfidelity.model import Site
+from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.learned_shapes import LearnedShape
+from mockfidelity.core.outline import Outline, looks_like_field, merged
+from mockfidelity.core.sightings import Site
 from mockfidelity.observe import private_builtins
 from mockfidelity.observe.inspection import class_path, own_dict
 from mockfidelity.observe.patches import Patches
@@ -51,8 +51,8 @@ class Learner:
         found = _Walk(words, self._is_double).outline(value, MAX_DEPTH)
         self._shapes[key] = merged([self._shapes.get(key), found]) or _NOTHING
 
-    def lessons(self) -> tuple[Lesson, ...]:
-        return tuple(Lesson(*key, shape) for key, shape in list(self._shapes.items()))
+    def learned_shapes(self) -> tuple[LearnedShape, ...]:
+        return tuple(LearnedShape(*key, shape) for key, shape in list(self._shapes.items()))
 
 
 class _Walk:

@@ -10,8 +10,9 @@ from types import FrameType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 from weakref import ref
 
-from mockfidelity.layout import Files, Role
-from mockfidelity.model import Claim, Evidence, How, Place
+from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.places import Evidence, Place
+from mockfidelity.core.sightings import Claim, How
 from mockfidelity.observe import private_builtins
 from mockfidelity.observe.inspection import MISSING, class_name, is_a, mock_fields, own_dict, path_of
 
@@ -22,7 +23,7 @@ _DATA = frozenset(map(id, (str, bytes, int, float, bool, type(None), list, tuple
 _MAX_FRAMES = 40
 
 
-class Birth(NamedTuple):
+class MockOrigin(NamedTuple):
     place: Place | None
     spec: str
     watch: object
@@ -60,7 +61,7 @@ class Patches:
         self._files, self._on_change, self._on_fault = files, on_change, on_fault
         self.installed: dict[int, Patch] = {}
         self.forced: dict[tuple[int, str], Patch] = {}
-        self.births: dict[int, Birth] = {}
+        self.origins: dict[int, MockOrigin] = {}
         self._live: dict[int, list[Patch]] = {}
         self._hooks: list[tuple[Any, str, Any]] = []
 
@@ -74,7 +75,7 @@ class Patches:
 
         self._after(module._patch, "__enter__", entered)
         self._after(module._patch, "__exit__", self._undone)
-        self._after(module.NonCallableMock, "_mock_add_spec", self._born)
+        self._after(module.NonCallableMock, "_mock_add_spec", self._mock_made)
 
     def hook_monkeypatch(self, cls: type) -> None:
         def replaced(_: None, patcher: Any, *args: Any, **kwargs: Any) -> None:
@@ -140,13 +141,13 @@ class Patches:
             frame = frame.f_back
         return None
 
-    def _born(self, _: None, mock: object, spec: object = None, *args: object, **kwargs: object) -> None:
+    def _mock_made(self, _: None, mock: object, spec: object = None, *args: object, **kwargs: object) -> None:
         key = id(type(mock))
         # A list of names is no real, and nor is the text in `spec="httpx.Client"`, although mock takes it for one.
         real = "" if is_data(type(spec)) else path_of(spec)
         # Walking the stack is dear, and a mock's own offspring takes its parent's line.
         place = None if is_automatic(mock_fields(mock)) else self._caller()
-        self.births[key] = Birth(place, real, ref(type(mock), partial(self.births.pop, key)))
+        self.origins[key] = MockOrigin(place, real, ref(type(mock), partial(self.origins.pop, key)))
         self._on_change()
 
     def _note(self, patcher: object, owner: Any, name: str, value: Any, original: Any, how: str, forced: bool) -> None:

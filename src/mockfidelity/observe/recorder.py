@@ -8,27 +8,16 @@ from types import BuiltinFunctionType, CoroutineType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import ref
 
-from mockfidelity.layout import Files
-from mockfidelity.model import (
-    PROTOCOLS,
-    Claim,
-    Evidence,
-    How,
-    Kind,
-    Observation,
-    Op,
-    Root,
-    Sighting,
-    Site,
-    Supply,
-)
+from mockfidelity.core.layout import Files
+from mockfidelity.core.places import Evidence
+from mockfidelity.core.run_recording import evidence_order
+from mockfidelity.core.sightings import PROTOCOLS, Claim, DoubleKind, How, Observation, Op, Root, Sighting, Site, Supply
 from mockfidelity.observe import inspection, private_builtins, shapes
-from mockfidelity.observe.doubles import Double, Doubles, Sort
-from mockfidelity.observe.gate import PATIENCE, PATIENCE_WITHOUT_DOUBLES, Gate, Spot, unknown
+from mockfidelity.observe.doubles import ClassInfo, Double, Doubles
+from mockfidelity.observe.gate import BUDGET, BUDGET_WITHOUT_DOUBLES, Gate, Spot, unknown
 from mockfidelity.observe.inspection import MISSING
 from mockfidelity.observe.patches import Patches
 from mockfidelity.observe.rewrite import SPREAD
-from mockfidelity.testimony import evidence_order
 
 if TYPE_CHECKING:
     from mockfidelity.observe.learner import Learner
@@ -39,9 +28,9 @@ _CALL, _WRITE, _PASS = Op.CALL, Op.WRITE, Op.PASS
 _DECODERS = ("json.loads", "json.load")
 # These stand in for an observation at a site whose operand is real, so that its gate shows us the result.
 _REAL, _DECODING = (
-    Observation(Sighting(Site("", 0, 0, 0, 0, _CALL, ""), Kind.OBJECT), Evidence(None, "")) for _ in range(2)
+    Observation(Sighting(Site("", 0, 0, 0, 0, _CALL, ""), DoubleKind.OBJECT), Evidence(None, "")) for _ in range(2)
 )
-_FAKES = (Kind.FAKE, Kind.CLASS)
+_FAKES = (DoubleKind.FAKE, DoubleKind.CLASS)
 
 
 class Handed(NamedTuple):
@@ -64,7 +53,7 @@ class Handed(NamedTuple):
 class Recorder:
     """`test` is the running test's id, and nothing is recorded while it is None.
 
-    A `round` begins whenever gates reopen. One last renewed before `first_round` gets its whole `patience` anew.
+    A `round` begins whenever gates reopen. One last renewed before `first_round` gets its whole `budget` anew.
     `marked` holds the id of every object that may matter although its class is real, so that one look clears the rest.
     `patched` is the part of it that patches account for.
     """
@@ -80,9 +69,9 @@ class Recorder:
         self.called: set[str] = set()
         self.reals: list[tuple[Site, tuple[str]]] = []
         self.test: str | None = None
-        self.round, self.first_round, self.patience = 0, 0, PATIENCE
+        self.round, self.first_round, self.budget = 0, 0, BUDGET
         self.gates: list[Gate] = []
-        self.patient: list[Gate] = []
+        self.budgeted: list[Gate] = []
         self.shut: list[Gate] = []
         self.marked: set[int] = set()
         self.patched: set[int] = set()
@@ -104,16 +93,16 @@ class Recorder:
         self.marked.clear()
         self.marked.update(self.patched)
         # What one test leaves over must not depend on which test that was.
-        patient, self.patient = self.patient, []
-        for gate in patient:
-            gate.patience = 0
-        self.reopen(PATIENCE_WITHOUT_DOUBLES)
+        budgeted, self.budgeted = self.budgeted, []
+        for gate in budgeted:
+            gate.budget = 0
+        self.reopen(BUDGET_WITHOUT_DOUBLES)
 
-    def reopen(self, patience: int = PATIENCE) -> None:
+    def reopen(self, budget: int = BUDGET) -> None:
         """Watch every site again, since something has happened that may bring a new double to it."""
         self.round += 1
-        if PATIENCE_WITHOUT_DOUBLES in (patience, self.patience):
-            self.first_round, self.patience = self.round, patience
+        if BUDGET_WITHOUT_DOUBLES in (budget, self.budget):
+            self.first_round, self.budget = self.round, budget
         try:
             while self.shut and self.test is not None:
                 self.shut.pop().isascii = None
@@ -150,43 +139,43 @@ class Recorder:
 
     def operand(self, spot: Spot, value: Any) -> None:
         doubles = self.doubles
-        sort = doubles.sorts.get(id(type(value))) or doubles.sort(type(value))
+        info = doubles.classes.get(id(type(value))) or doubles.class_info(type(value))
         double = giver = None
-        if sort.varies or sort.double or id(value) in self.patches.installed:
-            double = doubles.identify(value, sort)
+        if info.varies or info.double or id(value) in self.patches.installed:
+            double = doubles.identify(value, info)
         if id(value) in self.handed or spot.feeder:
             giver = self._giver(spot, value)
         receiver, spot.receiver, spot.seen = spot.receiver, "", None
         real_callee, spot.real, spot.real_callee = spot.real_callee, unknown, unknown
         if double is not None and spot.is_own and double.kind in _FAKES and spot.site.op is not _PASS:
             # A test's subclass of production runs production's methods on itself.
-            self._remember(spot, value, sort)
+            self._remember(spot, value, info)
         elif double is not None:
             self._double_operand(spot, value, double, giver)
         elif giver is not None and not spot.is_own:
             self._value_operand(spot, value, giver)
         elif self.patches.forced and (patch := self.patches.forced.get((id(value), spot.site.member))):
             root = patch.claim and Root(spot.site, patch.claim._replace(steps=()), True)
-            sighting = Sighting(spot.site, Kind.OBJECT, supply=Supply.FORCED, root=root)
+            sighting = Sighting(spot.site, DoubleKind.OBJECT, supply=Supply.FORCED, root=root)
             self._begin(spot, Observation(sighting, Evidence(patch.evidence.place, "a value"), patch.evidence))
         elif spot.site.op is not _PASS and self.test is not None:
-            self._real_operand(spot, value, sort)
+            self._real_operand(spot, value, info)
         if spot.real is not unknown and spot.receiver == receiver:
             spot.real_callee = real_callee
 
-    def _remember(self, spot: Spot, value: object, sort: Sort) -> None:
+    def _remember(self, spot: Spot, value: object, info: ClassInfo) -> None:
         """Let the gate pass an operand's like unseen. A bound method is a new object every time."""
         if not self.learner and type(value) is not MethodType and not spot.is_fed and spot.seen is None:
-            spot.is_unique, spot.real = sort.varies, ref(value) if sort.varies else sort.watch
+            spot.is_unique, spot.real = info.varies, ref(value) if info.varies else info.watch
 
-    def _real_operand(self, spot: Spot, value: Any, sort: Sort) -> None:
-        self._remember(spot, value, sort)
+    def _real_operand(self, spot: Spot, value: Any, info: ClassInfo) -> None:
+        self._remember(spot, value, info)
         if spot.site.op is _CALL:
-            spot.receiver = inspection.path_of(value) if sort.varies else sort.path
-        elif not sort.varies:
-            spot.met(sort.path)
+            spot.receiver = inspection.path_of(value) if info.varies else info.path
+        elif not info.varies:
+            spot.met(info.path)
             if self.learner and spot.site.op is Op.READ:
-                self._study(spot, spot.site.member, f"{sort.path}.{spot.site.member}")
+                self._study(spot, spot.site.member, f"{info.path}.{spot.site.member}")
             elif self.learner and spot.site.op is Op.AWAIT and id(value) in self._unawaited:
                 self._study(spot, *self._unawaited.pop(id(value)))
 
@@ -237,14 +226,14 @@ class Recorder:
     def _protocol_supply(self, value: object, op: Op, double: Double) -> Supply | None:
         for name in PROTOCOLS[op]:
             if inspection.find_in_class(type(value), name)[1] is not MISSING:
-                return self.doubles.supply(value, name, False)[0] if double.kind is Kind.FAKE else Supply.ANY
+                return self.doubles.supply(value, name, False)[0] if double.kind is DoubleKind.FAKE else Supply.ANY
         return Supply.NOTHING
 
     def _value_operand(self, spot: Spot, value: Any, giver: Observation) -> None:
         self._passed = giver if spot.site.op is _PASS else self._passed
         lacks_key = spot.key is not None and type(value) is dict and spot.key not in value
         supply = Supply.NOTHING if lacks_key else Supply.ANY
-        sighting = Sighting(spot.site, Kind.VALUE, shapes.outline(value), supply, giver.sighting.root)
+        sighting = Sighting(spot.site, DoubleKind.VALUE, shapes.outline(value), supply, giver.sighting.root)
         self._begin(spot, Observation(sighting, giver.double, giver.bound))
 
     def _begin(self, spot: Spot, seen: Observation) -> None:
@@ -255,11 +244,11 @@ class Recorder:
     def callee(self, spot: Spot, value: Any) -> None:
         seen, receiver, spot.real_callee = spot.seen if spot.site.member else None, spot.receiver, unknown
         function = value.__func__ if type(value) is MethodType else value
-        sort = self.doubles.sorts.get(id(type(value))) or self.doubles.sort(type(value))
+        info = self.doubles.classes.get(id(type(value))) or self.doubles.class_info(type(value))
         double = None
-        if sort.varies or sort.double or id(value) in self.patches.installed:
-            double = self.doubles.identify(value, sort)
-        if double is not None and (seen is None or seen.sighting.kind is Kind.VALUE):
+        if info.varies or info.double or id(value) in self.patches.installed:
+            double = self.doubles.identify(value, info)
+        if double is not None and (seen is None or seen.sighting.kind is DoubleKind.VALUE):
             seen = self._double_callee(spot, value, double, receiver)
         elif double is not None and seen is not None and seen.sighting.supply is Supply.FORCED:
             seen = seen._replace(double=double.evidence)
@@ -270,9 +259,9 @@ class Recorder:
             if self.test is not None:
                 self._real_callee(spot, value, receiver)
                 if spot.seen is None and not spot.calls and not self.learner:
-                    spot.real_callee = self._mark_of(spot, function, sort)
+                    spot.real_callee = self._mark_of(spot, function, info)
             return
-        if double is not None and double.kind is Kind.FUNCTION and type(function) is FunctionType:
+        if double is not None and double.kind is DoubleKind.FUNCTION and type(function) is FunctionType:
             names = inspection.parameters(function, function is not value)
             seen = seen._replace(sighting=seen.sighting._replace(parameters=names))
         spot.expect(seen)
@@ -282,13 +271,13 @@ class Recorder:
             spot.seen = None
             spot.calls[id(_getframe(2))] = seen
 
-    def _mark_of(self, spot: Spot, callee: Any, sort: Sort) -> Callable[[], object]:
+    def _mark_of(self, spot: Spot, callee: Any, info: ClassInfo) -> Callable[[], object]:
         """Return what a real callee is known again by. A class counts as a mark of its instances too."""
         if type(callee) is FunctionType or (type(callee) is BuiltinFunctionType and not spot.site.member):
             return ref(callee)
         if inspection.is_a(callee, type):
-            sort = self.doubles.sort(callee)
-        return unknown if sort.varies or sort.double else sort.watch
+            info = self.doubles.class_info(callee)
+        return unknown if info.varies or info.double else info.watch
 
     def _real_callee(self, spot: Spot, value: Any, receiver: str) -> None:
         spot.met(receiver)
@@ -306,7 +295,7 @@ class Recorder:
 
     def _double_callee(self, spot: Spot, value: Any, double: Double, receiver: str) -> Observation | None:
         """Describe a call to a double that is no member of another double."""
-        if spot.is_own and not receiver and double.kind is not Kind.MOCK and double.bound is None:
+        if spot.is_own and not receiver and double.kind is not DoubleKind.MOCK and double.bound is None:
             # A test's subclass fills in a method that production's base class calls, as any subclass would.
             return None
         root, bound = double.claim and Root(spot.site, double.claim, False), double.bound
@@ -382,24 +371,24 @@ class Recorder:
 
     def _weakly(self, value: object) -> object:
         """Leave libraries' objects alone: numpy will not resize an array that has a weak reference."""
-        sort = self.doubles.sort(type(value))
-        is_safe = sort.varies or sort.path in self.doubles.own_classes
+        info = self.doubles.class_info(type(value))
+        is_safe = info.varies or info.path in self.doubles.own_classes
         return ref(value) if is_safe and inspection.weak_offset(type(value)) else None
 
     def imported(self, spot: Spot) -> None:
         module = modules.get(spot.key or "")
         if spot.real() is module and id(module) not in self.marked:
             return
-        sort = self.doubles.sort(type(module))
-        double = self.doubles.identify(module, sort)
+        info = self.doubles.class_info(type(module))
+        double = self.doubles.identify(module, info)
         if double is not None:
             evidence = Evidence(double.evidence.place, f"a stub in sys.modules[{spot.key!r}]")
-            self._record(Observation(Sighting(spot.site, Kind.MODULE), evidence, None))
+            self._record(Observation(Sighting(spot.site, DoubleKind.MODULE), evidence, None))
         elif patch := self.patches.forced.get((id(module), spot.site.member)):
-            sighting = Sighting(spot.site, Kind.OBJECT, supply=Supply.FORCED)
+            sighting = Sighting(spot.site, DoubleKind.OBJECT, supply=Supply.FORCED)
             self._record(Observation(sighting, Evidence(patch.evidence.place, "a value"), patch.evidence))
-        elif sort.varies:
-            self._remember(spot, module, sort)
+        elif info.varies:
+            self._remember(spot, module, info)
 
     def _record(self, seen: Observation) -> None:
         test = self.test

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from mockfidelity.model import Op
+from mockfidelity.core.sightings import Op
 from mockfidelity.observe import private_builtins
 
 __builtins__ = private_builtins()

@@ -7,7 +7,7 @@ from itertools import islice
 from types import MethodWrapperType
 from typing import Any
 
-from mockfidelity.model import Shape
+from mockfidelity.core.sightings import Shape
 from mockfidelity.observe import private_builtins
 from mockfidelity.observe.inspection import class_path
 

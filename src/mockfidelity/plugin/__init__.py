@@ -84,7 +84,7 @@ def _start(config: pytest.Config, requested: bool) -> Run:
             if name.startswith(NAME):
                 vars(config.known_args_namespace).setdefault(name, value)
         with _importing_ourselves():
-            from mockfidelity.pausing import CollectorPaused
+            from mockfidelity.core.gc_pause import CollectorPaused
 
             with CollectorPaused():
                 from mockfidelity.plugin.run import Run

@@ -9,29 +9,29 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from mockfidelity import policy
-from mockfidelity.plain import from_plain, to_plain
+from mockfidelity.core.plain import from_plain, to_plain
 from mockfidelity.plugin.options import Options
 from mockfidelity.plugin.step import Step
 from mockfidelity.report.model import Report
+from mockfidelity.rules import levels
 
 if TYPE_CHECKING:
-    from mockfidelity.plugin.halves import Halves
+    from mockfidelity.plugin.contract_tracker import ContractTracker
 
 # xdist carries a report's extra attributes to the controller.
 _CARRIED = "mockfidelity_halves"
 
 
 class _Carrier:
-    def __init__(self, halves: Halves) -> None:
-        self._halves = halves
+    def __init__(self, halves: ContractTracker) -> None:
+        self._tracker = halves
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if halves := self._halves.after(item, call, report):
+        if halves := self._tracker.after(item, call, report):
             setattr(report, _CARRIED, to_plain(halves))
         return report
 
@@ -52,9 +52,9 @@ class Contracts(Step):
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
         if "mockfidelity.plugin.contract_fixture" in sys.modules:
-            from mockfidelity.plugin.halves import Halves
+            from mockfidelity.plugin.contract_tracker import ContractTracker
 
-            self.config.pluginmanager.register(_Carrier(Halves(session.items, self.options)))
+            self.config.pluginmanager.register(_Carrier(ContractTracker(session.items, self.options)))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if hasattr(report, _CARRIED):
@@ -64,14 +64,14 @@ class Contracts(Step):
         """The run knows the markers only of tests that met a double, so levels and silences are applied here."""
         if not self._heard:
             return report
-        from mockfidelity import contracts
+        from mockfidelity.features.contracts import comparison
 
-        halves = [from_plain(contracts.Half, each) for carried in self._heard.values() for each in carried]
+        halves = [from_plain(comparison.Half, each) for carried in self._heard.values() for each in carried]
         terms = {half.test: half.terms for half in halves}
-        shown, silenced = policy.apply(contracts.divergences(halves), self.options.settings, terms.__getitem__)
+        shown, silenced = levels.apply(comparison.divergences(halves), self.options.settings, terms.__getitem__)
         return replace(
             report,
             findings=(*report.findings, *shown),
             silenced=(*report.silenced, *silenced),
-            contracts=contracts.coverage(halves, report),
+            contracts=comparison.coverage(halves, report),
         )

@@ -11,13 +11,14 @@ from pathlib import Path
 
 import pytest
 
-from mockfidelity import settings
-from mockfidelity.cache import Cache
-from mockfidelity.model import Layout, Level
+from mockfidelity.core import settings
+from mockfidelity.core.cache import Cache
+from mockfidelity.core.findings import Level
+from mockfidelity.core.layout import Layout
+from mockfidelity.core.settings import SettingError, Settings
 from mockfidelity.plugin import INI_KEYS
-from mockfidelity.policy import Terms
 from mockfidelity.report import formats
-from mockfidelity.settings import SettingError, Settings
+from mockfidelity.rules.levels import TestSettings
 
 _MARKERS = ("mockfidelity", "mockfidelity_ignore")
 
@@ -98,11 +99,11 @@ class Options:
             return self._flag
         return Level.ERROR if self._ini is Level.OFF and requested else self._ini
 
-    def terms(self, item: pytest.Item, requested: bool) -> Terms:
+    def terms(self, item: pytest.Item, requested: bool) -> TestSettings:
         level = self.level(requested)
         ours = [mark for mark in item.iter_markers() if mark.name in _MARKERS]
         if not ours:
-            return Terms(level)
+            return TestSettings(level)
         marks = [mark for mark in ours if mark.name == "mockfidelity"]
         levels = [_marker_level(mark, f"@pytest.mark.mockfidelity on {item.nodeid}") for mark in marks]
         if marks and self._flag is not Level.OFF:
@@ -116,7 +117,7 @@ class Options:
                 raise SettingError(f"{where}: name at least one rule, as in mockfidelity_ignore('bad-call')")
             given = (each for arg in mark.args for each in (arg if isinstance(arg, list | tuple) else [arg]))
             ignored += [settings.rule(name, where) for name in settings.entries(map(str, given))]
-        return Terms(level, tuple(ignored))
+        return TestSettings(level, tuple(ignored))
 
 
 def _marker_level(mark: pytest.Mark, where: str) -> Level | None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mockfidelity import settings
-from mockfidelity.layout import Files
-from mockfidelity.pins import rules
-from mockfidelity.pins.client import surveyed
-from mockfidelity.pins.model import PinError
+from mockfidelity.core import settings
+from mockfidelity.core.layout import Files
+from mockfidelity.features.pins import rules
+from mockfidelity.features.pins.client import surveyed
+from mockfidelity.features.pins.model import PinError
 from mockfidelity.plugin.step import Step
 from mockfidelity.report.model import Report
 
@@ -20,8 +20,8 @@ class Pinning(Step):
             return report
         named = settings.paths(map(str, self.config.getini("mockfidelity_pins")))
         try:
-            survey = surveyed(Files(self.options.layout), named, installed, stubbed, self.options.cache)
+            status = surveyed(Files(self.options.layout), named, installed, stubbed, self.options.cache)
         except Exception as error:
             reason = str(error) if isinstance(error, PinError) else f"{type(error).__name__}: {error}"
             return replace(report, notes=(*report.notes, f"pins were not checked, because {reason}"))
-        return rules.applied(report, survey)
+        return rules.applied(report, status)

@@ -11,14 +11,16 @@ from typing import Any
 
 import pytest
 
-from mockfidelity import policy
-from mockfidelity.judge.client import current_environment, judge
-from mockfidelity.judge.process import JudgeError
-from mockfidelity.layout import Files
-from mockfidelity.model import Case, Judgement, Level
+from mockfidelity.analysis.client import analyze, current_environment
+from mockfidelity.analysis.process import AnalysisError
+from mockfidelity.core.findings import Level
+from mockfidelity.core.gc_pause import CollectorPaused
+from mockfidelity.core.layout import Files
+from mockfidelity.core.plain import from_plain, packed
+from mockfidelity.core.request import AnalysisRequest, AnalysisResult
+from mockfidelity.core.run_recording import RunRecording, combined
+from mockfidelity.core.settings import SettingError
 from mockfidelity.observe.declared import DECLARED
-from mockfidelity.pausing import CollectorPaused
-from mockfidelity.plain import from_plain, packed
 from mockfidelity.plugin import NAME
 from mockfidelity.plugin.adoption import Adoption
 from mockfidelity.plugin.contracts import Contracts
@@ -26,12 +28,11 @@ from mockfidelity.plugin.learning import Learning
 from mockfidelity.plugin.options import Options, as_usage_error
 from mockfidelity.plugin.pinning import Pinning
 from mockfidelity.plugin.watching import Watching
-from mockfidelity.policy import Terms
 from mockfidelity.report import formats, terminal
 from mockfidelity.report.causes import gathered
 from mockfidelity.report.model import Report, Setup
-from mockfidelity.settings import SettingError
-from mockfidelity.testimony import Testimony, combined
+from mockfidelity.rules import levels
+from mockfidelity.rules.levels import TestSettings
 
 _STEPS = (Learning, Pinning, Contracts, Adoption)
 _NO_PRODUCTION = (
@@ -53,7 +54,7 @@ class Run:
         self._files = Files(self._options.layout)
         self._cache = self._options.cache
         self._variables = dict(os.environ)
-        self._accounts: list[Testimony] = []
+        self._recordings: list[RunRecording] = []
         self._path: list[str] = []
         self._notes: list[str] = []
         self._is_incomplete = False
@@ -67,18 +68,18 @@ class Run:
     def _level(self) -> Level:
         return self._options.level(self.requested)
 
-    def _case(self, **asked: Any) -> Case:
+    def _request(self, **asked: Any) -> AnalysisRequest:
         options, environment = self._options, current_environment()
         environment = environment._replace(path=tuple(dict.fromkeys([*self._path, *environment.path])))
-        return Case(
+        return AnalysisRequest(
             options.layout, environment, adapters=options.adapters, import_seconds=options.import_seconds, **asked
         )
 
-    def _case_on(self, testimony: Testimony) -> Case:
-        case = self._case(observed=testimony.observed)
+    def _request_on(self, recording: RunRecording) -> AnalysisRequest:
+        request = self._request(observed=recording.observed)
         for step in self._steps:
-            case = step.ask(case, testimony)
-        return case
+            request = step.ask(request, recording)
+        return request
 
     def collected(self, session: pytest.Session) -> None:
         with as_usage_error():
@@ -86,23 +87,23 @@ class Run:
             self._has_strict_tests = any(terms.level is Level.STRICT for _, terms in items)
             self._watching.collected(items)
             targets = {real for _, real in self._options.settings.bindings} | {real for real, _ in DECLARED.values()}
-            with suppress(JudgeError):  # The judgement of the run itself will fail in the same way, and say so.
+            with suppress(AnalysisError):  # The analysis of the run itself will fail in the same way, and say so.
                 for problem in (
-                    self._judge(self._case(targets=tuple(sorted(targets)))).unknown_targets if targets else ()
+                    self._analyze(self._request(targets=tuple(sorted(targets)))).unknown_targets if targets else ()
                 ):
                     raise SettingError(f"unknown binding target {problem}")
 
-    def _judge(self, case: Case) -> Judgement:
+    def _analyze(self, request: AnalysisRequest) -> AnalysisResult:
         with self._watching.recorder.patches.lifted():
-            return judge(case, self._cache, self._variables)
+            return analyze(request, self._cache, self._variables)
 
     def worker_done(self, sent: str | None, worker: str) -> None:
         if sent is None:
             self._notes.append(f"the worker {worker} crashed, so the doubles of its tests are unchecked")
             self._is_incomplete = True
             return
-        account, path, requested, has_strict_tests = json.loads(sent)
-        self._accounts.append(from_plain(Testimony, account))
+        part, path, requested, has_strict_tests = json.loads(sent)
+        self._recordings.append(from_plain(RunRecording, part))
         self._path += path
         self.requested |= requested
         self._has_strict_tests |= has_strict_tests
@@ -111,78 +112,83 @@ class Run:
         """Judge the run. Nothing that goes wrong here may hide the tests' own results."""
         self._watching.recorder.start(None)
         with self._watching.recorder.patches.lifted(), CollectorPaused():
-            testimony = Testimony()
+            recording = RunRecording()
             try:
-                testimony = self._testimony()
+                recording = self._recording()
                 if hasattr(self._config, "workeroutput"):
-                    sent = [testimony, current_environment().path, self.requested, self._has_strict_tests]
+                    sent = [recording, current_environment().path, self.requested, self._has_strict_tests]
                     self._config.workeroutput[NAME] = packed(sent)
                 else:
-                    self._report = self._judged(testimony, session)
+                    self._report = self._analyzed(recording, session)
             except Exception as error:
-                reason = str(error) if isinstance(error, JudgeError) else f"{type(error).__name__}: {error}"
+                reason = str(error) if isinstance(error, AnalysisError) else f"{type(error).__name__}: {error}"
                 self._notes.append(f"nothing was checked, because {reason}")
                 self._is_incomplete = True
                 self._report = Report(self._level)
             self._save_cache()
             if self._report is not None:
-                self._publish(self._report, testimony, session)
+                self._publish(self._report, recording, session)
             self._watching.recorder.release()
 
-    def _testimony(self) -> Testimony:
-        if self._config.pluginmanager.has_plugin("dsession") and not self._accounts:
-            raise JudgeError("no xdist worker finished")
-        return combined([self._watching.testimony(), *self._accounts])
+    def _recording(self) -> RunRecording:
+        if self._config.pluginmanager.has_plugin("dsession") and not self._recordings:
+            raise AnalysisError("no xdist worker finished")
+        return combined([self._watching.recording(), *self._recordings])
 
-    def _judged(self, testimony: Testimony, session: pytest.Session) -> Report:
-        self._notes += testimony.faults
+    def _analyzed(self, recording: RunRecording, session: pytest.Session) -> Report:
+        self._notes += recording.faults
         if self._config.option.collectonly:
-            case = self._case(fake_files=tuple(self._files.tests()), bindings=self._options.settings.bindings)
+            request = self._request(fake_files=tuple(self._files.tests()), bindings=self._options.settings.bindings)
         else:
-            case = self._case_on(testimony)
-            if not testimony.saw_production and session.testscollected:
+            request = self._request_on(recording)
+            if not recording.saw_production and session.testscollected:
                 self._notes.append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
-        is_empty = not (case.fake_files or case.observed.observations or case.owners_wanted)
-        judgement = Judgement() if is_empty else self._judge(case)
-        self._notes += filter(None, (step.answered(judgement, testimony) for step in self._steps))
-        self._notes += judgement.faults
-        reached_by = tuple(testimony.in_order(tests) for _, tests in testimony.sightings)
-        findings = [testimony.attributed(finding) for finding in judgement.findings]
+        is_empty = not (request.fake_files or request.observed.observations or request.owners_wanted)
+        analysed = AnalysisResult() if is_empty else self._analyze(request)
+        self._notes += filter(None, (step.answered(analysed, recording) for step in self._steps))
+        self._notes += analysed.faults
+        reached_by = tuple(recording.in_order(tests) for _, tests in recording.sightings)
+        findings = [recording.attributed(finding) for finding in analysed.findings]
         report = Report(
             self._level,
-            judgement.uses,
+            analysed.uses,
             tuple(findings),
-            observed=case.observed,
+            observed=request.observed,
             reached_by=reached_by,
-            setup=self._setup(case),
+            setup=self._setup(request),
         )
         for step in self._steps:
             report = step.extend(report)
-        unreached = Terms(Level.WARNING if self._config.option.collectonly else self._level)
+        unreached = TestSettings(Level.WARNING if self._config.option.collectonly else self._level)
 
-        def terms(test: str) -> Terms:
-            return testimony.witnesses[test].terms if test in testimony.witnesses else unreached
+        def terms(test: str) -> TestSettings:
+            return recording.test_info[test].terms if test in recording.test_info else unreached
 
-        shown, silenced = policy.apply(report.findings, self._options.settings, terms)
+        shown, silenced = levels.apply(report.findings, self._options.settings, terms)
         report = replace(report, findings=tuple(shown), silenced=tuple(silenced))
         for step in self._steps:
             report = step.finish(report)
         return gathered(report)
 
-    def _setup(self, case: Case) -> Setup:
-        names = (self._files.name(folder) for folder in case.environment.path if "-packages" not in folder)
+    def _setup(self, request: AnalysisRequest) -> Setup:
+        names = (self._files.name(folder) for folder in request.environment.path if "-packages" not in folder)
         roots = tuple(name for name in names if not Path(name).is_absolute())
         rules = {
             rule.value: severity.value if severity else "off" for rule, severity in self._options.settings.rules.items()
         }
         return Setup(
-            case.layout._replace(root="."), roots, case.adapters, rules, self._options.settings.ignore, case.shapes
+            request.layout._replace(root="."),
+            roots,
+            request.adapters,
+            rules,
+            self._options.settings.ignore,
+            request.shapes,
         )
 
-    def _log(self, test: str, testimony: Testimony, text: str) -> None:
+    def _log(self, test: str, recording: RunRecording, text: str) -> None:
         """Count one failure in the terminal, the exit code, JUnit and `--lf`."""
-        witness, test = testimony.witnesses.get(test), test or NAME
-        location = (witness.file, witness.line, witness.title) if witness else (test.partition("::")[0], None, test)
+        info, test = recording.test_info.get(test), test or NAME
+        location = (info.file, info.line, info.title) if info else (test.partition("::")[0], None, test)
         log = self._config.hook.pytest_runtest_logreport
         log(report=pytest.TestReport(test, location, {}, "failed", text, "call", mockfidelity=True))
         # JUnit closes a test case at its teardown.
@@ -196,14 +202,14 @@ class Run:
         except OSError as error:
             self._notes.append(f"the cache could not be saved, so the next run will be no faster: {error.strerror}")
 
-    def _publish(self, report: Report, testimony: Testimony, session: pytest.Session) -> None:
+    def _publish(self, report: Report, recording: RunRecording, session: pytest.Session) -> None:
         notes, failures = [*self._notes, *report.notes], report.failures
         if self._is_incomplete and (self._level is Level.STRICT or self._has_strict_tests):
             failures += (f"at the strict level, a run that could not be checked in full fails: {'; '.join(notes)}",)
         failing = [(f.fails_under, terminal.finding_text(f)) for f in report.findings if f.fails_under is not None]
         for test, text in [*failing, *(("", failure) for failure in failures)]:
             try:
-                self._log(test, testimony, text)
+                self._log(test, recording, text)
             except Exception as error:
                 notes.append(f"another plugin raised {type(error).__name__} on this failure: {text}")
                 session.testsfailed += 1

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import pytest
 
-from mockfidelity.model import Case, Judgement
+from mockfidelity.core.request import AnalysisRequest, AnalysisResult
+from mockfidelity.core.run_recording import RunRecording
 from mockfidelity.plugin.options import Options
 from mockfidelity.report.model import Report
-from mockfidelity.testimony import Testimony
 
 
 class Step:
@@ -20,12 +20,12 @@ class Step:
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self.config, self.options = config, options
 
-    def ask(self, case: Case, testimony: Testimony) -> Case:
-        """Add to what the judge is asked about a run."""
-        return case
+    def ask(self, request: AnalysisRequest, recording: RunRecording) -> AnalysisRequest:
+        """Add to what the analysis is asked about a run."""
+        return request
 
-    def answered(self, judgement: Judgement, testimony: Testimony) -> str:
-        """Take the judge's answer, and return a note for the user if there is one."""
+    def answered(self, analysed: AnalysisResult, recording: RunRecording) -> str:
+        """Take the analysis's answer, and return a note for the user if there is one."""
         return ""
 
     def extend(self, report: Report) -> Report:

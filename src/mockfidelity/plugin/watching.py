@@ -6,13 +6,13 @@ from collections.abc import Generator
 
 import pytest
 
-from mockfidelity.cache import Cache
-from mockfidelity.layout import Files
-from mockfidelity.model import Level
+from mockfidelity.core.cache import Cache
+from mockfidelity.core.findings import Level
+from mockfidelity.core.layout import Files
+from mockfidelity.core.run_recording import RunRecording, TestInfo
 from mockfidelity.observe.importing import Importer
 from mockfidelity.observe.recorder import Recorder
-from mockfidelity.policy import Terms
-from mockfidelity.testimony import Testimony, Witness
+from mockfidelity.rules.levels import TestSettings
 
 # Stands for a test while conftests are imported. A test module's own import is named by its id.
 _START_UP = ""
@@ -22,7 +22,7 @@ class Watching:
     def __init__(self, files: Files, bindings: tuple[tuple[str, str], ...], cache: Cache, learns: bool) -> None:
         self.recorder = Recorder(files, bindings, learns)
         self._importer = Importer(files, self.recorder, cache)
-        self._items: dict[str, tuple[int, pytest.Item, Terms]] = {}
+        self._items: dict[str, tuple[int, pytest.Item, TestSettings]] = {}
         self.recorder.patches.hook_monkeypatch(pytest.MonkeyPatch)
         self._importer.install()
         self.recorder.start(_START_UP)
@@ -32,7 +32,7 @@ class Watching:
         self._importer.uninstall()
         self.recorder.patches.unhook()
 
-    def collected(self, items: list[tuple[pytest.Item, Terms]]) -> None:
+    def collected(self, items: list[tuple[pytest.Item, TestSettings]]) -> None:
         self._items = {item.nodeid: (position, item, terms) for position, (item, terms) in enumerate(items)}
         self._importer.catch_up()
 
@@ -50,22 +50,22 @@ class Watching:
         finally:
             self.recorder.start(None)
 
-    def testimony(self) -> Testimony:
+    def recording(self) -> RunRecording:
         observations = self.recorder.observations()
         owners = {name: self._owner(name) for name in {name for _, names in observations for name in names}}
         sightings = [(each, tuple(filter(None, map(owners.get, names)))) for each, names in observations]
-        witnesses = {}
+        test_info = {}
         for test in filter(None, owners.values()):
             position, item, terms = self._items[test]
-            witnesses[test] = Witness(position, terms, *item.location)
-        return Testimony(
+            test_info[test] = TestInfo(position, terms, *item.location)
+        return RunRecording(
             tuple(entry for entry in sightings if entry[1]),
             tuple(self.recorder.reals),
-            witnesses,
+            test_info,
             tuple(self.recorder.faults),
             bool(self._importer.loaded),
             tuple(self.recorder.called),
-            self.recorder.learner.lessons() if self.recorder.learner else (),
+            self.recorder.learner.learned_shapes() if self.recorder.learner else (),
         )
 
     def _owner(self, name: str) -> str | None:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mockfidelity.model import Finding, Rule
+from mockfidelity.core.findings import Finding, Rule
 from mockfidelity.report.model import Report, reading_order
 
 

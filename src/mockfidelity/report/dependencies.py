@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from mockfidelity.model import PROJECT, STDLIB, Dependency, Finding, Judged, Verdict
+from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Dependency, Finding, Verdict
 from mockfidelity.report.model import PACKAGE_RULES, Report
 
 # No distribution can have this name.
@@ -18,10 +18,10 @@ class Tally(NamedTuple):
 
     dependency: Dependency
     counts: dict[str, int]
-    only_doubled: tuple[Judged, ...]
+    only_doubled: tuple[CheckedUse, ...]
 
 
-def dependency_name(item: Finding | Judged) -> str:
+def dependency_name(item: Finding | CheckedUse) -> str:
     return item.dependency.name if item.dependency else UNBOUND
 
 
@@ -31,7 +31,7 @@ def has_own_real(finding: Finding) -> bool:
 
 
 def tallies(report: Report) -> list[Tally]:
-    groups: dict[str, list[Judged]] = {}
+    groups: dict[str, list[CheckedUse]] = {}
     for use in report.uses:
         groups.setdefault(dependency_name(use), []).append(use)
     return [

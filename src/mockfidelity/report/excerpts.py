@@ -10,7 +10,8 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from mockfidelity.model import STDLIB, Finding, Place
+from mockfidelity.core.findings import STDLIB, Finding
+from mockfidelity.core.places import Place
 from mockfidelity.report.dependencies import dependency_name, has_own_real
 from mockfidelity.report.model import Report
 

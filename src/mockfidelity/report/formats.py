@@ -7,9 +7,9 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from mockfidelity.cache import write_atomically
+from mockfidelity.core.cache import write_atomically
+from mockfidelity.core.settings import SettingError, choose
 from mockfidelity.report.model import Report
-from mockfidelity.settings import SettingError, choose
 
 _MODULES = {".json": "json", ".sarif": "sarif", ".md": "markdown", ".html": "html"}
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from mockfidelity.model import Evidence, Finding, Judged, Verdict
+from mockfidelity.core.findings import CheckedUse, Finding, Verdict
+from mockfidelity.core.places import Evidence
 from mockfidelity.report import terminal
 from mockfidelity.report.dependencies import dependency_name, tallies
 from mockfidelity.report.model import Known, Report, subject
@@ -41,7 +42,7 @@ def _finding(report: Report, finding: Finding, status: str) -> dict[str, Any]:
     }
 
 
-def _use(use: Judged) -> dict[str, Any]:
+def _use(use: CheckedUse) -> dict[str, Any]:
     texts = {
         "dependency": dependency_name(use),
         "at": str(use.used.place),

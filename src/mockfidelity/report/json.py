@@ -6,12 +6,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-from mockfidelity.model import Evidence, Finding, Judged, Verdict
-from mockfidelity.plain import from_plain, packed, to_plain
+from mockfidelity.core.findings import CheckedUse, Finding, Verdict
+from mockfidelity.core.places import Evidence
+from mockfidelity.core.plain import from_plain, packed, to_plain
+from mockfidelity.core.settings import SettingError
 from mockfidelity.report.causes import scattered
 from mockfidelity.report.dependencies import Tally, tallies
 from mockfidelity.report.model import Report
-from mockfidelity.settings import SettingError
 
 SCHEMA = 1
 _LOCATED = ("findings", "known", "silenced", "uses")
@@ -23,7 +24,7 @@ def _at(evidence: Evidence | None) -> str | None:
     return str(evidence.place) if evidence and evidence.place else None
 
 
-def _entry(item: Finding | Judged) -> dict[str, Any]:
+def _entry(item: Finding | CheckedUse) -> dict[str, Any]:
     entry = {"used_at": _at(item.used), **to_plain(item)}
     if isinstance(item, Finding):
         entry["others"] = [_entry(other) for other in item.others]

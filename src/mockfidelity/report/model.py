@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from mockfidelity.model import Finding, Judged, Layout, Level, Observed, Place, Rule, Verdict
+from mockfidelity.core.findings import CheckedUse, Finding, Level, Rule, Verdict
+from mockfidelity.core.layout import Layout
+from mockfidelity.core.places import Place
+from mockfidelity.core.sightings import Observed
 
 # What names a finding through any edit: its rule, real, member and production function.
 Key = tuple[Rule, str, str, str]
@@ -34,7 +37,7 @@ class Contract(NamedTuple):
     uncovered: tuple[str, ...] = ()
 
 
-class Entry(NamedTuple):
+class BaselineEntry(NamedTuple):
     """A finding in the baseline. `code` holds its source lines and `tests` the test files that reached it."""
 
     rule: Rule
@@ -49,11 +52,11 @@ class Entry(NamedTuple):
         return f"{self.rule.value} on {subject(self)}" + f" in {self.function.rstrip(':')}" * bool(self.function)
 
 
-def key(item: Finding | Entry) -> Key:
+def key(item: Finding | BaselineEntry) -> Key:
     return item.rule, item.real, item.member, "" if item.rule in PACKAGE_RULES else item.function
 
 
-def subject(item: Finding | Judged | Entry) -> str:
+def subject(item: Finding | CheckedUse | BaselineEntry) -> str:
     """Name a real's member. A constructor's is its class, and an import's is its module."""
     is_itself = item.real.rpartition(".")[2] == item.member
     return item.real if is_itself else ".".join(filter(None, (item.real, item.member)))
@@ -99,7 +102,7 @@ class Report:
     """
 
     level: Level
-    uses: tuple[Judged, ...] = ()
+    uses: tuple[CheckedUse, ...] = ()
     findings: tuple[Finding, ...] = ()
     silenced: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
@@ -110,8 +113,8 @@ class Report:
     reached_by: tuple[tuple[str, ...], ...] = ()
     setup: Setup = Setup()
     known: tuple[Known, ...] = ()
-    fixed: tuple[Entry, ...] = ()
-    unseen: tuple[Entry, ...] = ()
+    fixed: tuple[BaselineEntry, ...] = ()
+    unseen: tuple[BaselineEntry, ...] = ()
     receipt: Receipt | None = None
     folder: str = ""
     positions: dict[str, int] = field(default_factory=dict)

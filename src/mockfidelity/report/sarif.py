@@ -9,9 +9,10 @@ from posixpath import join, normpath
 from typing import Any
 from urllib.parse import quote
 
-from mockfidelity.cache import digest
-from mockfidelity.model import Finding, Place, Rule
-from mockfidelity.plain import to_plain
+from mockfidelity.core.cache import digest
+from mockfidelity.core.findings import Finding, Rule
+from mockfidelity.core.places import Place
+from mockfidelity.core.plain import to_plain
 from mockfidelity.report import terminal
 from mockfidelity.report.dependencies import has_own_real
 from mockfidelity.report.model import Key, Known, Report, key

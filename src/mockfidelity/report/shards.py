@@ -7,10 +7,12 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from mockfidelity.model import Finding, Judged, Observed, Place, Rule, Severity, Sighting, Verdict
+from mockfidelity.core.findings import CheckedUse, Finding, Rule, Severity, Verdict
+from mockfidelity.core.places import Place
+from mockfidelity.core.run_recording import RunRecording, combined, evidence_order
+from mockfidelity.core.sightings import Observed, Sighting
 from mockfidelity.report.dependencies import dependency_name
 from mockfidelity.report.model import PACKAGE_RULES, Contract, Known, Receipt, Report, reading_order
-from mockfidelity.testimony import Testimony, combined, evidence_order
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Finding)
@@ -35,21 +37,21 @@ def _cause(finding: Finding) -> tuple[Place, Rule, str, str]:
 
 
 class _Joiner:
-    """Numbers every shard's observations afresh, and picks each finding's evidence as the judge would."""
+    """Numbers every shard's observations afresh, and picks each finding's evidence as the analysis would."""
 
     def __init__(self, shards: Sequence[Report]) -> None:
         self._shards = shards
         self.positions = {test: position for shard in shards for test, position in shard.positions.items()}
-        testimony = combined(
+        recording = combined(
             [
-                Testimony(tuple(zip(s.observed.observations, s.reached_by, strict=True)), s.observed.reals)
+                RunRecording(tuple(zip(s.observed.observations, s.reached_by, strict=True)), s.observed.reals)
                 for s in shards
             ]
         )
-        self.observed = testimony.observed._replace(
-            reals=testimony.reals, called=tuple(sorted(_union(s.observed.called for s in shards)))
+        self.observed = recording.observed._replace(
+            reals=recording.reals, called=tuple(sorted(_union(s.observed.called for s in shards)))
         )
-        self.reached_by = tuple(self._in_order(tests) for _, tests in testimony.sightings)
+        self.reached_by = tuple(self._in_order(tests) for _, tests in recording.sightings)
         self._numbers: dict[Sighting, int] = {}
         for number, observation in enumerate(self.observed.observations):
             self._numbers[observation.sighting] = number
@@ -58,15 +60,15 @@ class _Joiner:
     def _in_order(self, tests: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(set(tests), key=lambda t: (t.partition("::")[0].split("/"), self.positions.get(t, 0), t)))
 
-    def _renumbered(self, group: Iterable[tuple[Report, Finding | Judged]]) -> tuple[int, ...]:
+    def _renumbered(self, group: Iterable[tuple[Report, Finding | CheckedUse]]) -> tuple[int, ...]:
         seen = (shard.observed.observations[index] for shard, item in group for index in item.observations)
         return tuple(sorted({self._numbers[observation.sighting] for observation in seen}))
 
-    def _rank(self, shard: Report, item: Finding | Judged) -> list[object]:
+    def _rank(self, shard: Report, item: Finding | CheckedUse) -> list[object]:
         seen = [shard.observed.observations[index] for index in item.observations[:1]]
         return [(self._numbers[observation.sighting], evidence_order(observation)) for observation in seen]
 
-    def uses(self) -> tuple[Judged, ...]:
+    def uses(self) -> tuple[CheckedUse, ...]:
         uses, met_real = [], {site for site, _ in self.observed.reals}
         for group in _grouped(((s, use) for s in self._shards for use in s.uses), lambda each: each[1].site):
             _, worst = min(group, key=lambda each: (_WORST_FIRST.index(each[1].verdict), self._rank(*each)))
@@ -89,7 +91,7 @@ class _Joiner:
 
 
 def _standing(
-    findings: list[F], uses: Sequence[Judged], observed: Observed, everything: Sequence[Finding]
+    findings: list[F], uses: Sequence[CheckedUse], observed: Observed, everything: Sequence[Finding]
 ) -> tuple[F, ...]:
     """Drop what was true of one shard alone."""
     met_real = {dependency_name(use) for use in uses if use.met_real}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mockfidelity.model import PROJECT, STDLIB, Finding, Judged, Severity, Verdict
+from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Finding, Severity, Verdict
 from mockfidelity.report.dependencies import UNBOUND, tallies
 from mockfidelity.report.model import Contract, Report, subject
 
@@ -66,7 +66,7 @@ def contract_text(contract: Contract) -> str:
     return f"{contract.fake}: {'; '.join(parts)}"
 
 
-def use_text(use: Judged) -> str:
+def use_text(use: CheckedUse) -> str:
     return f"{use.used.place}   {subject(use)}"
 
 

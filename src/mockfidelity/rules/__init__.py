@@ -1,10 +1,10 @@
-"""Pure functions from a use to the objections against it."""
+"""Pure functions from a use to the violations against it."""
 
 from __future__ import annotations
 
 from mockfidelity.binding.use import Use
 from mockfidelity.rules import calls, kinds, members, values
-from mockfidelity.rules.objection import Objection
+from mockfidelity.rules.rule import Violation
 
 # Where several rules object to one use, the first names the cause best.
 _RULES = (
@@ -21,5 +21,5 @@ _RULES = (
 )
 
 
-def objection_to(use: Use) -> Objection | None:
-    return next((objection for rule in _RULES for objection in rule(use)), None)
+def violation_of(use: Use) -> Violation | None:
+    return next((violation for rule in _RULES for violation in rule(use)), None)

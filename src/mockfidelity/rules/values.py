@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from mockfidelity.api.naming import describe
 from mockfidelity.api.reals import Absent, Instance, Member, MemberKind, Proof, Record
 from mockfidelity.binding.use import Strength, Use
-from mockfidelity.learning.outline import looks_like_field
-from mockfidelity.model import Op, Rule, Severity, Supply
-from mockfidelity.rules.objection import Objection
+from mockfidelity.core.findings import Rule, Severity
+from mockfidelity.core.outline import looks_like_field
+from mockfidelity.core.sightings import Op, Supply
+from mockfidelity.inference.naming import describe
+from mockfidelity.rules.rule import Violation
 
 
 def _forwards(dynamic: Member) -> bool:
@@ -25,37 +26,37 @@ def _forwards(dynamic: Member) -> bool:
     return dynamic.node is None
 
 
-def wrong_value_type(use: Use) -> Iterator[Objection]:
+def wrong_value_type(use: Use) -> Iterator[Violation]:
     """Production relies on a value being of a type that the real never gives."""
     given = f", not {describe(use.stand_in)}" if use.stand_in else ""
 
-    def objection(text: str, raises: str, severity: Severity = Severity.ERROR) -> Objection:
+    def violation(text: str, raises: str, severity: Severity = Severity.ERROR) -> Violation:
         real = describe(use.real)
-        return Objection(
+        return Violation(
             Rule.WRONG_VALUE_TYPE, use.producer or use.real, f"gives {real}{given}, and {real} {text}", raises, severity
         )
 
     if use.clash:
-        yield objection(use.clash, "TypeError", Severity.WARNING if use.clash_is_silent else Severity.ERROR)
+        yield violation(use.clash, "TypeError", Severity.WARNING if use.clash_is_silent else Severity.ERROR)
     if not isinstance(use.stand_in, Instance) or use.op in (Op.WRITE, Op.PROBE, Op.TRUTH):
         return
     member, misfit = use.sighting.site.member, use.misfit
     if isinstance(use.found, Absent):
-        yield objection(
+        yield violation(
             f"has no {member}" if member else f"does not support `{use.op.value}`",
             "AttributeError" if member else "TypeError",
         )
     elif isinstance(use.found, Member) and use.found.kind is MemberKind.DYNAMIC:
         # The real's `__getattr__` could give anything, but hardly the very method that the stand-in's type has.
         if use.op is Op.CALL and use.stand_in.cls.module.name == "builtins" and not _forwards(use.found):
-            yield objection(f"has no method {member}", "AttributeError", Severity.WARNING)
+            yield violation(f"has no method {member}", "AttributeError", Severity.WARNING)
     elif use.acceptance and use.acceptance.problem:
-        yield objection(f"has a {member}() that {use.acceptance.problem}", "TypeError")
+        yield violation(f"has a {member}() that {use.acceptance.problem}", "TypeError")
     elif misfit and misfit.is_own and (misfit.strength is not Strength.HARMLESS):
-        yield objection(f"has a {member}() that takes no {describe(misfit.given)}", "TypeError")
+        yield violation(f"has a {member}() that takes no {describe(misfit.given)}", "TypeError")
 
 
-def invented_key(use: Use) -> Iterator[Objection]:
+def invented_key(use: Use) -> Iterator[Violation]:
     """Production reads a key that the double supplies and the real never has."""
     record = use.real
     if not isinstance(record, Record) or record.proof is Proof.NOBODY or use.key is None:
@@ -64,7 +65,7 @@ def invented_key(use: Use) -> Iterator[Objection]:
         return
     if use.key not in record.fields() and use.sighting.supply is not Supply.NOTHING:
         severity = Severity.WARNING if record.proof is Proof.LEARNED else Severity.ERROR
-        yield Objection(
+        yield Violation(
             Rule.INVENTED_KEY,
             Absent(record, use.key, certain=True),
             f"is no key of the {record.proof.value}",

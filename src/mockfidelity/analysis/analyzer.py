@@ -1,0 +1,132 @@
+"""Run a whole case through binding, the rules and the second look."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from mockfidelity.adapters import loading
+from mockfidelity.analysis import fakes, targets, use_check, wording
+from mockfidelity.analysis.confirm import Confirmer
+from mockfidelity.analysis.finding_builder import FindingBuilder, once_each, one_per_cause, place_of
+from mockfidelity.analysis.use_check import UseCheck
+from mockfidelity.api.reals import solid
+from mockfidelity.api.scopes import Module, Scope
+from mockfidelity.api.sources import Sources
+from mockfidelity.binding import syntax
+from mockfidelity.binding.binder import Binder, Project, WeakEvidence
+from mockfidelity.binding.bound_use import Binding
+from mockfidelity.binding.learned import Learned
+from mockfidelity.binding.seen_sites import claimed_node, seen_sites
+from mockfidelity.core import learned_shapes
+from mockfidelity.core.findings import CheckedUse, Finding, Verdict
+from mockfidelity.core.layout import Files
+from mockfidelity.core.request import AnalysisRequest, AnalysisResult
+from mockfidelity.core.sightings import Root, Sighting, Site
+from mockfidelity.inference.engine import Library
+from mockfidelity.rules.calls import signature_drift
+
+
+class Analyzer:
+    def __init__(self, request: AnalysisRequest) -> None:
+        self._request = request
+        self.sources = Sources(Files(request.layout), request.environment)
+        self._faults: list[str] = []
+        library = Library(self.sources, loading.load(request.adapters, self.sources, self._faults))
+        self._project = Project(library, Learned(self._learned_shapes(), self.sources))
+        self._faults += self._project.learned.stale
+        self.api = Binder(self._project)
+        self._guessing = Binder(self._project, admits=WeakEvidence.SEEN_REALS)
+        self._thorough = Binder(self._project, admits=WeakEvidence.CALLERS)
+        self._confirmer = Confirmer(self.api, request.import_seconds)
+        self._locate = cache(self._find)
+        self._binders: dict[Root, Binder] = {}
+        self._project.sites = seen_sites(request.observed, self._locate)
+
+    def _learned_shapes(self) -> tuple[learned_shapes.LearnedShape, ...]:
+        path = Path(self.sources.files.absolute(self._request.shapes))
+        if not self._request.shapes or not path.exists():
+            return ()
+        self.sources.inputs.read(str(path))
+        return learned_shapes.read(path)
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Tell whether the same inputs would give the same judgement."""
+        return self._confirmer.is_repeatable
+
+    def analyze(self) -> AnalysisResult:
+        request, builder = self._request, FindingBuilder(self.api, self._request.observed)
+        heard: dict[int, UseCheck] = {}
+        uses: list[CheckedUse] = []
+        findings: list[Finding] = []
+
+        @contextmanager
+        def contained(index: int) -> Iterator[None]:
+            """A fault of ours on one sighting leaves that use unverified, and no other."""
+            try:
+                yield
+            except Exception as error:
+                frame = traceback.extract_tb(error.__traceback__)[-1]
+                reason = f"judging it failed with {type(error).__name__} in {frame.name}, line {frame.lineno}"
+                place = place_of(request.observed.observations[index].sighting.site)
+                self._faults.append(f"{place} is unverified: {reason}")
+                uses.extend(builder.unchecked(index, reason))
+
+        for index, observation in enumerate(request.observed.observations):
+            with contained(index):
+                outcome = self._check(observation.sighting)
+                if isinstance(outcome, UseCheck):
+                    heard[index] = outcome
+                elif outcome:
+                    uses += builder.unchecked(index, outcome)
+        answers = self._confirmer.ask(question for each in heard.values() for question in each.questions)
+        for index, each in heard.items():
+            with contained(index):
+                use_check.settle(each, answers)
+                if use_check.counts(each):
+                    drift = signature_drift(each.use) if each.use and each.verdict is Verdict.FAITHFUL else ()
+                    findings += [builder.finding(index, each, o) for o in filter(None, (each.violation, *drift))]
+                    uses.append(builder.checked(index, each))
+        uses = once_each(uses)
+        explained = {finding.used.place for finding in findings if finding.used}
+        unexplained = (use for use in uses if use.verdict is Verdict.UNVERIFIED and use.used.place not in explained)
+        findings += [*map(builder.unverified, unexplained), *builder.never_real(uses)]
+        findings += fakes.differences(self.api, self._confirmer, request)
+        return AnalysisResult(
+            tuple(uses),
+            one_per_cause(findings),
+            tuple(dict.fromkeys(self._faults)),
+            tuple(filter(None, (targets.problem(self.api, path) for path in request.targets))),
+            tuple((real, self.sources.dependency(real.rpartition(".")[0])) for real in request.owners_wanted),
+        )
+
+    def _find(self, site: Site) -> tuple[Any, Scope] | str:
+        module = self.sources.at(self.sources.files.absolute(site.file))
+        if not isinstance(module, Module):
+            return module.reason
+        node, scope = syntax.locate(module, site)
+        return f"{site.file} {wording.EDITED}" if node is None else (node, scope)
+
+    def _assuming(self, root: Root) -> Binder:
+        if root not in self._binders:
+            claimed = claimed_node(root, self._locate)
+            self._binders[root] = Binder(self._project, claimed and (claimed[0], root))
+        return self._binders[root]
+
+    def _check(self, sighting: Sighting) -> UseCheck | str:
+        """Return the hearing, why there can be none, or nothing if the sighting is no use."""
+        found = self._locate(sighting.site)
+        if isinstance(found, str):
+            return found
+        binding = Binding(self.api, sighting, *found)
+        if sighting.root and binding.may_yield_to(sighting.root.claim):
+            binding = Binding(self._assuming(sighting.root), sighting, *found)
+        if not solid(binding.real) and WeakEvidence.SEEN_REALS in binding.provenance.turning_points:
+            guessed = Binding(self._guessing, sighting, *found)
+            binding = guessed if solid(guessed.real) else binding
+        return use_check.check_use(binding, self._confirmer, self._thorough) if use_check.is_use(binding) else ""

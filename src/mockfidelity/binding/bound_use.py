@@ -1,0 +1,244 @@
+"""Bind one sighting: find its operand's possible reals, and describe the use against each."""
+
+from __future__ import annotations
+
+import ast
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from mockfidelity.api.reals import (
+    Absent,
+    Argument,
+    Arguments,
+    Frame,
+    Function,
+    Instance,
+    Member,
+    MemberKind,
+    ModuleObject,
+    Proof,
+    Real,
+    Record,
+    Routine,
+    arms,
+    is_none,
+    is_of,
+    is_settled,
+    solid,
+)
+from mockfidelity.api.scopes import Scope, dotted
+from mockfidelity.binding import arguments, guards, reliance
+from mockfidelity.binding.binder import Binder
+from mockfidelity.binding.syntax import contexts, operand_of
+from mockfidelity.binding.use import Use
+from mockfidelity.core.sightings import PROTOCOLS, Claim, How, Op, Sighting, Supply
+from mockfidelity.inference import acceptance, names, protocols
+from mockfidelity.inference.engine import Provenance
+from mockfidelity.inference.fit import fits
+from mockfidelity.inference.members import is_special
+from mockfidelity.inference.signatures import written
+from mockfidelity.inference.typehints import is_vague
+
+
+@dataclass
+class Binding:
+    """A sighting, with what its operand really is."""
+
+    api: Binder
+    sighting: Sighting
+    node: Any
+    scope: Scope
+
+    def __post_init__(self) -> None:
+        self.site, self.frame = self.sighting.site, Frame(self.scope)
+        self.operand = operand_of(self.site, self.node)
+        self.parent = self.scope.parents[self.node]
+        self.member = self.site.member
+        self.api.steps = 0
+        self.provenance = Provenance()
+        self.real = self._import() if self.site.op is Op.IMPORT else self._infer(self.operand)
+        # Where the receiver is unknown, a test may still have said what the callee is.
+        is_lost = self.site.op is Op.CALL and self.member and not solid(self.real)
+        if is_lost and solid(callee := self._infer(self.node)):
+            self.real, self.member = callee, ""
+
+    def _infer(self, node: ast.expr) -> Real:
+        with self.api.aside() as self.provenance:
+            real = self.api.infer(node, self.frame)
+        if isinstance(real, names.Undefined) and self.sighting.supply is Supply.FORCED and isinstance(node, ast.Name):
+            self.member = node.id
+            return ModuleObject(self.scope.module.name)
+        return real
+
+    def _import(self) -> Real:
+        """Return the deepest module that exists, and make the next name the member."""
+        module = self.scope.module.imported(self.parent) if self.member else self.node.name
+        self.operand = None
+        parts = [*module.split("."), *filter(None, [self.member])]
+        real = self.api.module(parts[0])
+        for i in range(1, len(parts)):
+            self.member = parts[i]
+            if i == len(parts) - 1 or not self.api.sources.exists(".".join(parts[: i + 1])):
+                break
+            real = self.api.module(".".join(parts[: i + 1]))
+        return real
+
+    def may_yield_to(self, claim: Claim) -> bool:
+        """Tell whether a test's claim could change this binding. A patch only repeats what production imports."""
+        return claim.how not in (How.PATCH, How.NAME) or not is_settled(self.real) or is_vague(self.real)
+
+    @cached_property
+    def value(self) -> Instance | None:
+        """Return the type of the plain value that a double handed out."""
+        shape = self.sighting.value
+        real = shape and self.api.instance(shape.type, exact=True)
+        return real if isinstance(real, Instance) else None
+
+    @cached_property
+    def is_genuine(self) -> bool:
+        """Tell whether a double handed out a value of the very type that the real gives."""
+        value = self.value
+        if value is None:
+            return False
+        plain = [Instance(arm.cls) if isinstance(arm, Instance) else arm for arm in solid(self.real)]
+        return any(fits(self.api, value, arm) for arm in plain if not isinstance(arm, Function | Routine))
+
+    def candidates(self) -> list[Real]:
+        found = solid(self.real)
+        # None is a placeholder in a variable, but as a call's only result it is what production would await.
+        is_direct = self.site.op in (Op.AWAIT, Op.ENTER, Op.ASYNC_ENTER) and isinstance(self.operand, ast.Call)
+        return found or ([self.real] if is_direct and is_none(self.real) else [])
+
+    @cached_property
+    def arguments(self) -> Arguments:
+        return arguments.observed(self.api, self.parent, self.frame, dict(self.sighting.arguments))
+
+    def is_relayed(self, culprit: Argument | None) -> bool:
+        """Tell whether a call goes wrong only through `*` or `**` arguments that production did not write."""
+        spreads = [node.value for node in self.parent.args if isinstance(node, ast.Starred)]
+        spreads += [keyword.value for keyword in self.parent.keywords if keyword.arg is None]
+        taken = {parameter.name for parameter in written(self.scope)} if self.scope.is_function else set()
+        if culprit is None or culprit.name is None:
+            return any(
+                dotted(node) in taken or "." in dotted(node) or self._is_from_double(node) or self._holds_rest(node)
+                for node in spreads
+            ) and (culprit is None or any(isinstance(node, ast.Starred) for node in self.parent.args))
+        if culprit.node not in spreads:
+            return False
+        texts = [self.scope.module.text]
+        if dotted(culprit.node) in taken:
+            texts = [self.scope.text, *(ast.unparse(call) for call, _, _ in self.api.callers(self.scope) or ())]
+        return not any(re.search(rf"""['"]{culprit.name}['"]|\b{culprit.name}=""", text) for text in texts)
+
+    def _holds_rest(self, node: ast.expr) -> bool:
+        """Tell whether a spread is made from the whole of the function's own `*args` or `**kwargs`."""
+        scope, name = self.scope, dotted(node)
+        rest = {p.name for p in written(scope) if p.passing.is_variadic} if scope.is_function else set()
+        parts: list[ast.AST] = [node]
+        if name:
+            parts += [definition.node for definition in scope.index.definitions(name) if definition.node]
+            parts += [call for call in scope.nodes(ast.Call, name) if dotted(call.func) == f"{name}.update"]
+        mentions = (each for part in parts for each in ast.walk(part) if isinstance(each, ast.Name) and each.id in rest)
+        uses = (scope.parents.get(mention) for mention in mentions)
+        return any(
+            not isinstance(use, ast.Subscript) and getattr(use, "attr", "") not in ("get", "pop") for use in uses
+        )
+
+    def _is_from_double(self, node: ast.expr) -> bool:
+        with self.api.aside() as provenance:
+            self.api.infer(node, self.frame)
+        return provenance.double is not None
+
+    def use(self, real: Real) -> Use:
+        api, op = self.api, self.site.op
+        api.steps = 0
+        if (
+            isinstance(real, Record)
+            and real.proof is Proof.LEARNED
+            and not api.project.learned.applies(api, real, self.scope)
+        ):
+            real = replace(real, proof=Proof.NOBODY)
+        use = Use(self.sighting, real, producer=self.provenance.producer, key=self._key())
+        use.stand_in = None if self.is_genuine else self.value
+        use.in_coroutine = isinstance(self.scope.node, ast.AsyncFunctionDef)
+        if self.member:
+            use.found = api.member(real, self.member)
+        elif op in PROTOCOLS:
+            use.found = protocols.support(api, real, op)
+        match op:
+            case Op.CALL:
+                self._call(use)
+                use.clash = reliance.key_clash(api, real) if use.key is not None else ""
+            case Op.READ if isinstance(use.found, Member) and use.found.kind is MemberKind.METHOD:
+                use.contexts = contexts(self.node, self.scope)
+            case Op.WRITE if isinstance(use.found, Absent):
+                use.is_augmented = isinstance(self.parent, ast.AugAssign)
+                # Python itself reads the special names.
+                use.is_read_back = is_special(self.member) or api.project.search.reads(self.member)
+            case Op.PROBE:
+                use.lacks_fallback = guards.lacks_fallback(self.parent, self.scope)
+            case Op.TRUTH if isinstance(real, Function):
+                # `if self.callback:` asks whether there is one, but a yes-or-no method was meant to be called.
+                is_method = (
+                    use.producer is not None and use.producer.kind is MemberKind.METHOD and real.receiver is not None
+                )
+                is_bare = is_method and not acceptance.accepts(api, real, Arguments()).problem
+                use.is_predicate = is_bare and all(
+                    is_of(arm, "builtins.bool") for arm in arms(api.result(real, Arguments()))
+                )
+            case Op.TRUTH:
+                found = api.member(real, "__bool__")
+                use.found = (
+                    Absent(real, "__bool__", certain=True)
+                    if isinstance(found, Member) and protocols.is_disabled(found)
+                    else None
+                )
+            case Op.SUBSCRIPT:
+                use.clash = reliance.subscript_clash(api, real, self.parent.slice)
+            case Op.CONTAINS:
+                use.clash = reliance.membership_clash(real, self.parent.left)
+                use.clash = use.clash or (reliance.key_clash(api, real) if use.key is not None else "")
+            case Op.OPERATE | Op.PASS if isinstance(use.stand_in, Instance):
+                check = reliance.operator_clash if op is Op.OPERATE else reliance.onward_clash
+                use.clash, use.clash_is_silent = check(api, real, use.stand_in, self.node, self.frame)
+        return use
+
+    def _key(self) -> str | None:
+        match self.parent:
+            case ast.Subscript(slice=ast.Constant(value=str() as key)) if self.site.op is Op.SUBSCRIPT:
+                return key
+            case ast.Compare(left=ast.Constant(value=str() as key)) if self.site.op is Op.CONTAINS:
+                return key
+            case ast.Call(args=[ast.Constant(value=str() as key), *_]) if self.member in ("get", "pop"):
+                return key if self.site.op is Op.CALL else None
+        return None
+
+    def _call(self, use: Use) -> None:
+        if self.member and not isinstance(use.found, Member):
+            return
+        api = self.api
+        callee = use.found.value() if isinstance(use.found, Member) else use.real
+        answers = [(arm, acceptance.accepts(api, arm, self.arguments)) for arm in arms(callee) if not is_none(arm)]
+        answers = [(arm, answer) for arm, answer in answers if not getattr(arm, "injected", False)] or answers
+        if not answers:
+            use.acceptance = acceptance.Acceptance(doubt="production only ever sets it to None")
+            return
+        use.callee, use.acceptance = min(answers, key=lambda each: _rank(each[1]))
+        if use.acceptance.is_callable and not use.acceptance.problem and not (self.is_genuine and self.value):
+            use.misfit = arguments.misfit(api, use.acceptance)
+        use.contexts = contexts(self.parent, self.scope)
+        if any(map(_may_be_async, arms(callee))):
+            use.result = api.result(callee, self.arguments)
+
+
+def _rank(answer: acceptance.Acceptance) -> tuple[bool, bool, bool]:
+    return not answer.is_callable, bool(answer.problem), bool(answer.doubt)
+
+
+def _may_be_async(callee: Real) -> bool:
+    """Spare following the body of every project function, only to learn that it returns no coroutine."""
+    if not isinstance(callee, Function):
+        return isinstance(callee, Routine)
+    return isinstance(callee.scope.node, ast.AsyncFunctionDef) or not callee.scope.module.is_project

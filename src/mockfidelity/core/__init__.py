@@ -1,0 +1,1 @@
+"""Plain data, settings and files, which every other package shares."""

@@ -1,0 +1,120 @@
+"""What the analysis concludes: a verdict on each use, and findings. Stored reports hold these fields by name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from mockfidelity.core.places import Evidence
+from mockfidelity.core.sightings import Site
+
+
+class Rule(StrEnum):
+    INVENTED_ATTRIBUTE = "invented-attribute"
+    INVENTED_SETTER = "invented-setter"
+    INVENTED_PROTOCOL = "invented-protocol"
+    INVENTED_TARGET = "invented-target"
+    INVENTED_KEY = "invented-key"
+    BAD_CALL = "bad-call"
+    KIND_MISMATCH = "kind-mismatch"
+    ASYNC_MISMATCH = "async-mismatch"
+    WRONG_ARGUMENT_TYPE = "wrong-argument-type"
+    WRONG_VALUE_TYPE = "wrong-value-type"
+    SIGNATURE_DRIFT = "signature-drift"
+    UNVERIFIED_DOUBLE = "unverified-double"
+    PIN_MISMATCH = "pin-mismatch"
+    UNPINNED_DEPENDENCY = "unpinned-dependency"
+    INVENTED_PACKAGE = "invented-package"
+    NEVER_REAL = "never-real"
+    CONTRACT_DIVERGENCE = "contract-divergence"
+
+
+OFF_BY_DEFAULT = frozenset({Rule.SIGNATURE_DRIFT, Rule.UNVERIFIED_DOUBLE, Rule.UNPINNED_DEPENDENCY, Rule.NEVER_REAL})
+
+
+class Level(StrEnum):
+    OFF = "off"
+    WARNING = "warning"
+    ERROR = "error"
+    STRICT = "strict"
+
+
+class Severity(StrEnum):
+    WARNING = "warning"
+    ERROR = "error"
+
+
+class Verdict(StrEnum):
+    FAITHFUL = "faithful"
+    UNVERIFIED = "unverified"
+    UNFAITHFUL = "unfaithful"
+
+
+class Dependency(NamedTuple):
+    """Where a real comes from: a distribution, "stdlib" or "project". `pinned` is set where the pin differs."""
+
+    name: str
+    version: str = ""
+    pinned: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}".strip() + f", pinned to {self.pinned}" * bool(self.pinned)
+
+
+PROJECT = "project"
+STDLIB = "stdlib"
+
+
+class Hint(NamedTuple):
+    text: str
+    names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One cause at one place. `function` is the production function, as "file:qualified.name".
+
+    `others` are what the same cause does to other dependencies.
+    """
+
+    rule: Rule
+    severity: Severity
+    real: str
+    member: str
+    message: str
+    used: Evidence | None = None
+    function: str = ""
+    double: Evidence | None = None
+    definition: Evidence | None = None
+    bound: Evidence | None = None
+    hint: Hint | None = None
+    dependency: Dependency | None = None
+    aliases: tuple[str, ...] = ()
+    observations: tuple[int, ...] = ()
+    tests: tuple[str, ...] = ()
+    fails_under: str | None = None
+    others: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True)
+class CheckedUse:
+    """The verdict on one use. An unverified one has a `reason`, and a `remedy` if something would bind it.
+
+    `missing_module` is the module that the double stands for, where no such module is installed.
+    """
+
+    site: Site
+    used: Evidence
+    function: str
+    verdict: Verdict
+    real: str = ""
+    member: str = ""
+    dependency: Dependency | None = None
+    definition: Evidence | None = None
+    bound: Evidence | None = None
+    reason: str = ""
+    remedy: str = ""
+    met_real: bool = False
+    missing_module: str = ""
+    observations: tuple[int, ...] = ()

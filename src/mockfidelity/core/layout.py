@@ -1,0 +1,178 @@
+"""Tell production from tests, test support and everything else."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from fnmatch import translate
+from functools import cache
+from glob import escape, glob
+from os.path import realpath, relpath
+from types import SimpleNamespace
+from typing import NamedTuple
+
+_TEST_FOLDER = re.compile(r"t|_*(unit_?|integration_?)?tests?_*|testing|testsuite|e2e|fakes|mocks|tests?_.*|.*_tests?")
+_TEST_FILE = re.compile(
+    r"(conftest|tests?|testing|test_?(utils?|helpers?|support)|_?(fake|mock|stub|double)s|(fake|mock|stub)_.*"
+    r"|.*_(fakes|mocks|stubs))\.py"
+)
+_FOREIGN = frozenset({"site-packages", "dist-packages", "node_modules", "__pycache__", "__pypackages__"})
+_IMPORT_ROOTS = ("", "src/", "lib/")
+# Files are classified while tests patch `os`, and pyfakefs also replaces every module's own names for its functions.
+_OS = SimpleNamespace(stat=os.stat, scandir=os.scandir, normpath=os.path.normpath, sep=os.sep)
+
+
+class Layout(NamedTuple):
+    """Where a project's files are. `Files` decides from this what counts as production."""
+
+    root: str
+    source: tuple[str, ...] = ()
+    omit: tuple[str, ...] = ()
+    test_files: tuple[str, ...] = ("test_*.py", "*_test.py")
+
+
+class Role(Enum):
+    PRODUCTION = "production"
+    TEST = "test"
+    FOREIGN = "foreign"
+
+
+def _exists(path: str) -> bool:
+    try:
+        _OS.stat(path)
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def _slashed(path: str) -> str:
+    path = path.replace(_OS.sep, "/")
+    is_untidy = "./" in path or "//" in path or path.endswith(("/", "/.", "/.."))
+    return _OS.normpath(path).replace(_OS.sep, "/") if is_untidy else path
+
+
+def _folded(path: str) -> str:
+    return path if _OS.sep == "/" else path.lower()
+
+
+_OWN = _slashed(__file__).rsplit("/", 2)[0] + "/"
+
+
+def _matcher(patterns: Iterable[str]) -> re.Pattern[str]:
+    """Match a file, or anything below a folder, by glob."""
+    alternatives = [translate(form) for pattern in patterns for form in (pattern, f"{pattern}/*")]
+    return re.compile("|".join(alternatives) or "(?!)")
+
+
+class Files:
+    """Answers questions about one project's files."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.root = _slashed(layout.root).rstrip("/") + "/"
+        self._roots = {self.root, _slashed(realpath(layout.root)).rstrip("/") + "/"}
+        found = (glob(entry, root_dir=layout.root, recursive=True) or [entry] for entry in layout.source)
+        self._source = [self.absolute(name) for names in found for name in names]
+        self._omitted = _matcher(_slashed(os.path.join(escape(self.root), entry)) for entry in layout.omit)
+        # A project that collects "*.py" relies on its test paths, so that pattern says nothing about a file.
+        names = [name for name in layout.test_files if "/" not in name and name.strip("*") not in ("", ".py")]
+        self._test_name = _matcher(names)
+        self._test_path = _matcher(f"*/{name}" for name in layout.test_files if "/" in name)
+        self._checkouts: dict[str, list[str]] = {}
+        prefixes = {_slashed(prefix) + "/" for prefix in (sys.prefix, sys.base_prefix)}
+        self._pythons = tuple(prefix for prefix in prefixes if not self.root.startswith(prefix))
+        self.role = cache(self._role)
+        self.name = cache(self._name)
+
+    def absolute(self, name: str) -> str:
+        return _slashed(name if name.startswith("/") or name[1:2] == ":" else self.root + name)
+
+    def _name(self, path: str) -> str:
+        """Return how reports spell a path: relative to the root, or else to the folder that it is imported from."""
+        path = _slashed(path)
+        if installed := self._installed_name(path):
+            return self._checked_out(installed) or installed
+        inside = self._inside(f"{path}/")
+        if inside is not None:
+            return inside.rstrip("/") or "."
+        return relpath(path, self.root).replace(_OS.sep, "/") if self._declared(path) else path
+
+    def production(self) -> list[str]:
+        """Return the absolute path of every production file."""
+        return [path for path in self._project() if self.role(path) is Role.PRODUCTION]
+
+    def tests(self) -> list[str]:
+        """Return the absolute path of every test, conftest and test support file."""
+        return [path for path in self._project() if self.role(path) is Role.TEST]
+
+    def _project(self) -> list[str]:
+        outside = [entry for entry in self._source if self._inside(entry + "/") is None]
+        found = {path for top in (self.root.rstrip("/"), *outside) for path in python_files(top)}
+        return sorted(found | {entry for entry in outside if entry.endswith(".py")})
+
+    def _inside(self, path: str) -> str | None:
+        return next((path[len(root) :] for root in self._roots if _folded(path).startswith(_folded(root))), None)
+
+    def _declared(self, path: str) -> str | None:
+        """Return the nearest entry of the declared source that holds a path."""
+        return max((entry for entry in self._source if f"{path}/".startswith(f"{entry}/")), key=len, default=None)
+
+    def _installed_name(self, path: str) -> str | None:
+        at = max(path.rfind("/site-packages/"), path.rfind("/dist-packages/"))
+        start = at + len("/site-packages/")
+        return path[start:] if at >= 0 and not self.root.startswith(path[:start]) else None
+
+    def _checked_out(self, installed: str) -> str | None:
+        """Find the project's own file behind an installed copy, as tox makes."""
+        top = installed.partition("/")[0]
+        if top not in self._checkouts:
+            parents = [entry.removesuffix(top) for entry in self._source if entry.endswith(f"/{top}")]
+            folders = [*parents, *(f"{entry}/" for entry in self._source), *(self.root + r for r in _IMPORT_ROOTS)]
+            self._checkouts[top] = [folder for folder in folders if _exists(folder + top)]
+        if not self._checkouts[top]:
+            return None
+        copies = (folder + installed for folder in self._checkouts[top] if _exists(folder + installed))
+        return next((self._inside(copy) or relpath(copy, self.root) for copy in copies), None)
+
+    def _role(self, path: str) -> Role:
+        path = _slashed(path)
+        # The watcher cannot watch itself, which it would in its own checkout or where it is vendored.
+        if not path.endswith(".py") or path.startswith(_OWN):
+            return Role.FOREIGN
+        if installed := self._installed_name(path):
+            name = self._checked_out(installed)
+        else:
+            name = None if path.startswith(self._pythons) else self._inside(path)
+        path = path if name is None else self.absolute(name)
+        top = self._declared(path) if self._source else None
+        if name is None and top is None:
+            return Role.FOREIGN
+        # What the user names as source is production, even in a folder that is called "testing".
+        *folders, file = (path[len(top) + 1 :] if top else name or path).split("/")
+        if any(folder in _FOREIGN or folder.startswith(".") for folder in folders):
+            return Role.FOREIGN
+        if self._omitted.match(path) or self._test_name.match(file) or _TEST_FILE.fullmatch(file):
+            return Role.TEST
+        if self._test_path.match(f"/{name}") or any(_TEST_FOLDER.fullmatch(folder.lower()) for folder in folders):
+            return Role.TEST
+        return Role.PRODUCTION if top or not self._source else Role.TEST
+
+
+def python_files(folder: str, is_top: bool = True) -> Iterator[str]:
+    """Yield the Python files below a folder, leaving out environments, builds and hidden folders."""
+    try:
+        entries = list(_OS.scandir(folder))
+    except OSError:
+        return
+    if not is_top and any(entry.name in ("pyvenv.cfg", "conda-meta") for entry in entries):
+        return
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name in _FOREIGN:
+            continue
+        if entry.name.endswith(".py"):
+            yield f"{folder}/{entry.name}"
+        elif entry.is_dir(follow_symlinks=False) and not (entry.name == "build" and _exists(f"{entry.path}/lib")):
+            yield from python_files(f"{folder}/{entry.name}", is_top=False)

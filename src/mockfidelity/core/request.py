@@ -1,0 +1,46 @@
+"""What the analysis is asked, and what it answers."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from mockfidelity.core.findings import CheckedUse, Dependency, Finding
+from mockfidelity.core.layout import Layout
+from mockfidelity.core.sightings import Observed
+
+
+class AnalysisResult(NamedTuple):
+    """What the analysis makes of a run, under every rule. `observations` index `Observed.observations`."""
+
+    uses: tuple[CheckedUse, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    faults: tuple[str, ...] = ()
+    unknown_targets: tuple[str, ...] = ()
+    dependencies: tuple[tuple[str, Dependency], ...] = ()
+
+
+class Environment(NamedTuple):
+    """The Python whose installed packages are the reals."""
+
+    python: str
+    version: tuple[int, ...]
+    path: tuple[str, ...]
+    editable: tuple[tuple[str, str], ...] = ()
+
+
+class AnalysisRequest(NamedTuple):
+    """What the analysis is asked: a run's uses, the fakes in some test files, and whether some names exist.
+
+    `shapes` names the file of learned shapes. `owners_wanted` are the reals whose dependency is asked for.
+    """
+
+    layout: Layout
+    environment: Environment
+    observed: Observed = Observed()
+    fake_files: tuple[str, ...] = ()
+    bindings: tuple[tuple[str, str], ...] = ()
+    targets: tuple[str, ...] = ()
+    adapters: tuple[str, ...] = ()
+    import_seconds: float = 60.0
+    shapes: str = ""
+    owners_wanted: tuple[str, ...] = ()

@@ -1,0 +1,91 @@
+"""What one test process saw, and how several processes' accounts become one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from mockfidelity.core import learned_shapes
+from mockfidelity.core.findings import Finding
+from mockfidelity.core.learned_shapes import LearnedShape
+from mockfidelity.core.places import Evidence, Place
+from mockfidelity.core.plain import packed
+from mockfidelity.core.sightings import Observation, Observed, Sighting, Site
+from mockfidelity.rules.levels import TestSettings
+
+_UNBOUND = Evidence(None, "")
+
+
+class TestInfo(NamedTuple):
+    """A test that met a double. `position` is its place in the collection."""
+
+    position: int
+    terms: TestSettings
+    file: str
+    line: int | None
+    title: str
+
+
+class RunRecording(NamedTuple):
+    sightings: tuple[tuple[Observation, tuple[str, ...]], ...] = ()
+    reals: tuple[tuple[Site, tuple[str, ...]], ...] = ()
+    test_info: dict[str, TestInfo] = {}
+    faults: tuple[str, ...] = ()
+    saw_production: bool = False
+    called: tuple[str, ...] = ()
+    learned_shapes: tuple[LearnedShape, ...] = ()
+
+    @property
+    def observed(self) -> Observed:
+        # A real matters only beside a double, so the rest need not make this run differ from the last.
+        files = {observation.sighting.site.file for observation, _ in self.sightings}
+        reals = tuple(entry for entry in self.reals if entry[0].file in files)
+        return Observed(tuple(observation for observation, _ in self.sightings), reals, self.called)
+
+    def attributed(self, finding: Finding) -> Finding:
+        """Give a finding its tests. A double that has no line of its own, as a namespace, takes the first test's."""
+        tests = self.in_order(test for index in finding.observations for test in self.sightings[index][1])
+        double = finding.double
+        if tests and double and double.place is None:
+            info = self.test_info[tests[0]]
+            double = Evidence(Place(info.file.replace("\\", "/"), (info.line or 0) + 1), double.text)
+        return replace(finding, tests=tests, double=double)
+
+    def in_order(self, tests: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(set(tests), key=lambda test: (self.test_info[test].position, test)))
+
+
+def evidence_order(observation: Observation) -> tuple[object, ...]:
+    """Rank the doubles behind one sighting, so that the same one is shown whatever order the tests ran in."""
+    bound = observation.bound or _UNBOUND
+    return (observation.double.place or ("~",), observation.double.text, bound.place or ("~",), bound.text)
+
+
+def combined(recordings: list[RunRecording]) -> RunRecording:
+    """Join accounts into one that does not depend on their order, or on which process ran which test."""
+    shown: dict[Sighting, Observation] = {}
+    tests: dict[Sighting, list[str]] = {}
+    reals: dict[Site, set[str]] = {}
+    for part in recordings:
+        for observation, reached_by in part.sightings:
+            sighting = observation.sighting
+            if shown.setdefault(sighting, observation) is not observation:
+                shown[sighting] = min(observation, shown[sighting], key=evidence_order)
+            tests.setdefault(sighting, []).extend(reached_by)
+        for site, paths in part.reals:
+            reals.setdefault(site, set()).update(paths)
+    # An operation is recorded when it starts and again when it returns, and the second says all that the first does.
+    starts = {sighting: sighting.answered(None) for sighting in shown if sighting.result is not None}
+    for sighting, start in starts.items():
+        tests[sighting] = list(dict.fromkeys(tests[sighting] + tests.get(start, [])))
+    kept = sorted(shown.keys() - starts.values(), key=lambda each: (each.site, packed(each[1:])))
+    return RunRecording(
+        tuple((shown[sighting], tuple(tests[sighting])) for sighting in kept),
+        tuple((site, tuple(sorted(reals[site]))) for site in sorted(reals)),
+        {test: info for part in recordings for test, info in part.test_info.items()},
+        tuple(sorted({fault for part in recordings for fault in part.faults})),
+        any(part.saw_production for part in recordings),
+        tuple(sorted({package for part in recordings for package in part.called})),
+        learned_shapes.combined(learned for part in recordings for learned in part.learned_shapes),
+    )

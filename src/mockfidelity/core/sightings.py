@@ -1,0 +1,174 @@
+"""What production did to doubles. Nothing here holds an argument's or a result's value.
+
+Stored reports hold an `Observation` and its parts by position, so a new field goes last, with a default.
+"""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from mockfidelity.core.places import Evidence
+
+
+class Op(StrEnum):
+    """What production does to an operand."""
+
+    READ = "read"
+    WRITE = "write"
+    CALL = "call"
+    PROBE = "probe"
+    IMPORT = "import"
+    AWAIT = "await"
+    ENTER = "with"
+    ASYNC_ENTER = "async with"
+    ITERATE = "iterate"
+    ASYNC_ITERATE = "async iterate"
+    NEXT = "next"
+    SUBSCRIPT = "subscript"
+    STORE = "store item"
+    CONTAINS = "contains"
+    LENGTH = "len"
+    TRUTH = "test for truth"
+    OPERATE = "operate"
+    PASS = "pass"
+
+
+# The special methods that can serve each operation, best first.
+PROTOCOLS = {
+    Op.AWAIT: ("__await__",),
+    Op.ENTER: ("__enter__",),
+    Op.ASYNC_ENTER: ("__aenter__",),
+    Op.ITERATE: ("__iter__", "__getitem__"),
+    Op.ASYNC_ITERATE: ("__aiter__",),
+    Op.NEXT: ("__next__",),
+    Op.SUBSCRIPT: ("__getitem__",),
+    Op.STORE: ("__setitem__",),
+    Op.CONTAINS: ("__contains__", "__iter__", "__getitem__"),
+    Op.LENGTH: ("__len__",),
+}
+
+# Nearly every object allows these, so they count as uses only where they go wrong.
+INCIDENTAL = frozenset({Op.TRUTH, Op.OPERATE, Op.PASS})
+
+
+class Site(NamedTuple):
+    """One operation in production. The span is the attribute's where there is a member, else the operand's."""
+
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    op: Op
+    member: str
+
+
+class Shape(NamedTuple):
+    """A value's type and structure. An empty `type` is a double, which could stand for anything."""
+
+    type: str
+    truth: bool | None = None
+    items: tuple[Shape, ...] = ()
+    fields: tuple[tuple[str, Shape], ...] = ()
+    complete: bool = False
+
+
+class DoubleKind(StrEnum):
+    MOCK = "mock"
+    FAKE = "fake"
+    CLASS = "fake class"
+    NAMESPACE = "namespace"
+    FUNCTION = "function"
+    MODULE = "module"
+    OBJECT = "object"
+    VALUE = "value"
+
+
+class How(StrEnum):
+    """The ways in which a test itself says what a double stands for."""
+
+    DECLARED = "declaration"
+    SPEC = "spec"
+    PATCH = "patch target"
+    BASE = "base class"
+    NAME = "name"
+    REPLACED = "replaced member"
+
+
+FAKE_NAME = r"_*(?:Fake|Stub|Mock|Dummy)([A-Z]\w*)"
+# A fake derives from these packages' classes for convenience, not because it stands for them.
+SCAFFOLDING = ("builtins", "abc", "typing", "typing_extensions", "enum", "collections", "types", "pydantic", "unittest")
+
+
+class Claim(NamedTuple):
+    """What a test says that a double stands for: `real`, then attributes and calls ("()") down from it."""
+
+    how: How
+    real: str
+    steps: tuple[str, ...] = ()
+    members: tuple[str, ...] = ()
+
+
+class Root(NamedTuple):
+    """A claim about the operand at a site, which also binds whatever production then gets from that operand."""
+
+    site: Site
+    claim: Claim
+    on_receiver: bool
+
+
+class Supply(StrEnum):
+    """How a double provides the member that production asked for."""
+
+    ANY = "supplies"
+    METHOD = "defines a method"
+    PROPERTY = "defines a property"
+    SETTER = "defines a setter"
+    ATTRIBUTE = "has an attribute"
+    FORCED = "is patched in as"
+    NOTHING = "lacks"
+
+
+class Sighting(NamedTuple):
+    """Production ran a site on a double. `result` is None if the operation raised, or has no result.
+
+    `fake` is the name of the class, where the double is a fake or an instance of one.
+    """
+
+    site: Site
+    kind: DoubleKind
+    value: Shape | None = None
+    supply: Supply = Supply.ANY
+    root: Root | None = None
+    arguments: tuple[tuple[int, Shape], ...] = ()
+    parameters: tuple[str, ...] | None = None
+    result: Shape | None = None
+    fake: str = ""
+
+    def answered(self, result: Shape | None) -> Sighting:
+        """Do as `_replace(result=result)` does, in a third of the time."""
+        return tuple.__new__(Sighting, (*self[:7], result, *self[8:]))
+
+    def given(self, position: int, argument: Shape) -> Sighting:
+        """Add an argument, as quickly."""
+        return tuple.__new__(Sighting, (*self[:5], (*self.arguments, (position, argument)), *self[6:]))
+
+
+class Observation(NamedTuple):
+    """A sighting, with the double's name and line, and the patch or claim that put it there."""
+
+    sighting: Sighting
+    double: Evidence
+    bound: Evidence | None = None
+
+
+class Observed(NamedTuple):
+    """All that a run saw. `reals` lists the classes of the real objects that each site met.
+
+    `called` are the packages whose real functions or methods production called.
+    """
+
+    observations: tuple[Observation, ...] = ()
+    reals: tuple[tuple[Site, tuple[str, ...]], ...] = ()
+    called: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""What builds on a checked run. No feature imports another."""

@@ -1,0 +1,139 @@
+"""Find the real that a name on the command line refers to."""
+
+from __future__ import annotations
+
+import re
+import sys
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from mockfidelity.adapters import boto, loading
+from mockfidelity.analysis.client import current_environment
+from mockfidelity.analysis.wording import nearest
+from mockfidelity.api.reals import Absent, ClassObject, Instance, Member, ModuleObject, Real, Unknown, arms, solid
+from mockfidelity.api.sources import Sources
+from mockfidelity.core.findings import STDLIB, Dependency
+from mockfidelity.core.layout import Files, Layout
+from mockfidelity.core.settings import SettingError
+from mockfidelity.inference import members, naming
+from mockfidelity.inference.engine import Api, Library
+
+_MAX_NAME = 300
+# A shell strips the quotes from boto3.client("s3"), and findings call that client botocore.client.S3.
+_CLIENT = re.compile(
+    r"""(?:(?P<maker>(?i:boto3|botocore|aioboto3|aiobotocore))(?:\s*:\s*|\.client\(\s*["']?)"""
+    r"""|botocore\.client\.(?!Base|Client)(?=[A-Z]))(?P<service>[\w-]+)(?:["']?\s*\))?(?P<rest>\..*)?"""
+)
+
+
+@dataclass(frozen=True)
+class NamedReal:
+    """`real` is an instance where the name is a class's, and `member` says where the name was found."""
+
+    name: str
+    real: Real
+    dependency: Dependency
+    member: Member | None = None
+    is_class: bool = False
+    service: str = ""
+
+    @property
+    def version(self) -> str:
+        if self.dependency.name == STDLIB:
+            return f"Python {'.'.join(self.dependency.version.split('.')[:2])}"
+        return str(self.dependency)
+
+
+def open_api(adapters: Sequence[str] = ()) -> Api:
+    """Read the reals of this Python, and of the project in the current folder."""
+    sys.setrecursionlimit(20_000)
+    # Parsing a library repeats its syntax warnings.
+    warnings.simplefilter("ignore")
+    root, environment = Path.cwd().as_posix(), current_environment()
+    path = tuple(dict.fromkeys([root, f"{root}/src", *environment.path]))
+    sources = Sources(Files(Layout(root)), environment._replace(path=path))
+    faults: list[str] = []
+    api = Api(Library(sources, loading.load(adapters, sources, faults)))
+    if faults:
+        raise SettingError(faults[0])
+    return api
+
+
+def find(api: Api, typed: str) -> NamedReal:
+    """Raises SettingError, with the nearest name, if there is no such real."""
+    typed = typed.strip()
+    if len(typed) > _MAX_NAME:
+        raise SettingError(f"a name may have up to {_MAX_NAME} characters, and this has {len(typed):,}")
+    client = _CLIENT.fullmatch(typed)
+    parts = (client["rest"] or "").split(".")[1:] if client else re.split("[.:]", typed.removesuffix("()"))
+    if not all(part.isidentifier() for part in parts):
+        raise SettingError(f"{typed!r} is neither a dotted name, such as httpx.Response, nor a client, as in boto3:s3")
+    target = _client(api, (client["maker"] or "").lower(), client["service"]) if client else _top(api, parts.pop(0))
+    for part in parts:
+        target = _inside(api, target, part)
+    return target
+
+
+def _unknown(problem: str, name: str, names: Iterable[str], prefix: str = "") -> NoReturn:
+    # Of equally near names, the one that starts alike is the likelier.
+    names = sorted(names, key=lambda other: (other[:1] != name[:1], other))
+    close = [other for other in names if other.lower() == name.lower()] or nearest(name, names)
+    raise SettingError(problem + "".join(f". The nearest is {prefix}{other}" for other in close[:1]))
+
+
+def _top(api: Api, name: str) -> NamedReal:
+    sources = api.sources
+    if not sources.exists(name):
+        installed = (each for folder in sources.environment.path for each in _modules(sources, folder))
+        _unknown(f"no module {name!r} is installed", name, {*installed, *sys.stdlib_module_names})
+    return NamedReal(name, ModuleObject(name), sources.dependency(name))
+
+
+def _modules(sources: Sources, folder: str) -> list[str]:
+    stems = (entry.removesuffix(".py") for entry in sources.listing(folder))
+    return [stem for stem in stems if stem.isidentifier() and not members.is_special(stem)]
+
+
+def _client(api: Api, maker: str, service: str) -> NamedReal:
+    is_async = maker.startswith("aio")
+    dependency = _top(api, "botocore").dependency
+    if is_async:
+        _top(api, "aiobotocore")
+    services = _services(api.sources)
+    name = services.get(service.lower().replace("-", "").replace("_", ""))
+    if name is None:
+        _unknown(f"{dependency} has no service {service!r}", service, services.values(), "boto3:")
+    real = boto.client_for(api, api.constant(name), is_async)
+    if isinstance(real, Unknown):
+        raise SettingError(f"the client for {name} cannot be read: {real.reason}")
+    return NamedReal(f"{'aiobotocore' if is_async else 'boto3'}:{name}", real, dependency, is_class=True, service=name)
+
+
+def _services(sources: Sources) -> dict[str, str]:
+    names = (name for folder in sources.locate("botocore")[1] for name in sources.listing(f"{folder}/data"))
+    return {name.replace("-", ""): name for name in names if "." not in name}
+
+
+def _inside(api: Api, outer: NamedReal, name: str) -> NamedReal:
+    holders, path = solid(outer.real), f"{outer.name}.{name}"
+    is_in_module = isinstance(outer.real, ModuleObject)
+    if is_in_module and api.sources.exists(path):
+        return NamedReal(path, ModuleObject(path), api.sources.dependency(path))
+    if not holders:
+        reasons = (arm.reason for arm in arms(outer.real) if isinstance(arm, Unknown))
+        raise SettingError(f"{outer.name} cannot be read: {next(reasons, 'it is only ever None')}")
+    answers = [api.member(holder, name) for holder in holders]
+    found = next((answer for answer in answers if isinstance(answer, Member)), answers[0])
+    if not isinstance(found, Member):
+        folders = api.sources.locate(outer.name)[1] if is_in_module else ()
+        names = [*members.listed(api, holders[0]), *(m for folder in folders for m in _modules(api.sources, folder))]
+        problem = f"has no {name!r}" if isinstance(found, Absent) else f"shows no {name!r} ({found.reason})"
+        _unknown(f"{outer.name} {problem}", name, names, f"{outer.name}.")
+    real = found.value()
+    own = naming.dependency(api, real) if is_in_module and isinstance(real, ModuleObject | ClassObject) else None
+    if isinstance(real, ClassObject) and isinstance(real.of, Instance):
+        return NamedReal(path, real.of, own or outer.dependency, found, is_class=True)
+    return NamedReal(path, real, own or outer.dependency, found)

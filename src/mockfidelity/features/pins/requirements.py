@@ -1,0 +1,63 @@
+"""Read pip's requirements and constraints files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from packaging.utils import parse_wheel_filename
+
+from mockfidelity.features.pins.document import Document
+from mockfidelity.features.pins.model import Pin, PinError
+
+_INCLUDE = re.compile(r"(?:-[rc]\s*|--(?:requirement|constraint)[=\s]\s*)(.+)")
+_EDITABLE = re.compile(r"^(?:-e\s*|--editable[=\s]\s*)")
+_NAMED_URL = re.compile(r"[\w.-]+\s*(\[.*?\])?\s*@")
+_LOCATION = re.compile(r"[.~$]|[^;]*[/\\]|file:|[^;\s]+\.(whl|zip|tar\.gz)\b")
+
+
+def _lines(document: Document) -> Iterator[str]:
+    """Yield logical lines without comments, as pip joins them."""
+    parts: list[str] = []
+    for number, line in enumerate([*document.text.split("\n"), ""], start=1):
+        if not parts:
+            document.line = number
+        text = re.sub(r"(^|\s)#.*", "", line).rstrip()
+        parts.append(text.removesuffix("\\"))
+        if not text.endswith("\\"):
+            yield "".join(parts).strip()
+            parts = []
+
+
+def _located(document: Document, text: str) -> Iterator[Pin]:
+    """Yield the entry for a path or a URL, where it shows which distribution it is."""
+    location, _, marker = text.partition("; ")
+    if egg := re.search(r"[#&]egg=([\w.-]+)", location):
+        yield document.pin(egg[1], "", marker, is_direct=True)
+    elif wheel := re.search(r"[^/\\]+\.whl", location.replace("%2B", "+")):
+        name, version, *_ = parse_wheel_filename(wheel[0])
+        yield document.pin(name, f"=={version}", marker)
+
+
+def read(document: Document, seen: set[str] | None = None) -> Iterator[Pin]:
+    seen = set() if seen is None else seen
+    seen.add(document.name)
+    for line in _lines(document):
+        if include := _INCLUDE.fullmatch(line):
+            name = include[1].strip("\"'").replace("\\", "/")
+            if "://" in name:
+                raise ValueError("it includes a URL, and only files are read")
+            try:
+                included = document.beside(name)
+            except PinError as error:
+                raise ValueError(error) from None
+            try:
+                yield from () if included.name in seen else read(included, seen)
+            except ValueError as error:
+                raise PinError(included.name, included.line, error) from None
+            continue
+        text = re.split(r"(?:^|\s)--?[a-zA-Z]", _EDITABLE.sub("", line), maxsplit=1)[0].strip()
+        if _NAMED_URL.match(text) or (text and not _LOCATION.match(text) and not _EDITABLE.match(line)):
+            yield document.requirement(text)
+        else:
+            yield from _located(document, text)

@@ -1,0 +1,100 @@
+"""The rules about where reals come from. Each makes one finding for a distribution, or for a stubbed package."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Finding, Hint, Rule, Severity
+from mockfidelity.core.sightings import DoubleKind, Op
+from mockfidelity.features.pins.model import PinState, PinStatus
+from mockfidelity.report.model import Report
+
+T = TypeVar("T", CheckedUse, Finding)
+
+
+def doubled(uses: Iterable[CheckedUse]) -> dict[str, str]:
+    """Return the installed version of each distribution that a double stood for."""
+    found = (use.dependency for use in uses if use.dependency and use.dependency.version)
+    return dict(sorted((each.name, each.version) for each in found if each.name not in (PROJECT, STDLIB)))
+
+
+def stubbed(report: Report) -> dict[str, list[CheckedUse]]:
+    """Return the uses of each stub module whose top-level package is not installed."""
+    found: dict[str, list[CheckedUse]] = {}
+    for use in report.uses:
+        kinds = (report.observed.observations[index].sighting.kind for index in use.observations)
+        if use.missing_module.isidentifier() and (use.site.op is Op.IMPORT or DoubleKind.MODULE in kinds):
+            found.setdefault(use.missing_module, []).append(use)
+    return found
+
+
+def applied(report: Report, status: PinStatus) -> Report:
+    """Add the rules' findings to a report, and name the pin wherever it differs."""
+    findings = list(report.findings)
+    for name in doubled(report.uses):
+        uses = [use for use in report.uses if use.dependency and use.dependency.name == name]
+        standing = status.standings.get(name, PinState(is_pinned=False))
+        findings += [_reached(report, finding, uses) for finding in _about_version(name, standing, uses)]
+    for module, uses in stubbed(report).items():
+        if module in status.undeclared:
+            double = report.observed.observations[uses[0].observations[0]].double
+            findings.append(_reached(report, replace(_invented_package(module), double=double), uses))
+    return replace(
+        report,
+        uses=tuple(_with_pin(use, status) for use in report.uses),
+        findings=tuple(_with_pin(finding, status) for finding in findings),
+    )
+
+
+def _about_version(name: str, standing: PinState, uses: list[CheckedUse]) -> Iterator[Finding]:
+    about = Finding(
+        Rule.PIN_MISMATCH,
+        Severity.WARNING,
+        name,
+        "",
+        "",
+        definition=standing.entry,
+        dependency=uses[0].dependency,
+        aliases=tuple(sorted({use.real.partition(".")[0] for use in uses} - {name, ""})),
+    )
+    if standing.differs:
+        yield replace(
+            about,
+            message=f"the doubles of {name} were checked against a version that the project does not ship",
+            hint=Hint("install the pinned version before the tests run, or update the pin"),
+        )
+    if not standing.is_pinned:
+        yield replace(
+            about,
+            rule=Rule.UNPINNED_DEPENDENCY,
+            message=f"nothing pins {name}, so its doubles may not fit the version that ships",
+            hint=Hint("lock it, or name the file that does in mockfidelity_pins"),
+        )
+
+
+def _invented_package(module: str) -> Finding:
+    return Finding(
+        Rule.INVENTED_PACKAGE,
+        Severity.WARNING,
+        module,
+        "",
+        f"only a stub supplies {module}, which is not installed, declared, the project's own or in the stdlib",
+        hint=Hint(
+            f"check that it exists before you declare it; if a host supplies it, add {module} to mockfidelity_ignore"
+        ),
+    )
+
+
+def _reached(report: Report, finding: Finding, uses: list[CheckedUse]) -> Finding:
+    observations = tuple(index for use in uses for index in use.observations)
+    tests = sorted({test for index in observations for test in report.reached_by[index]})
+    return replace(finding, used=uses[0].used, observations=observations, tests=tuple(tests))
+
+
+def _with_pin(item: T, status: PinStatus) -> T:
+    standing = status.standings.get(item.dependency.name) if item.dependency else None
+    if item.dependency and standing and standing.differs:
+        return replace(item, dependency=item.dependency._replace(pinned=standing.differs))
+    return item

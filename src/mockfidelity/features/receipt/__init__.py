@@ -1,0 +1,1 @@
+"""What a run vouches for: its tests, its files and its environment."""

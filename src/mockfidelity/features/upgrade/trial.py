@@ -1,0 +1,50 @@
+"""Judge a report's sightings in another environment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from mockfidelity.analysis.client import analyze
+from mockfidelity.analysis.wording import EDITED
+from mockfidelity.core.cache import Cache
+from mockfidelity.core.request import AnalysisRequest, AnalysisResult, Environment
+from mockfidelity.core.settings import SettingError
+from mockfidelity.features.pins.rules import doubled
+from mockfidelity.features.upgrade import tree
+from mockfidelity.features.upgrade.changes import TrialVersions
+from mockfidelity.features.upgrade.environment import distributions
+from mockfidelity.report.model import Report
+
+
+def tried(
+    report: Report, root: Path, base: Environment, fetched: Sequence[str], cache: Cache
+) -> tuple[AnalysisResult, TrialVersions]:
+    """`fetched` are folders of other versions, which hide those of `base`. Raises SettingError or JudgeError."""
+    versions = distributions([*fetched, *base.path])
+    if absent := [name for name in doubled(report.uses) if name not in versions]:
+        raise SettingError(
+            f"{base.python} has no {', '.join(absent)}, which the report's doubles stand for."
+            " Install the project's dependencies there, or name another environment with --python"
+        )
+    setup = report.setup
+    # The project's own code goes first, as it did in the run.
+    path = (*((root / folder).as_posix() for folder in setup.import_roots), *fetched, *base.path)
+    request = AnalysisRequest(
+        setup.layout._replace(root=root.as_posix()),
+        base._replace(path=tuple(dict.fromkeys(path))),
+        report.observed,
+        adapters=setup.adapters,
+        shapes=setup.shapes,
+    )
+    analysed = analyze(request, cache)
+    # An edit can move a use within its line, and leave the quoted text as it was.
+    for use in analysed.uses:
+        if use.reason.endswith(EDITED) and use not in report.uses:
+            raise tree.stale(str(use.used.place))
+    kept_stubs = _stubs(base.path) - _stubs(fetched) if fetched else set()
+    return analysed, TrialVersions(versions, frozenset(distributions(fetched)), frozenset(kept_stubs))
+
+
+def _stubs(folders: Sequence[str]) -> set[str]:
+    return {stubs.name for folder in folders for stubs in Path(folder).glob("*-stubs")}

@@ -1,0 +1,1 @@
+"""What an expression evaluates to, and so what a real offers."""

@@ -1,0 +1,285 @@
+"""What a call returns."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from mockfidelity.api.reals import (
+    ANY,
+    ANY_ARGUMENTS,
+    CYCLE,
+    NEVER,
+    UNKNOWN_ARGUMENTS,
+    Arguments,
+    ClassObject,
+    Form,
+    Frame,
+    Function,
+    Instance,
+    Parameter,
+    Partial,
+    Real,
+    Record,
+    Routine,
+    Signature,
+    Unknown,
+    Variable,
+    Wrapping,
+    arms,
+    doubts,
+    is_none,
+    is_settled,
+    known,
+    solid,
+    substitute,
+    union,
+    variables,
+)
+from mockfidelity.api.scopes import Scope, dotted, last_name
+from mockfidelity.core.sightings import Op
+from mockfidelity.inference import docstrings, names, protocols, signatures
+from mockfidelity.inference.fit import fits, solve
+from mockfidelity.inference.questions import ResultQuestion
+
+if TYPE_CHECKING:
+    from mockfidelity.inference.engine import Api
+
+MAX_NESTED_CALLS = 3
+
+
+def path_of(callee: Real) -> str:
+    if isinstance(callee, ClassObject) and isinstance(callee.of, Instance):
+        return callee.of.cls.path
+    return callee.path if isinstance(callee, Function | Routine) else ""
+
+
+def joined(callee: Partial, arguments: Arguments) -> Arguments:
+    """Return the arguments that a `functools.partial` passes on."""
+    first = callee.arguments
+    kept = [a for a in first.given if a.name is None or arguments.find(a.name) is None]
+    later = [a for a in arguments.given if a.name or not first.more_positional]
+    return Arguments(
+        (*kept, *later),
+        first.more_positional or arguments.more_positional,
+        first.more_keywords or arguments.more_keywords,
+    )
+
+
+def result(api: Api, callee: Real, arguments: Arguments) -> Real:
+    default = partial(_declared_result, api, callee, arguments)
+    answer: Real | None = api.ask(ResultQuestion(path_of(callee), callee, arguments, default))
+    return default() if answer is None else answer
+
+
+def _declared_result(api: Api, callee: Real, arguments: Arguments) -> Real:
+    match callee:
+        case Function():
+            return _function_result(api, callee, arguments)
+        case Routine():
+            return _solved(api, callee.signature, arguments, None)
+        case Partial():
+            return api.result(callee.callee, joined(callee, arguments))
+        case ClassObject(of=Instance() as instance):
+            return _constructed(api, instance, arguments)
+        case ClassObject(of=Record()) | Form():
+            return callee.of if isinstance(callee, ClassObject) else callee.meaning
+        case Instance():
+            with api.aside():
+                return api.result(api.attribute(callee, "__call__"), arguments)
+    return Unknown("what it calls cannot be read")
+
+
+def _constructed(api: Api, instance: Instance, arguments: Arguments) -> Real:
+    cls = instance.cls
+    if cls.is_typed_dict:
+        return api.builtin("dict", exact=True)
+    found = cls.find("__new__")
+    if found and found[0].path != "builtins.object":
+        # `__new__` may hand out a subclass, as Path does.
+        instance = replace(instance, exact=instance.exact and found[0].module.name == "builtins")
+        maker = found[0].method("__new__")
+        if maker and not maker.module.is_stub and maker.node.returns is None and "__new__(cls" not in maker.text:
+            return Unknown(f"{cls.name}.__new__ chooses what to make")
+    if instance.args or not cls.parameters:
+        return instance
+    with api.aside():
+        initialiser = api.attribute(instance, "__init__")
+    if not isinstance(initialiser, Function):
+        return instance
+    open_ended = replace(instance, args=cls.parameters)
+
+    def made_by(overload: Scope | None) -> Instance:
+        assert overload
+        receiver = signatures.written(overload)[0].annotation
+        made = api.annotation(receiver, Frame(overload)) if receiver else open_ended
+        generic = signatures.signature(api, replace(initialiser, receiver=open_ended), overload)
+        solved = _solved(api, replace(generic, returns=known(made)), arguments, None)
+        if isinstance(solved, Instance) and solved.cls is cls and any(map(solid, solved.args)):
+            return replace(solved, exact=instance.exact)
+        return instance
+
+    options = [made_by(signature.scope) for signature in matching(api, initialiser, arguments)]
+    return union([option for option in options if option.args] or [instance])
+
+
+def matching(api: Api, function: Function, arguments: Arguments) -> list[Signature]:
+    """Return the overloads that a call may select, up to the first that it surely does."""
+    every = signatures.signatures_of(api, function)
+    if len(every) == 1:
+        return every
+    bindings = [(signature, signatures.bind(signature.parameters, arguments)) for signature in every]
+    bindings = [(signature, bound) for signature, bound in bindings if not bound.problem]
+    spellings: dict[int, set[str]] = {}
+    for _, bound in bindings:
+        for argument, parameter in bound.pairs:
+            spellings.setdefault(id(argument), set()).add(
+                ast.dump(parameter.annotation) if parameter.annotation else ""
+            )
+    chosen = []
+    for signature, bound in bindings:
+        # Only the parameters whose types differ between overloads, or are constants, can choose among them.
+        telling = [(a, p) for a, p in bound.pairs if len(spellings[id(a)]) > 1 or _is_literal(p)]
+        answers = [fits(api, a.real(), p.accepts()) for a, p in telling]
+        answers.append(_receiver_fits(api, function, signature))
+        if False not in answers:
+            chosen.append(signature)
+            if None not in answers and not arguments.more_keywords and not arguments.more_positional:
+                break
+    return chosen or every
+
+
+def _is_literal(parameter: Parameter) -> bool:
+    return isinstance(parameter.annotation, ast.Subscript) and last_name(parameter.annotation.value) == "Literal"
+
+
+def _receiver_fits(api: Api, function: Function, signature: Signature) -> bool | None:
+    assert signature.scope
+    first = signatures.written(signature.scope)[:1]
+    if function.receiver is None or not first or first[0].annotation is None or signature.scope.name == "__init__":
+        return True
+    if ast.unparse(first[0].annotation) == "LiteralString":
+        return False
+    wanted = api.annotation(first[0].annotation, Frame(signature.scope))
+    answer = fits(api, function.receiver, wanted)
+    # A protocol may differ from its neighbour only in an attribute's value, which `fits` does not compare.
+    return None if answer and isinstance(wanted, Instance) and wanted.cls.is_protocol else answer
+
+
+def _function_result(api: Api, function: Function, arguments: Arguments) -> Real:
+    results = [_one_result(api, function, signature, arguments) for signature in matching(api, function, arguments)]
+    # The other overloads say nothing about a call that selects this one.
+    is_open = len(results) > 1 and any(isinstance(real, Unknown) and real.injected for real in results)
+    return union([*results, *[Unknown(f"its arguments decide what {function.scope.name} returns")] * is_open])
+
+
+def _one_result(api: Api, function: Function, signature: Signature, arguments: Arguments) -> Real:
+    scope = signature.scope
+    assert scope
+    body = function.scope
+    is_generator = bool(body.nodes((ast.Yield, ast.YieldFrom), "yield"))
+
+    flow = partial(_from_body, api, function, arguments)
+    if function.receiver and (override := _deferred_to(function)):
+        with api.aside():
+            real = api.result(api.attribute(function.receiver, override), UNKNOWN_ARGUMENTS)
+            if isinstance(body.node, ast.AsyncFunctionDef):
+                real = protocols.outcome(api, real, Op.AWAIT)
+        if any(isinstance(arm, Unknown) for arm in arms(real)):
+            real = Unknown(f"the project's own {override} decides what {body.qualname} returns")
+    elif scope.node.returns is None:
+        real = flow()
+    else:
+        real = _solved(api, signature, arguments, function)
+        if not function.overloads:
+            real = api.declared(real, flow, scope)
+        api.note(scope, scope.node)
+    if function.wrapping in (Wrapping.CONTEXT, Wrapping.ASYNC_CONTEXT):
+        op = Op.ITERATE if function.wrapping is Wrapping.CONTEXT else Op.ASYNC_ITERATE
+        return api.instance(function.wrapping.value, protocols.outcome(api, real, op), exact=True)
+    is_stub_generator = scope.module.is_stub and "AsyncGenerator" in ast.unparse(scope.node.returns or ast.Pass())
+    if isinstance(scope.node, ast.AsyncFunctionDef) and not is_generator and not is_stub_generator:
+        return api.coroutine(real)
+    return real
+
+
+def _deferred_to(function: Function) -> str:
+    """Name the project's override whose result a library's method returns, whatever that method declares."""
+    scope, receiver = function.scope, function.receiver
+    if scope.module.is_project or not isinstance(receiver, Instance) or not receiver.cls.module.is_project:
+        return ""
+    returned = (node.value.value if isinstance(node.value, ast.Await) else node.value for node in scope.index.returns)
+    for callee in (dotted(node.func) for node in returned if isinstance(node, ast.Call)):
+        found = receiver.cls.find(callee.removeprefix("self.")) if callee.startswith("self.") else None
+        if found and found[0].module.is_project:
+            return callee.removeprefix("self.")
+    return ""
+
+
+def _solved(api: Api, signature: Signature, arguments: Arguments, function: Function | None) -> Real:
+    declared = signature.returns()
+    if isinstance(declared, Routine) or not variables(declared):
+        return declared
+    found: dict[Variable, Real] = {}
+    if function and function.receiver and signature.scope:
+        first = signatures.written(signature.scope)[:1]
+        if first and first[0].annotation:
+            solve(api, api.annotation(first[0].annotation, Frame(signature.scope)), function.receiver, found)
+    for argument, parameter in signatures.bind(signature.parameters, arguments).pairs:
+        if parameter.annotation and variables(wanted := parameter.accepts()):
+            solve(api, wanted, argument.real(), found)
+    return substitute(declared, lambda variable: found.get(variable, ANY))
+
+
+def _from_body(api: Api, function: Function, arguments: Arguments) -> Real:
+    """Read a body once for all calls, and again for this one only if its result depends on its arguments."""
+    scope = function.scope
+    frame = Frame(scope, function.receiver, ANY_ARGUMENTS, function.closure)
+    with api.aside() as provenance:
+        real: Real = api.remember(frame, scope.module, partial(_returned, api, frame))
+    is_deep = len(api.calls_entered) >= MAX_NESTED_CALLS or scope in api.calls_entered
+    # A closure reads its maker's arguments only when it is called.
+    is_closure = any(isinstance(arm, Function) and arm.closure == frame for arm in arms(real))
+    if not (is_closure or scope in api.library.reads_arguments) or is_deep or real == CYCLE:
+        api.follow(provenance, scope.module)
+        return real
+    frame = replace(frame, arguments=arguments)
+    api.calls_entered.append(scope)
+    try:
+        specific: Real = api.remember(frame, scope.module, partial(_returned, api, frame))
+    finally:
+        api.calls_entered.pop()
+    return specific
+
+
+def _returned(api: Api, frame: Frame) -> Real:
+    """Return what a function's body plainly returns or yields, or else what its docstring says."""
+    scope = frame.scope
+    if scope.module.is_stub:
+        return ANY
+    if yields := scope.nodes((ast.Yield, ast.YieldFrom), "yield"):
+        kind = "AsyncGenerator" if isinstance(scope.node, ast.AsyncFunctionDef) else "Generator"
+        return api.builtin(f"typing.{kind}", union(_yielded(api, node, frame) for node in yields), exact=True)
+    if _is_left_to_subclasses(scope):
+        return docstrings.returned(api, scope) or Unknown(f"{scope.qualname} is left to subclasses", injected=True)
+    values = [api.infer(node.value, frame) if node.value else api.none for node in scope.index.returns]
+    real = names.without_cycles(union(values or [api.none]))
+    elements = [arg for arm in arms(real) if isinstance(arm, Instance) for arg in arm.args]
+    if (is_settled(real) and all(map(is_settled, elements))) or all(map(is_none, arms(real))) or real == NEVER:
+        return real
+    if documented := docstrings.returned(api, scope):
+        return documented
+    if scope.module.is_project or not doubts(real):
+        return real
+    return Unknown(f"{scope.path} does not say what it returns")
+
+
+def _is_left_to_subclasses(scope: Scope) -> bool:
+    return not scope.statements or scope.only_raises
+
+
+def _yielded(api: Api, node: ast.Yield | ast.YieldFrom, frame: Frame) -> Real:
+    real = api.infer(node.value, frame) if node.value else api.none
+    return protocols.outcome(api, real, Op.ITERATE) if isinstance(node, ast.YieldFrom) else real

@@ -1,0 +1,78 @@
+"""What a list, set or dict holds once code has added to it."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from mockfidelity.api.reals import NEVER, Frame, Instance, Real, Unknown, each, union, widened
+from mockfidelity.api.scopes import Definition, Scope, dotted
+
+if TYPE_CHECKING:
+    from mockfidelity.inference.engine import Api
+
+_ADDING = frozenset({"append", "add", "appendleft", "insert", "setdefault"})
+_MERGING = frozenset({"extend", "update"})
+_READING = frozenset(
+    {"len", "enumerate", "zip", "sorted", "reversed", "list", "tuple", "set", "dict", "any", "all", "print"}
+)
+FILLED_BY_CALLEE = Unknown("the function that is given that container may add to it", injected=True)
+_FILLED_OUTSIDE = Unknown("nothing in production shows what that container holds", injected=True)
+
+
+def with_insertions(api: Api, real: Real, definition: Definition, frame: Frame) -> Real:
+    """Widen the elements of a container that is written out in place by what is later put into that variable."""
+    is_display = isinstance(definition.node, ast.List | ast.Set | ast.Dict | ast.ListComp | ast.DictComp | ast.SetComp)
+    if not is_display or not isinstance(real, Instance) or not real.args:
+        return real
+    name = dotted(definition.target)
+    home = definition.scope
+    while "." in name and home.parent and not home.is_class:
+        home = home.parent
+    if home.is_class and "." not in name:
+        name = f"self.{name}"
+    added = [_element(api, node, scope, frame) for scope in _within(home, name) for node in _insertions(scope, name)]
+    held = union([each(real.args[-1], widened) if real.args[-1] != NEVER else NEVER, *added])
+    if held != NEVER and _is_passed(definition.scope, name):
+        held = union([held, FILLED_BY_CALLEE])
+    keys = [_FILLED_OUTSIDE if added or key == NEVER else key for key in real.args[:-1]]
+    return replace(real, args=(*keys, _FILLED_OUTSIDE if held == NEVER else held), items=None)
+
+
+def _is_passed(scope: Scope, name: str) -> bool:
+    calls = scope.nodes(ast.Call, name) if scope.is_function else []
+    given = (
+        node
+        for call in calls
+        if dotted(call.func) not in _READING
+        for node in (*call.args, *(k.value for k in call.keywords if k.arg))
+    )
+    return any(dotted(node) == name for node in given)
+
+
+def _within(scope: Scope, name: str) -> list[Scope]:
+    if f"{name}." not in scope.text and f"{name}[" not in scope.text:
+        return []
+    return [scope, *(inner for node in scope.index.nested for inner in _within(scope.child(node), name))]
+
+
+def _insertions(scope: Scope, name: str) -> list[ast.expr | None]:
+    """Return the values put into a container, with None for a merge."""
+    found: list[ast.expr | None] = []
+    for node in scope.nodes((ast.Call, ast.Assign), name):
+        if isinstance(node, ast.Assign):
+            if any(isinstance(target, ast.Subscript) and dotted(target.value) == name for target in node.targets):
+                found.append(node.value)
+        elif isinstance(node.func, ast.Attribute) and dotted(node.func.value) == name:
+            if node.func.attr in _ADDING and node.args:
+                found.append(node.args[-1])
+            elif node.func.attr in _MERGING:
+                found.append(None)
+    return found
+
+
+def _element(api: Api, node: ast.expr | None, scope: Scope, frame: Frame) -> Real:
+    if node is None:
+        return Unknown("other containers are merged into that one")
+    return api.infer(node, frame if scope is frame.scope else Frame(scope))

@@ -1,0 +1,201 @@
+"""What an expression evaluates to. These forms are the ones that binding follows."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from mockfidelity.api.reals import (
+    NO_LITERAL,
+    Argument,
+    Arguments,
+    ClassObject,
+    Form,
+    Frame,
+    Instance,
+    Real,
+    Record,
+    Special,
+    Super,
+    Unknown,
+    Variable,
+    arms,
+    each,
+    is_none,
+    is_of,
+    union,
+    widened,
+)
+from mockfidelity.api.scopes import last_name, start
+from mockfidelity.core.sightings import Op
+from mockfidelity.inference import names, protocols, typehints
+
+if TYPE_CHECKING:
+    from mockfidelity.inference.engine import Api
+
+OPERATORS = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.Div: "truediv",
+    ast.FloorDiv: "floordiv",
+    ast.Mod: "mod",
+    ast.BitOr: "or",
+    ast.BitAnd: "and",
+}
+_DISPLAYS = {ast.List: "list", ast.Set: "set", ast.Tuple: "tuple", ast.ListComp: "list", ast.SetComp: "set"}
+_MAX_DISPLAY = 24
+
+
+def infer(api: Api, node: ast.expr, frame: Frame) -> Real:
+    match node:
+        case ast.Constant():
+            return api.constant(node.value)
+        case ast.Name():
+            return names.resolve(api, node.id, start(node), frame)
+        case ast.Attribute():
+            return api.attribute(api.infer(node.value, frame), node.attr)
+        case ast.Call():
+            return _call(api, node, frame)
+        case ast.Await():
+            return protocols.outcome(api, api.infer(node.value, frame), Op.AWAIT)
+        case ast.Subscript():
+            return _subscript(api, node, frame)
+        case ast.NamedExpr():
+            return api.infer(node.value, frame)
+        case ast.IfExp():
+            return union([api.infer(node.body, frame), api.infer(node.orelse, frame)])
+        case ast.BoolOp(op=ast.Or()):
+            return names.without_cycles(union(api.infer(value, frame) for value in node.values))
+        case ast.BoolOp():
+            # The earlier values are the result only when they are false, and then production does not use them.
+            return union([api.infer(node.values[-1], frame), api.none])
+        case ast.BinOp():
+            return _binary(api, node, frame)
+        case ast.JoinedStr():
+            return api.builtin("str", exact=True)
+        case ast.UnaryOp(op=ast.Not()):
+            return api.builtin("bool", exact=True)
+        case ast.UnaryOp(operand=ast.Constant()):
+            return widened(api.infer(node.operand, frame))
+        case ast.List() | ast.Set() | ast.Tuple():
+            items = tuple(_element(api, element, frame) for element in node.elts[:_MAX_DISPLAY])
+            is_whole = len(items) == len(node.elts) and not any(isinstance(e, ast.Starred) for e in node.elts)
+            rest = [Unknown("the container is too long to follow")] * (len(items) < len(node.elts))
+            made = api.builtin(_DISPLAYS[type(node)], union([*items, *rest]), exact=True)
+            return replace(made, items=items) if is_whole and isinstance(node, ast.Tuple) else made
+        case ast.Dict():
+            if None in node.keys or len(node.keys) > _MAX_DISPLAY:
+                return api.builtin("dict", exact=True)
+            keys = union(widened(api.infer(key, frame)) for key in node.keys if key)
+            return api.builtin("dict", keys, union(api.infer(value, frame) for value in node.values), exact=True)
+        case ast.ListComp() | ast.SetComp():
+            return api.builtin(_DISPLAYS[type(node)], api.infer(node.elt, frame), exact=True)
+        case ast.DictComp() if node.value:
+            return api.builtin("dict", api.infer(node.key, frame), api.infer(node.value, frame), exact=True)
+        case ast.GeneratorExp():
+            return api.builtin("typing.Generator", api.infer(node.elt, frame), exact=True)
+    return Unknown(f"a {type(node).__name__} expression is not followed")
+
+
+def _element(api: Api, node: ast.expr, frame: Frame) -> Real:
+    if isinstance(node, ast.Starred):
+        return protocols.outcome(api, api.infer(node.value, frame), Op.ITERATE)
+    return api.infer(node, frame)
+
+
+def argument(api: Api, name: str | None, node: ast.expr, frame: Frame) -> Argument:
+    def real() -> Real:
+        with api.aside() as provenance:
+            found = api.infer(node, frame)
+        api.provenance.double = api.provenance.double or provenance.double
+        return found
+
+    return Argument(name, real, node)
+
+
+def arguments(api: Api, call: ast.Call, frame: Frame) -> Arguments:
+    given, starred = [], False
+    for node in call.args:
+        starred |= isinstance(node, ast.Starred)
+        if not starred:
+            given.append(argument(api, None, node, frame))
+    given += [argument(api, keyword.arg, keyword.value, frame) for keyword in call.keywords if keyword.arg]
+    return Arguments(tuple(given), starred, any(keyword.arg is None for keyword in call.keywords))
+
+
+def _call(api: Api, node: ast.Call, frame: Frame) -> Real:
+    name, first = last_name(node.func), node.args[0] if node.args else None
+    if name == "super" and isinstance(node.func, ast.Name):
+        return _super(api, frame)
+    if name == "cast" and len(node.args) == 2:
+        flow = partial(api.infer, node.args[1], frame)
+        return api.declared(api.annotation(node.args[0], frame), flow, frame.scope)
+    if name in ("TypeVar", "ParamSpec", "TypeVarTuple") and isinstance(first, ast.Constant):
+        return _type_variable(api, f"{frame.scope.path}.{first.value!s}", node, frame)
+    if name in ("NewType", "TypeAliasType") and len(node.args) == 2:
+        return Form(api.annotation(node.args[1], frame))
+    given = arguments(api, node, frame)
+    if name in ("get", "pop") and isinstance(node.func, ast.Attribute) and first:
+        holder = api.infer(node.func.value, frame)
+        if any(isinstance(arm, Record) for arm in arms(holder)):
+            api.infer(node.func, frame)
+            default = given.positional[1].real() if given.positional[1:] else api.none
+            return union([protocols.subscripted(api, holder, given.positional[0]), default])
+    return api.result(api.infer(node.func, frame), given)
+
+
+def _super(api: Api, frame: Frame) -> Real:
+    owner = frame.scope.parent
+    if not owner or not owner.is_class:
+        return Unknown("super() is used outside a method")
+    cls = api.class_at(owner)
+    return Super(cls, frame.receiver or Instance(cls))
+
+
+def _type_variable(api: Api, name: str, node: ast.Call, frame: Frame) -> Variable:
+    options = {keyword.arg: keyword.value for keyword in node.keywords}
+    limits = node.args[1:] or ([options["bound"]] if "bound" in options else [])
+    bound = (lambda: union(api.annotation(limit, frame) for limit in limits)) if limits else None
+    return Variable(name, bound, partial(api.annotation, options["default"], frame) if "default" in options else None)
+
+
+def _is_type(real: Real) -> bool:
+    return any(isinstance(arm, ClassObject | Special | Form | Variable) for arm in arms(real))
+
+
+def _subscript(api: Api, node: ast.Subscript, frame: Frame) -> Real:
+    holder = api.infer(node.value, frame)
+    if isinstance(holder, ClassObject) and is_of(holder.of, "enum.Enum"):
+        return holder.of
+    if _is_type(holder):
+        meaning = api.annotation(node, frame)
+        is_class = isinstance(holder, ClassObject) and isinstance(meaning, Instance) and not meaning.cls.is_interface
+        is_generic_alias = is_class and any(isinstance(arg, Variable) for arg in getattr(meaning, "args", ()))
+        return ClassObject(meaning) if is_class and not is_generic_alias else Form(meaning)
+    if isinstance(node.slice, ast.Slice):
+        return protocols.subscripted(api, holder, Arguments.of(api.builtin("slice", exact=True)).given[0])
+    return protocols.subscripted(api, holder, argument(api, None, node.slice, frame))
+
+
+def _binary(api: Api, node: ast.BinOp, frame: Frame) -> Real:
+    left = api.infer(node.left, frame)
+    if isinstance(node.op, ast.BitOr) and (_is_type(left) or is_none(left)):
+        return Form(typehints.annotation(api, node, frame))
+    if type(node.op) not in OPERATORS:
+        return Unknown("that operator is not followed")
+    right = Arguments((argument(api, None, node.right, frame),))
+
+    def apply(arm: Real) -> Real:
+        if is_of(arm, "builtins.int", "builtins.float"):
+            other = right.given[0].real()
+            is_number = all(is_of(each, "builtins.int", "builtins.float") for each in arms(other))
+            return union([api.builtin("int"), api.builtin("float")]) if is_number else Unknown("it is computed")
+        if isinstance(arm, Instance) and arm.literal is not NO_LITERAL and isinstance(node.op, ast.Add | ast.Mod):
+            return widened(arm)
+        with api.aside():
+            return api.result(api.attribute(arm, f"__{OPERATORS[type(node.op)]}__"), right)
+
+    return each(left, apply)

@@ -1,1 +1,0 @@
-"""What a real offers, laid out for people and for generated fakes."""
