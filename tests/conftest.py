@@ -1,25 +1,9 @@
-import json
 import sys
 from dataclasses import dataclass
-from functools import cache
-from importlib import resources
 from textwrap import dedent
 
 import pytest
-from jsonschema import Draft202012Validator
-
-
-@cache
-def validator():
-    schema = resources.files("mockfidelity.report").joinpath("schema.json")
-    return Draft202012Validator(json.loads(schema.read_bytes()))
-
-
-def valid_report(path):
-    """Read a JSON report, and hold it to the published schema."""
-    report = json.loads(path.read_bytes())
-    validator().validate(report)
-    return report
+from report_schema import valid_report
 
 
 @dataclass

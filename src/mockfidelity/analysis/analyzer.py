@@ -28,7 +28,7 @@ from mockfidelity.core.layout import Files
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult
 from mockfidelity.core.sightings import Root, Sighting, Site
 from mockfidelity.inference.engine import Library
-from mockfidelity.rules.calls import signature_drift
+from mockfidelity.rules import registry
 
 
 class Analyzer:
@@ -89,7 +89,7 @@ class Analyzer:
             with contained(index):
                 use_check.settle(each, answers)
                 if use_check.counts(each):
-                    drift = signature_drift(each.use) if each.use and each.verdict is Verdict.FAITHFUL else ()
+                    drift = registry.remarks_on(each.use) if each.use and each.verdict is Verdict.FAITHFUL else ()
                     findings += [builder.finding(index, each, o) for o in filter(None, (each.violation, *drift))]
                     uses.append(builder.checked(index, each))
         uses = once_each(uses)

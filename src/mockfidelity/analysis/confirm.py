@@ -37,9 +37,10 @@ from mockfidelity.binding.binder import Binder, may_be
 from mockfidelity.binding.bound_use import Binding
 from mockfidelity.binding.search import Search
 from mockfidelity.binding.use import Strength, Use
-from mockfidelity.core.findings import PROJECT, STDLIB, Rule
+from mockfidelity.core.findings import PROJECT, STDLIB
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import naming
+from mockfidelity.rules import async_mismatch, bad_call, invented_key, invented_setter, kind_mismatch
 from mockfidelity.rules.rule import Violation
 
 ProbeQuery = tuple[str, tuple[Any, ...]]
@@ -111,7 +112,11 @@ class Confirmer:
                 return f"the library reads {found.name}" if is_read else _custom_setter(instance, found)
             if binding.member and (setter := self._set_elsewhere(use.real, found.name, searches)):
                 return setter
-        if isinstance(use.real, Record) and use.real.proof is Proof.TYPED_DICT and violation.rule is Rule.INVENTED_KEY:
+        if (
+            isinstance(use.real, Record)
+            and use.real.proof is Proof.TYPED_DICT
+            and violation.rule == invented_key.RULE.name
+        ):
             assert use.real.scope and use.key
             declared = Instance(self._api.class_at(use.real.scope))
             searches = self._searches(declared, use.producer)
@@ -121,7 +126,7 @@ class Confirmer:
             others = (self._api.member(each, subject.name) for each in self.subclasses(subject.holder, subject.name))
             if not all(isinstance(other, Member) and self._is_alike(other, subject) for other in others):
                 return f"a subclass overrides {subject.name}"
-        if isinstance(subject, Member) and subject.kind is MemberKind.METHOD and violation.rule is Rule.BAD_CALL:
+        if isinstance(subject, Member) and subject.kind is MemberKind.METHOD and violation.rule == bad_call.RULE.name:
             keyword = violation.culprit and violation.culprit.name
             decorators = getattr(subject.node, "decorator_list", ())
             if keyword and any(keyword in ast.unparse(decorator) for decorator in decorators):
@@ -170,9 +175,11 @@ class Confirmer:
         if isinstance(subject, Member) and subject.scope and not subject.scope.module.is_project and subject.node:
             kind = "sync" if use.op is Op.AWAIT else "method" if subject.kind is MemberKind.METHOD else "value"
             owner = _address(subject.scope)
-            if violation.rule is Rule.INVENTED_SETTER and subject.kind is MemberKind.PROPERTY:
+            if violation.rule == invented_setter.RULE.name and subject.kind is MemberKind.PROPERTY:
                 asked += [("is_read_only", (own, subject.name)) for own in self._owners(subject.holder)[:1]]
-            elif violation.rule in (Rule.KIND_MISMATCH, Rule.ASYNC_MISMATCH) and not subject.scope.is_function:
+            elif (
+                violation.rule in (kind_mismatch.RULE.name, async_mismatch.RULE.name) and not subject.scope.is_function
+            ):
                 asked.append(("has_kind", (owner, subject.name, kind)))
         if answer and answer.refuser and not answer.refuser.scope.module.is_project:
             asked.append(self._refusal(binding, use, answer.refuser))

@@ -23,13 +23,14 @@ from mockfidelity.api.reals import (
 from mockfidelity.api.scopes import Module, Scope, last_name
 from mockfidelity.binding import claims
 from mockfidelity.binding.binder import Binder
-from mockfidelity.core.findings import Finding, Hint, Rule, Severity
+from mockfidelity.core.findings import Finding, Hint, Severity
 from mockfidelity.core.layout import Role
 from mockfidelity.core.places import Evidence
 from mockfidelity.core.request import AnalysisRequest
 from mockfidelity.core.sightings import FAKE_NAME, SCAFFOLDING
 from mockfidelity.inference import decorators, members
 from mockfidelity.inference.classes import Class
+from mockfidelity.rules import async_mismatch, invented_attribute, invented_setter, kind_mismatch
 
 
 def differences(api: Binder, confirmer: Confirmer, request: AnalysisRequest) -> list[Finding]:
@@ -112,42 +113,42 @@ def _real_for(
 
 def _compare(
     api: Binder, confirmer: Confirmer, method: Scope, real: Instance
-) -> Iterator[tuple[Rule, Member | Absent, str]]:
+) -> Iterator[tuple[str, Member | Absent, str]]:
     name, found = method.name, api.member(real, method.name)
     if name[0] == "_" or not isinstance(found, Member | Absent) or confirmer.subclasses(real, name):
         return
     if "setter" in method.decorators:
         if found.refuses_writes:
-            yield Rule.INVENTED_SETTER, found, found.refuses_writes
+            yield invented_setter.RULE.name, found, found.refuses_writes
     elif isinstance(found, Absent):
         # A member that production never names is the test's own helper.
         if api.project.search.reads(name):
-            yield Rule.INVENTED_ATTRIBUTE, found, "does not exist"
+            yield invented_attribute.RULE.name, found, "does not exist"
     elif decorators.property_decorator(method):
         if found.kind is MemberKind.METHOD:
-            yield Rule.KIND_MISMATCH, found, "is a method, not a property"
+            yield kind_mismatch.RULE.name, found, "is a method, not a property"
     elif found.kind is MemberKind.PROPERTY and "deleter" not in method.decorators:
         if all(
             isinstance(arm, Instance) and isinstance(api.member(arm, "__call__"), Absent) for arm in arms(found.value())
         ):
-            yield Rule.KIND_MISMATCH, found, "is a property, not a method"
+            yield kind_mismatch.RULE.name, found, "is a property, not a method"
     elif found.kind is MemberKind.METHOD and not method.decorators - {"staticmethod", "classmethod"}:
         results = arms(api.result(found.value(), UNKNOWN_ARGUMENTS))
         is_async = isinstance(method.node, ast.AsyncFunctionDef) and not method.nodes(ast.Yield, "yield")
         if not is_async and results and all(is_of(arm, "typing.Coroutine") for arm in results):
-            yield Rule.ASYNC_MISMATCH, found, "is a coroutine function, and the fake's is not"
+            yield async_mismatch.RULE.name, found, "is a coroutine function, and the fake's is not"
         elif is_async and results and all(isinstance(api.member(arm, "__await__"), Absent) for arm in results):
-            yield Rule.ASYNC_MISMATCH, found, "is not a coroutine function, and the fake's is"
+            yield async_mismatch.RULE.name, found, "is not a coroutine function, and the fake's is"
 
 
 def _finding(
-    api: Binder, fake: Class, method: Scope, found: Member | Absent, rule: Rule, text: str, bound: Evidence | None
+    api: Binder, fake: Class, method: Scope, found: Member | Absent, rule: str, text: str, bound: Evidence | None
 ) -> Finding:
     subject = wording.subject(api, found)
     what = "a setter" if "setter" in method.decorators else method.name
     close = (
         wording.nearest(found.name, members.listed(api, found.holder))
-        if rule in (Rule.INVENTED_SETTER, Rule.INVENTED_ATTRIBUTE)
+        if rule in (invented_setter.RULE.name, invented_attribute.RULE.name)
         else []
     )
     return Finding(

@@ -11,9 +11,10 @@ from mockfidelity.api.scopes import last_name
 from mockfidelity.api.sources import Missing
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.bound_use import Binding
-from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Finding, Hint, Rule, Severity, Verdict
+from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Finding, Severity, Verdict
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import INCIDENTAL, DoubleKind, Observation, Observed, Site, Supply
+from mockfidelity.rules import never_real, unverified_double
 from mockfidelity.rules.rule import Violation
 
 _WORST_FIRST = (Verdict.UNFAITHFUL, Verdict.UNVERIFIED, Verdict.FAITHFUL)
@@ -45,25 +46,7 @@ class FindingBuilder:
         """Report each dependency that production only ever met as a double."""
         real = {self.api.sources.dependency(package).name for package in self._observed.called if package}
         real |= {PROJECT, STDLIB, *self.api.project.learned.dependencies}
-        real |= {use.dependency.name for use in uses if use.dependency and use.met_real}
-        doubled = {use.dependency: None for use in uses if use.dependency and use.dependency.name not in real}
-        findings = []
-        for dependency in doubled:
-            own = [use for use in uses if use.dependency == dependency]
-            finding = Finding(
-                Rule.NEVER_REAL,
-                Severity.WARNING,
-                own[0].real.partition(".")[0],
-                "",
-                f"production only ever met {dependency.name} as a double",
-                own[0].used,
-                own[0].function,
-                hint=Hint("keep one test on the real integration, or commit what --mockfidelity-learn saves from one"),
-                dependency=dependency,
-                observations=tuple(index for use in own for index in use.observations),
-            )
-            findings.append(finding)
-        return findings
+        return list(never_real.check(uses, real))
 
     def checked(self, index: int, each: UseCheck) -> CheckedUse:
         binding, use = each.binding, each.use
@@ -123,19 +106,7 @@ class FindingBuilder:
         )
 
     def unverified(self, use: CheckedUse) -> Finding:
-        return Finding(
-            Rule.UNVERIFIED_DOUBLE,
-            Severity.WARNING,
-            use.real,
-            use.member or use.site.op.value,
-            f"this use of a double could not be checked: {use.reason}",
-            use.used,
-            use.function,
-            _double(self._observed.observations[use.observations[0]]),
-            hint=Hint(use.remedy) if use.remedy else None,
-            dependency=use.dependency,
-            observations=use.observations,
-        )
+        return unverified_double.check(use, _double(self._observed.observations[use.observations[0]]))
 
     def unchecked(self, index: int, reason: str) -> list[CheckedUse]:
         """Return the unverified use behind a sighting that could not be bound at all, if it counts as one."""

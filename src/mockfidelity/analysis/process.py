@@ -21,8 +21,10 @@ _INHERITED = (
     "PYTHONWARNINGS",
     "PYTHONDEVMODE",
 )
-_START = ("import runpy, sys; sys.path.append(sys.argv.pop(1));"
-    " runpy.run_module('mockfidelity.analysis', run_name='__main__')")
+_START = (
+    "import runpy, sys; sys.path.append(sys.argv.pop(1));"
+    " runpy.run_module('mockfidelity.analysis', run_name='__main__')"
+)
 _COMMAND = (PYTHON, "-P", "-c", _START, str(Path(__file__).parents[2]))
 
 

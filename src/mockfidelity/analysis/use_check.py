@@ -6,9 +6,9 @@ import ast
 import re
 from dataclasses import dataclass, field, replace
 
-from mockfidelity import rules
 from mockfidelity.analysis.confirm import Confirmer, ProbeQuery
 from mockfidelity.analysis.probe import COMPILED
+from mockfidelity.api.describe import describe
 from mockfidelity.api.reals import (
     Absent,
     ClassObject,
@@ -33,11 +33,12 @@ from mockfidelity.binding.binder import SEEN_ELSEWHERE, Binder
 from mockfidelity.binding.bound_use import Binding
 from mockfidelity.binding.learned import ONLY_LEARNED
 from mockfidelity.binding.use import Strength, Use
-from mockfidelity.core.findings import Rule, Severity, Verdict
+from mockfidelity.core.findings import Severity, Verdict
 from mockfidelity.core.sightings import INCIDENTAL, DoubleKind, How, Op, Supply
 from mockfidelity.inference.containers import FILLED_BY_CALLEE
 from mockfidelity.inference.members import is_special
-from mockfidelity.inference.naming import describe, scope_of
+from mockfidelity.inference.naming import scope_of
+from mockfidelity.rules import bad_call, invented_key, invented_setter, kind_mismatch, registry, wrong_argument_type
 from mockfidelity.rules.rule import Violation
 
 _BIND_IT = "annotate it in production, give the mock a spec=, or declare the fake with @mockfidelity.stands_for"
@@ -112,7 +113,7 @@ def check_use(binding: Binding, confirmer: Confirmer, thorough: Binder) -> UseCh
     uses = [binding.use(real) for real in candidates]
     # A member of one arm of a union is what production means, whatever the other arms lack.
     uses = [use for use in uses if not isinstance(use.found, Absent)] or uses
-    heard = [(use, rules.violation_of(use)) for use in uses]
+    heard = [(use, registry.violation_of(use)) for use in uses]
     unopposed = sorted((use for use, violation in heard if violation is None), key=lambda use: bool(doubt_about(use)))
     if unopposed:
         doubt = doubt_about(unopposed[0])
@@ -144,14 +145,14 @@ def _suppression(binding: Binding, use: Use, violation: Violation) -> str:
         return "" if is_dead else "production probes for it first"
     if guard := guards.guard(binding.api, binding.node, binding.operand, binding.scope, violation.raises):
         return f"the real refuses this, but {guard} guards it"
-    if isinstance(use.real, Record) and use.key and binding.operand and violation.rule is Rule.INVENTED_KEY:
+    if isinstance(use.real, Record) and use.key and binding.operand and violation.rule == invented_key.RULE.name:
         tried = keys.alternatives(binding.operand, use.key, binding.scope)
         if use.real.fields().keys() & tried:
             return f"the real lacks the key {use.key!r}, but production also tries one that it has"
-    if violation.rule is Rule.BAD_CALL and binding.is_relayed(violation.culprit):
+    if violation.rule == bad_call.RULE.name and binding.is_relayed(violation.culprit):
         return "the real refuses these arguments, but production only passes them on from the test"
     is_own = scope is not None and scope.module.is_project
-    if violation.rule is Rule.INVENTED_SETTER and violation.severity is Severity.WARNING and is_own:
+    if violation.rule == invented_setter.RULE.name and violation.severity is Severity.WARNING and is_own:
         return "" if sighting.supply is Supply.SETTER else "production gives its own object a new attribute"
     if _may_be_placeholder(binding, use.real):
         return f"production's own {describe(use.real)} here may be only a default or a placeholder"
@@ -160,20 +161,20 @@ def _suppression(binding: Binding, use: Use, violation: Violation) -> str:
     if isinstance(use.found, Absent) and _is_own_mixin(binding, use.real):
         return f"the class that mixes in {describe(use.real)} may supply {use.found.name}"
     if (
-        violation.rule is Rule.KIND_MISMATCH
+        violation.rule == kind_mismatch.RULE.name
         and isinstance(use.found, Member)
         and _is_only_annotated(binding, use.found)
     ):
         return f"only its annotation says that {use.found.name} cannot be called"
     if use.op is Op.AWAIT and _is_callback(binding):
         return "only its annotation says that the callback's result cannot be awaited"
-    if violation.rule in (Rule.BAD_CALL, Rule.WRONG_ARGUMENT_TYPE) and violation.culprit:
+    if violation.rule in (bad_call.RULE.name, wrong_argument_type.RULE.name) and violation.culprit:
         keyword = violation.culprit.name
         if violation.culprit.node and (
             guard := guards.keyword_guard(binding.api, keyword, violation.culprit.node, binding.scope)
         ):
             return f"the real refuses {keyword!r}, but {guard} guards it"
-    if violation.rule is Rule.WRONG_ARGUMENT_TYPE and sighting.result is None:
+    if violation.rule == wrong_argument_type.RULE.name and sighting.result is None:
         return "the double raised, so the test may be passing garbage on purpose"
     return ""
 
@@ -261,7 +262,7 @@ def _other_reals(binding: Binding, use: Use, confirmer: Confirmer, thorough: Bin
     if isinstance(use.found, Absent) and binding.provenance.claimed and binding.member and may_be_class:
         others += [ClassObject(real) for real in binding.candidates() if isinstance(real, Instance)]
     for other in dict.fromkeys(others):
-        if other not in binding.candidates() and rules.violation_of(binding.use(other)) is None:
+        if other not in binding.candidates() and registry.violation_of(binding.use(other)) is None:
             return f"it may also be {describe(other)}, which does not refuse this"
     return ""
 
@@ -299,7 +300,9 @@ def settle(check: UseCheck, answers: dict[ProbeQuery, str]) -> None:
     violation, misfit = check.violation, check.use and check.use.misfit
     if disproof := next((answer for answer in said if answer not in ("", COMPILED)), ""):
         check.dismiss(disproof)
-    elif violation and violation.rule is Rule.WRONG_ARGUMENT_TYPE and misfit and misfit.strength is Strength.SIMILAR:
+    elif (
+        violation and violation.rule == wrong_argument_type.RULE.name and misfit and misfit.strength is Strength.SIMILAR
+    ):
         if COMPILED in said and check.verdict is Verdict.UNFAITHFUL:
             check.violation = replace(violation, severity=Severity.ERROR)
         else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from difflib import SequenceMatcher, get_close_matches
 from typing import NamedTuple
 
+from mockfidelity.api.describe import spell
 from mockfidelity.api.reals import (
     Absent,
     ClassObject,
@@ -18,11 +19,12 @@ from mockfidelity.api.reals import (
     Routine,
 )
 from mockfidelity.binding.use import Use
-from mockfidelity.core.findings import Dependency, Hint, Rule
+from mockfidelity.core.findings import Dependency, Hint
 from mockfidelity.core.places import Evidence
 from mockfidelity.core.sightings import DoubleKind
 from mockfidelity.inference import members, naming
 from mockfidelity.inference.engine import Api
+from mockfidelity.rules import bad_call, invented_key, signature_drift, wrong_argument_type
 from mockfidelity.rules.rule import Violation
 
 EDITED = "has changed since it ran"
@@ -53,7 +55,7 @@ def subject(api: Api, about: Member | Absent | Real) -> Subject:
             if isinstance(value, Function):
                 definition = naming.definition(api, value.scope)
             elif isinstance(value, Routine) and definition:
-                definition = Evidence(definition.place, naming.spell(about.name, value.signature))
+                definition = Evidence(definition.place, spell(about.name, value.signature))
         scopes = (naming.scope_of(api, holder), about.scope if isinstance(about, Member) else None)
         aliases = tuple(sorted({scope.path for scope in scopes if scope} - {real}))
         title = (
@@ -96,17 +98,17 @@ def _nearest_fix(api: Api, use: Use, violation: Violation) -> Hint | None:
     about, signature = violation.subject, use.acceptance and use.acceptance.signature
     if violation.hint:
         return Hint(violation.hint)
-    if violation.rule in (Rule.BAD_CALL, Rule.SIGNATURE_DRIFT) and signature:
+    if violation.rule in (bad_call.RULE.name, signature_drift.RULE.name) and signature:
         taken = [parameter.name for parameter in signature.parameters]
         keyword = violation.culprit and violation.culprit.name
         if keyword and (close := get_close_matches(keyword, taken, _MAX_NAMES, 0.65)) and keyword not in taken:
             return Hint(f"the nearest parameters are {', '.join(close)}", tuple(close))
-        return Hint(f"it takes {naming.spell('', signature)}", tuple(taken))
-    if isinstance(about, Absent) and isinstance(about.holder, Record) and violation.rule is Rule.INVENTED_KEY:
+        return Hint(f"it takes {spell('', signature)}", tuple(taken))
+    if isinstance(about, Absent) and isinstance(about.holder, Record) and violation.rule == invented_key.RULE.name:
         close = nearest(about.name, list(about.holder.fields()))
         return Hint(f"the real has {', '.join(map(repr, close))}", tuple(close)) if close else None
     name = use.sighting.site.member or getattr(use.found, "name", "")
-    if violation.rule is Rule.WRONG_ARGUMENT_TYPE or not name or name.startswith("__"):
+    if violation.rule == wrong_argument_type.RULE.name or not name or name.startswith("__"):
         return None
     close = nearest(name, members.listed(api, use.real))
     is_method = [getattr(api.member(use.real, each), "kind", None) is MemberKind.METHOD for each in close]

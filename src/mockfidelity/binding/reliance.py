@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
+from mockfidelity.api.describe import describe
 from mockfidelity.api.reals import (
     Absent,
     Arguments,
@@ -24,7 +25,6 @@ from mockfidelity.inference import acceptance, expressions
 from mockfidelity.inference.classes import as_ancestor
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.fit import fits
-from mockfidelity.inference.naming import describe
 
 _ORDERINGS: dict[type, tuple[str, str]] = {
     ast.Lt: ("lt", "gt"),

@@ -4,22 +4,14 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from enum import Enum, auto
 from functools import cache
 from typing import Any
 
 from mockfidelity.api.scopes import Module, Scope, end, start
+from mockfidelity.binding.use import Context
 from mockfidelity.core.sightings import Op, Site
 
 _EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
-
-
-class Context(Enum):
-    DROPPED = auto()
-    TESTED = auto()
-    AWAITED = auto()
-    RETURNED = auto()
-    OTHER = auto()
 
 
 @cache

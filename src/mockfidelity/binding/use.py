@@ -4,11 +4,32 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
-from mockfidelity.api.reals import Argument, Lookup, Member, Parameter, Real
-from mockfidelity.binding.syntax import Context
-from mockfidelity.core.sightings import Op, Sighting
-from mockfidelity.inference.acceptance import Acceptance
+from mockfidelity.api.reals import Absent, Argument, Lookup, Member, Parameter, Real
+from mockfidelity.core.sightings import Op, Shape, Sighting
+
+if TYPE_CHECKING:
+    from mockfidelity.inference.acceptance import Acceptance
+
+
+_DATA = frozenset(
+    f"builtins.{name}" for name in ("str", "bytes", "int", "float", "bool", "list", "dict", "tuple", "set")
+)
+
+
+def is_data(shape: Shape | None) -> bool:
+    return shape is not None and shape.type in _DATA
+
+
+class Context(Enum):
+    """What production does with a value."""
+
+    DROPPED = auto()
+    TESTED = auto()
+    AWAITED = auto()
+    RETURNED = auto()
+    OTHER = auto()
 
 
 class Strength(Enum):
@@ -64,3 +85,14 @@ class Use:
     @property
     def op(self) -> Op:
         return self.sighting.site.op
+
+    @property
+    def called(self) -> Member | Real:
+        return self.found if isinstance(self.found, Member) else self.real
+
+    @property
+    def is_refused(self) -> bool:
+        """Tell whether the operand cannot serve the use, or is compared or formatted as if it were data."""
+        if self.op is Op.OPERATE:
+            return is_data(self.sighting.value)
+        return isinstance(self.found, Absent) and self.op not in (Op.WRITE, Op.PROBE)

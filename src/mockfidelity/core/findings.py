@@ -10,29 +10,6 @@ from mockfidelity.core.places import Evidence
 from mockfidelity.core.sightings import Site
 
 
-class Rule(StrEnum):
-    INVENTED_ATTRIBUTE = "invented-attribute"
-    INVENTED_SETTER = "invented-setter"
-    INVENTED_PROTOCOL = "invented-protocol"
-    INVENTED_TARGET = "invented-target"
-    INVENTED_KEY = "invented-key"
-    BAD_CALL = "bad-call"
-    KIND_MISMATCH = "kind-mismatch"
-    ASYNC_MISMATCH = "async-mismatch"
-    WRONG_ARGUMENT_TYPE = "wrong-argument-type"
-    WRONG_VALUE_TYPE = "wrong-value-type"
-    SIGNATURE_DRIFT = "signature-drift"
-    UNVERIFIED_DOUBLE = "unverified-double"
-    PIN_MISMATCH = "pin-mismatch"
-    UNPINNED_DEPENDENCY = "unpinned-dependency"
-    INVENTED_PACKAGE = "invented-package"
-    NEVER_REAL = "never-real"
-    CONTRACT_DIVERGENCE = "contract-divergence"
-
-
-OFF_BY_DEFAULT = frozenset({Rule.SIGNATURE_DRIFT, Rule.UNVERIFIED_DOUBLE, Rule.UNPINNED_DEPENDENCY, Rule.NEVER_REAL})
-
-
 class Level(StrEnum):
     OFF = "off"
     WARNING = "warning"
@@ -78,7 +55,7 @@ class Finding:
     `others` are what the same cause does to other dependencies.
     """
 
-    rule: Rule
+    rule: str
     severity: Severity
     real: str
     member: str

@@ -11,8 +11,8 @@ from mockfidelity.core.findings import Finding
 from mockfidelity.core.learned_shapes import LearnedShape
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.plain import packed
+from mockfidelity.core.settings import TestSettings
 from mockfidelity.core.sightings import Observation, Observed, Sighting, Site
-from mockfidelity.rules.levels import TestSettings
 
 _UNBOUND = Evidence(None, "")
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
-from mockfidelity.core.findings import Level, Rule, Severity
+from mockfidelity.core.findings import Level, Severity
 
 T = TypeVar("T")
 
@@ -24,9 +24,16 @@ class SettingError(Exception):
 class Settings(NamedTuple):
     """`rules` maps a rule to its severity, or to None where it is off."""
 
-    rules: Mapping[Rule, Severity | None]
+    rules: Mapping[str, Severity | None]
     ignore: tuple[str, ...] = ()
     bindings: tuple[tuple[str, str], ...] = ()
+
+
+class TestSettings(NamedTuple):
+    """How one test is checked."""
+
+    level: Level
+    ignored: tuple[str, ...] = ()
 
 
 def choose(text: object, choices: Mapping[str, T], what: str, where: str) -> T:
@@ -47,8 +54,8 @@ def level(text: object, where: str) -> Level:
     return choose(text, _LEVELS, "level", where)
 
 
-def rule(text: object, where: str) -> Rule:
-    return choose(text, {rule.value: rule for rule in Rule}, "rule", where)
+def severity(text: object, where: str) -> Severity | None:
+    return choose(text, _SEVERITIES, "severity", where)
 
 
 def entries(lines: Iterable[str]) -> tuple[str, ...]:
@@ -61,31 +68,23 @@ def paths(lines: Iterable[str]) -> tuple[str, ...]:
     return tuple(entry.replace("\\", "/").rstrip("/") or "/" for entry in entries(lines))
 
 
-def _pairs(lines: Iterable[str], where: str, form: str) -> list[tuple[str, str]]:
-    pairs = []
+def pairs(lines: Iterable[str], where: str, form: str) -> list[tuple[str, str]]:
+    found = []
     for entry in entries(lines):
         parts = [part.strip() for part in re.split(r"=|:\s", entry, maxsplit=1)]
         if len(parts) != 2 or not all(parts):
             raise SettingError(f"{where}: {entry!r} is not of the form {form!r}")
-        pairs.append((parts[0], parts[1]))
-    return pairs
-
-
-def rules(lines: Iterable[str]) -> dict[Rule, Severity | None]:
-    where = "mockfidelity_rules"
-    return {
-        rule(name, where): choose(value, _SEVERITIES, "severity", where)
-        for name, value in _pairs(lines, where, "rule = off|warning|error")
-    }
+        found.append((parts[0], parts[1]))
+    return found
 
 
 def bindings(lines: Iterable[str]) -> tuple[tuple[str, str], ...]:
     where = "mockfidelity_bindings"
-    pairs = _pairs(lines, where, "FakeChat = chatkit.Chat")
-    for name in (name for pair in pairs for name in pair):
+    found = pairs(lines, where, "FakeChat = chatkit.Chat")
+    for name in (name for pair in found for name in pair):
         if not all(map(str.isidentifier, name.split("."))):
             raise SettingError(f"{where}: {name!r} is not a dotted name, such as 'chatkit.Chat'")
-    return tuple(pairs)
+    return tuple(found)
 
 
 def ignored_reals(lines: Iterable[str]) -> tuple[str, ...]:

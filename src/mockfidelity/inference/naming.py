@@ -6,9 +6,9 @@ import ast
 from functools import partial
 from typing import TYPE_CHECKING
 
+from mockfidelity.api.describe import spell
 from mockfidelity.api.exports import exports
 from mockfidelity.api.reals import (
-    NO_LITERAL,
     ClassObject,
     Data,
     Function,
@@ -16,16 +16,12 @@ from mockfidelity.api.reals import (
     Member,
     ModuleObject,
     Partial,
-    Passing,
     Real,
     Record,
     Routine,
     Signature,
     Super,
-    Union,
     arms,
-    is_none,
-    widened,
 )
 from mockfidelity.api.scopes import Def, Module, Scope
 from mockfidelity.core.findings import Dependency
@@ -87,41 +83,6 @@ def dependency(api: Api, real: Real) -> Dependency | None:
     scope = scope_of(api, real)
     name = real.name if isinstance(real, ModuleObject) else scope.module.name if scope else getattr(real, "path", "")
     return api.sources.dependency(name) if name and api.sources.exists(name.partition(".")[0]) else None
-
-
-def describe(real: Real) -> str:
-    """Spell a type briefly."""
-    match real:
-        case Union():
-            return " | ".join(dict.fromkeys(describe(widened(arm)) for arm in real.arms)) or "Never"
-        case Instance() if is_none(real):
-            return "None"
-        case Instance():
-            given = [describe(arg) for arg in real.args]
-            is_telling = any(text != "Any" for text in given) and real.literal is NO_LITERAL
-            return f"{real.cls.name}[{', '.join(given)}]" if is_telling else real.cls.name
-        case ClassObject():
-            return f"type[{describe(real.of)}]"
-        case Record():
-            return "dict"
-        case Function() | Routine() | Partial():
-            return "Callable"
-        case ModuleObject():
-            return f"module {real.name}"
-        case Data():
-            return "JSON"
-    return "Any"
-
-
-def spell(name: str, signature: Signature) -> str:
-    """Spell a signature without its types."""
-    words: list[str] = []
-    for parameter in signature.parameters:
-        if parameter.passing is Passing.KEYWORD and not any(word.startswith("*") for word in words):
-            words.append("*")
-        prefix = parameter.passing.value if parameter.passing.is_variadic else ""
-        words.append(prefix + parameter.name + ("" if parameter.required or prefix else "=..."))
-    return f"{name}({', '.join(words)})"
 
 
 def heading(node: ast.AST, module: Module) -> str:

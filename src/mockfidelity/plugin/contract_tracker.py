@@ -14,8 +14,9 @@ from types import CodeType
 
 import pytest
 
+from mockfidelity.core.halves import Half, Outcome
 from mockfidelity.core.places import Place
-from mockfidelity.features.contracts.comparison import Half, Outcome, members_used
+from mockfidelity.features.contracts.comparison import members_used
 from mockfidelity.plugin.contract_fixture import MADE, parameters, sides
 from mockfidelity.plugin.options import Options
 

@@ -64,11 +64,13 @@ class Contracts(Step):
         """The run knows the markers only of tests that met a double, so levels and silences are applied here."""
         if not self._heard:
             return report
+        from mockfidelity.core.halves import Half
         from mockfidelity.features.contracts import comparison
+        from mockfidelity.rules import contract_divergence
 
-        halves = [from_plain(comparison.Half, each) for carried in self._heard.values() for each in carried]
+        halves = [from_plain(Half, each) for carried in self._heard.values() for each in carried]
         terms = {half.test: half.terms for half in halves}
-        shown, silenced = levels.apply(comparison.divergences(halves), self.options.settings, terms.__getitem__)
+        shown, silenced = levels.apply(contract_divergence.check(halves), self.options.settings, terms.__getitem__)
         return replace(
             report,
             findings=(*report.findings, *shown),

@@ -15,10 +15,10 @@ from mockfidelity.core import settings
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.findings import Level
 from mockfidelity.core.layout import Layout
-from mockfidelity.core.settings import SettingError, Settings
+from mockfidelity.core.settings import SettingError, Settings, TestSettings
 from mockfidelity.plugin import INI_KEYS
 from mockfidelity.report import formats
-from mockfidelity.rules.levels import TestSettings
+from mockfidelity.rules import registry
 
 _MARKERS = ("mockfidelity", "mockfidelity_ignore")
 
@@ -49,7 +49,7 @@ class Options:
         self._flag = None if flag is None else settings.level(flag, "--mockfidelity-level")
         self._ini = settings.level(ini, "mockfidelity_level") if ini else Level.OFF
         self.settings = Settings(
-            settings.rules(self._lines("rules")),
+            registry.severities(self._lines("rules")),
             settings.ignored_reals(self._lines("ignore")),
             settings.bindings(self._lines("bindings")),
         )
@@ -116,7 +116,7 @@ class Options:
             if not mark.args:
                 raise SettingError(f"{where}: name at least one rule, as in mockfidelity_ignore('bad-call')")
             given = (each for arg in mark.args for each in (arg if isinstance(arg, list | tuple) else [arg]))
-            ignored += [settings.rule(name, where) for name in settings.entries(map(str, given))]
+            ignored += [registry.chosen(name, where) for name in settings.entries(map(str, given))]
         return TestSettings(level, tuple(ignored))
 
 

@@ -19,7 +19,7 @@ from mockfidelity.core.layout import Files
 from mockfidelity.core.plain import from_plain, packed
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult
 from mockfidelity.core.run_recording import RunRecording, combined
-from mockfidelity.core.settings import SettingError
+from mockfidelity.core.settings import SettingError, TestSettings
 from mockfidelity.observe.declared import DECLARED
 from mockfidelity.plugin import NAME
 from mockfidelity.plugin.adoption import Adoption
@@ -32,7 +32,6 @@ from mockfidelity.report import formats, terminal
 from mockfidelity.report.causes import gathered
 from mockfidelity.report.model import Report, Setup
 from mockfidelity.rules import levels
-from mockfidelity.rules.levels import TestSettings
 
 _STEPS = (Learning, Pinning, Contracts, Adoption)
 _NO_PRODUCTION = (
@@ -173,9 +172,7 @@ class Run:
     def _setup(self, request: AnalysisRequest) -> Setup:
         names = (self._files.name(folder) for folder in request.environment.path if "-packages" not in folder)
         roots = tuple(name for name in names if not Path(name).is_absolute())
-        rules = {
-            rule.value: severity.value if severity else "off" for rule, severity in self._options.settings.rules.items()
-        }
+        rules = {rule: severity.value if severity else "off" for rule, severity in self._options.settings.rules.items()}
         return Setup(
             request.layout._replace(root="."),
             roots,

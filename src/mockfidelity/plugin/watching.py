@@ -10,9 +10,9 @@ from mockfidelity.core.cache import Cache
 from mockfidelity.core.findings import Level
 from mockfidelity.core.layout import Files
 from mockfidelity.core.run_recording import RunRecording, TestInfo
+from mockfidelity.core.settings import TestSettings
 from mockfidelity.observe.importing import Importer
 from mockfidelity.observe.recorder import Recorder
-from mockfidelity.rules.levels import TestSettings
 
 # Stands for a test while conftests are imported. A test module's own import is named by its id.
 _START_UP = ""

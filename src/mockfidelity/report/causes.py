@@ -7,14 +7,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mockfidelity.core.findings import Finding, Rule
+from mockfidelity.core.findings import Finding
 from mockfidelity.report.model import Report, reading_order
+from mockfidelity.rules import pin_mismatch
 
 
 def gathered(report: Report) -> Report:
     groups: dict[object, list[Finding]] = {}
     for index, finding in enumerate(report.findings):
-        pin = finding.definition.place if finding.rule is Rule.PIN_MISMATCH and finding.definition else None
+        pin = finding.definition.place if finding.rule == pin_mismatch.RULE.name and finding.definition else None
         groups.setdefault((pin.file, finding.fails_under is None) if pin else index, []).append(finding)
     findings = (replace(first, others=tuple(rest)) if rest else first for first, *rest in groups.values())
     return replace(report, findings=tuple(findings))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Dependency, Finding, Verdict
-from mockfidelity.report.model import PACKAGE_RULES, Report
+from mockfidelity.report.model import Report
+from mockfidelity.rules import registry
 
 # No distribution can have this name.
 UNBOUND = "(unbound)"
@@ -27,7 +28,7 @@ def dependency_name(item: Finding | CheckedUse) -> str:
 
 def has_own_real(finding: Finding) -> bool:
     """Tell whether a finding's `definition` is in the project, as its own code and its lock file are."""
-    return dependency_name(finding) in (PROJECT, UNBOUND) or finding.rule in PACKAGE_RULES
+    return dependency_name(finding) in (PROJECT, UNBOUND) or registry.named(finding.rule).is_about_package
 
 
 def tallies(report: Report) -> list[Tally]:

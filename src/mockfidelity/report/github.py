@@ -28,7 +28,7 @@ def commands(report: Report) -> Iterator[str]:
         place = report.place_of(finding)
         where = {"file": normpath(join(report.folder, place.file)), "line": place.line} if place else {}
         name = "warning" if finding.fails_under is None else "error"
-        yield _command(name, terminal.finding_text(finding), **where, title=f"mockfidelity {finding.rule.value}")
+        yield _command(name, terminal.finding_text(finding), **where, title=f"mockfidelity {finding.rule}")
     for failure in report.failures:
         yield _command("error", "\n".join(map(terminal.printable, failure.split("\n"))), title="mockfidelity")
     for note in () if report.is_complete else report.notes:

@@ -32,7 +32,7 @@ def _finding(report: Report, finding: Finding, status: str) -> dict[str, Any]:
     sides = {"used": finding.used, "double": finding.double, "real": finding.definition, "bound": finding.bound}
     return {
         "status": status,
-        "rule": finding.rule.value,
+        "rule": finding.rule,
         "dependency": visible(dependency_name(finding)),
         "message": visible(terminal.headline(finding).partition(": ")[2]),
         "hint": visible(finding.hint.text) if finding.hint else "",

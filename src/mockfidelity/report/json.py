@@ -13,6 +13,7 @@ from mockfidelity.core.settings import SettingError
 from mockfidelity.report.causes import scattered
 from mockfidelity.report.dependencies import Tally, tallies
 from mockfidelity.report.model import Report
+from mockfidelity.rules import registry
 
 SCHEMA = 1
 _LOCATED = ("findings", "known", "silenced", "uses")
@@ -55,7 +56,11 @@ def read(path: Path) -> Report:
         document = json.loads(path.read_bytes())
         if document["schema"] != SCHEMA:
             raise SettingError(f"{path} has report format {document['schema']!r}, and this release reads {SCHEMA}")
-        return scattered(from_plain(Report, document))
+        report = scattered(from_plain(Report, document))
+        for section in (report.findings, report.known, report.silenced, report.fixed, report.unseen):
+            for item in section:
+                registry.chosen(item.rule, str(path))
+        return report
     except OSError as error:
         raise SettingError(f"{path} cannot be read: {error.strerror}") from None
     except (ValueError, TypeError, KeyError, RecursionError) as error:

@@ -48,7 +48,7 @@ def blocks(report: Report) -> Iterator[str]:
     yield from _table(report)
     for finding in sorted(report.findings, key=lambda finding: finding.fails_under is None):
         place, text = report.place_of(finding), terminal.finding_text(finding)
-        yield f"### {finding.severity.value.title()}: {finding.rule.value}" + f" at {_code(place)}" * bool(place)
+        yield f"### {finding.severity.value.title()}: {finding.rule}" + f" at {_code(place)}" * bool(place)
         yield f"{_fence(text, 3)}text\n{text}\n{_fence(text, 3)}"
     yield from _list("Fixed since the baseline", report.fixed)
     yield from _list("Contract tests", map(terminal.contract_text, report.contracts))

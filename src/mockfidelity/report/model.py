@@ -6,15 +6,14 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from mockfidelity.core.findings import CheckedUse, Finding, Level, Rule, Verdict
+from mockfidelity.core.findings import CheckedUse, Finding, Level, Verdict
 from mockfidelity.core.layout import Layout
 from mockfidelity.core.places import Place
 from mockfidelity.core.sightings import Observed
+from mockfidelity.rules import registry
 
 # What names a finding through any edit: its rule, real, member and production function.
-Key = tuple[Rule, str, str, str]
-# These are about a whole package. They show at its first use, which depends on the tests that ran.
-PACKAGE_RULES = frozenset({Rule.PIN_MISMATCH, Rule.UNPINNED_DEPENDENCY, Rule.INVENTED_PACKAGE, Rule.NEVER_REAL})
+Key = tuple[str, str, str, str]
 
 
 class Setup(NamedTuple):
@@ -40,7 +39,7 @@ class Contract(NamedTuple):
 class BaselineEntry(NamedTuple):
     """A finding in the baseline. `code` holds its source lines and `tests` the test files that reached it."""
 
-    rule: Rule
+    rule: str
     real: str
     member: str
     function: str
@@ -49,11 +48,11 @@ class BaselineEntry(NamedTuple):
     tests: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return f"{self.rule.value} on {subject(self)}" + f" in {self.function.rstrip(':')}" * bool(self.function)
+        return f"{self.rule} on {subject(self)}" + f" in {self.function.rstrip(':')}" * bool(self.function)
 
 
 def key(item: Finding | BaselineEntry) -> Key:
-    return item.rule, item.real, item.member, "" if item.rule in PACKAGE_RULES else item.function
+    return item.rule, item.real, item.member, "" if registry.named(item.rule).is_about_package else item.function
 
 
 def subject(item: Finding | CheckedUse | BaselineEntry) -> str:
@@ -62,10 +61,10 @@ def subject(item: Finding | CheckedUse | BaselineEntry) -> str:
     return item.real if is_itself else ".".join(filter(None, (item.real, item.member)))
 
 
-def reading_order(finding: Finding) -> tuple[bool, Place, Rule, str, str]:
+def reading_order(finding: Finding) -> tuple[bool, Place, str, str, str]:
     side = finding.used or finding.double
     place = (side and side.place) or Place("", 0)
-    return finding.rule in PACKAGE_RULES, place, finding.rule, finding.real, finding.member
+    return registry.named(finding.rule).is_about_package, place, finding.rule, finding.real, finding.member
 
 
 @dataclass(frozen=True)

@@ -10,33 +10,15 @@ from typing import Any
 from urllib.parse import quote
 
 from mockfidelity.core.cache import digest
-from mockfidelity.core.findings import Finding, Rule
+from mockfidelity.core.findings import Finding
 from mockfidelity.core.places import Place
 from mockfidelity.core.plain import to_plain
 from mockfidelity.report import terminal
 from mockfidelity.report.dependencies import has_own_real
 from mockfidelity.report.model import Key, Known, Report, key
+from mockfidelity.rules import registry
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-_DESCRIPTIONS = {
-    Rule.INVENTED_ATTRIBUTE: "Production uses a member that the real lacks.",
-    Rule.INVENTED_SETTER: "Production makes a write that only the double honours.",
-    Rule.INVENTED_PROTOCOL: "Production uses a protocol, such as iteration, that the real lacks.",
-    Rule.INVENTED_TARGET: "Production reaches a name that only a patch or a stub module supplies.",
-    Rule.INVENTED_KEY: "Production reads a key that only the double supplies.",
-    Rule.BAD_CALL: "Production passes arguments that do not fit the real signature.",
-    Rule.KIND_MISMATCH: "Production calls a property, or treats a method as a value.",
-    Rule.ASYNC_MISMATCH: "Production awaits what is not awaitable, or drops what must be awaited.",
-    Rule.WRONG_ARGUMENT_TYPE: "Production passes a value that the real does not accept.",
-    Rule.WRONG_VALUE_TYPE: "Production relies on a type that the real never returns.",
-    Rule.SIGNATURE_DRIFT: "The double accepts calls that the real refuses.",
-    Rule.UNVERIFIED_DOUBLE: "Production uses a double that could not be checked.",
-    Rule.PIN_MISMATCH: "The installed version of a doubled dependency is not the pinned one.",
-    Rule.UNPINNED_DEPENDENCY: "A doubled dependency is not pinned.",
-    Rule.INVENTED_PACKAGE: "A stub module stands for a package that is neither installed nor declared.",
-    Rule.NEVER_REAL: "Production only ever met doubles of a dependency.",
-    Rule.CONTRACT_DIVERGENCE: "The fake and the real disagree in a contract test.",
-}
 # In a message, braces make a placeholder and brackets make a link.
 _LITERAL = str.maketrans({"{": "{{", "}": "}}", "[": "\\[", "]": "\\]", "\\": "\\\\"})
 _BASES = {
@@ -77,7 +59,7 @@ def _result(report: Report, finding: Finding, occurrence: int) -> dict[str, Any]
         location["logicalLocations"] = [{"fullyQualifiedName": name, "kind": "function"}]
     suppressions = [{"kind": "external", "justification": finding.reason}] if isinstance(finding, Known) else []
     return {
-        "ruleId": finding.rule.value,
+        "ruleId": finding.rule,
         "level": finding.severity.value,
         "message": {"text": ". ".join(filter(None, sentences)) + "."},
         "locations": [location],
@@ -95,7 +77,7 @@ def render(report: Report) -> str:
         seen[key(finding)] += 1
         results.append(_result(report, finding, seen[key(finding)]))
     rules = [
-        {"id": rule.value, "shortDescription": {"text": _DESCRIPTIONS[rule]}}
+        {"id": rule, "shortDescription": {"text": registry.named(rule).description}}
         for rule in sorted({found[0] for found in seen})
     ]
     notices = [("error", text) for text in report.failures] + [("note", text) for text in report.notes]

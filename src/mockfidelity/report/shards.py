@@ -7,12 +7,13 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from mockfidelity.core.findings import CheckedUse, Finding, Rule, Severity, Verdict
+from mockfidelity.core.findings import CheckedUse, Finding, Severity, Verdict
 from mockfidelity.core.places import Place
 from mockfidelity.core.run_recording import RunRecording, combined, evidence_order
 from mockfidelity.core.sightings import Observed, Sighting
 from mockfidelity.report.dependencies import dependency_name
-from mockfidelity.report.model import PACKAGE_RULES, Contract, Known, Receipt, Report, reading_order
+from mockfidelity.report.model import Contract, Known, Receipt, Report, reading_order
+from mockfidelity.rules import never_real, registry, unverified_double
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Finding)
@@ -31,7 +32,7 @@ def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> Iterable[list[
     return groups.values()
 
 
-def _cause(finding: Finding) -> tuple[Place, Rule, str, str]:
+def _cause(finding: Finding) -> tuple[Place, str, str, str]:
     is_about_package, place, *_ = reading_order(finding)
     return Place("", 0) if is_about_package else place, finding.rule, finding.real, finding.member
 
@@ -82,7 +83,11 @@ class _Joiner:
         for group in _grouped(((s, each) for s in self._shards for each in listed(s)), lambda each: _cause(each[1])):
             _, first = min(group, key=lambda each: (each[1].severity is not Severity.ERROR, self._rank(*each)))
             # The pin rules list their tests by name.
-            in_order = sorted if first.rule in PACKAGE_RULES - {Rule.NEVER_REAL} else self._in_order
+            in_order = (
+                sorted
+                if registry.named(first.rule).is_about_package and first.rule != never_real.RULE.name
+                else self._in_order
+            )
             failing = in_order({each.fails_under for _, each in group if each.fails_under is not None})
             tests = tuple(in_order({test for _, each in group for test in each.tests}))
             numbers = self._renumbered(group)
@@ -95,15 +100,15 @@ def _standing(
 ) -> tuple[F, ...]:
     """Drop what was true of one shard alone."""
     met_real = {dependency_name(use) for use in uses if use.met_real}
-    explained = {_cause(each)[0] for each in everything if each.rule is not Rule.UNVERIFIED_DOUBLE}
+    explained = {_cause(each)[0] for each in everything if each.rule != unverified_double.RULE.name}
     return tuple(
         finding
         for finding in findings
         if not (
-            finding.rule is Rule.NEVER_REAL
+            finding.rule == never_real.RULE.name
             and (dependency_name(finding) in met_real or finding.real in observed.called)
         )
-        and not (finding.rule is Rule.UNVERIFIED_DOUBLE and _cause(finding)[0] in explained)
+        and not (finding.rule == unverified_double.RULE.name and _cause(finding)[0] in explained)
     )
 
 

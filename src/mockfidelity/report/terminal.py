@@ -27,7 +27,7 @@ def headline(finding: Finding) -> str:
     dependency = finding.dependency
     source = f"Python {dependency.version}" if dependency and dependency.name == STDLIB else str(dependency)
     source += "".join(f"; likewise {other.dependency}" for other in finding.others)
-    return f"{finding.rule.value}: {finding.message}" + f" ({source})" * bool(dependency and dependency.name != PROJECT)
+    return f"{finding.rule}: {finding.message}" + f" ({source})" * bool(dependency and dependency.name != PROJECT)
 
 
 def finding_text(finding: Finding) -> str:

@@ -5,17 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
-from mockfidelity.core.findings import OFF_BY_DEFAULT, Finding, Level, Rule, Severity
-from mockfidelity.core.settings import Settings
-
-
-class TestSettings(NamedTuple):
-    """How one test is checked."""
-
-    level: Level
-    ignored: tuple[Rule, ...] = ()
+from mockfidelity.core.findings import Finding, Level, Severity
+from mockfidelity.core.settings import Settings, TestSettings
+from mockfidelity.rules import registry
 
 
 def apply(
@@ -40,8 +33,8 @@ def apply(
     return shown, silenced
 
 
-def _applies(rule: Rule, level: Level, settings: Settings) -> bool:
-    return level is not Level.OFF and (rule not in OFF_BY_DEFAULT or rule in settings.rules or level is Level.STRICT)
+def _applies(rule: str, level: Level, settings: Settings) -> bool:
+    return level is not Level.OFF and (rule in settings.rules or level is Level.STRICT or registry.named(rule).is_on)
 
 
 def _fails(severity: Severity, level: Level) -> bool:

@@ -1,21 +1,49 @@
-"""What a rule says against a use."""
+"""What a rule is, and what it says when an assumption does not hold."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from mockfidelity.api.reals import Absent, Argument, Member, Real
-from mockfidelity.core.findings import Rule, Severity
+from mockfidelity.core.findings import Severity
+
+if TYPE_CHECKING:
+    from mockfidelity.api.reals import Absent, Argument, Member, Real
+    from mockfidelity.binding.use import Use
 
 
 @dataclass(frozen=True)
 class Violation:
-    """`text` completes a sentence that starts with the subject's name. `raises` is what the real would raise."""
+    """`text` completes a sentence that starts with the subject's name. `raises` is what the real would raise.
 
-    rule: Rule
+    The registry fills in `rule`.
+    """
+
     subject: Member | Absent | Real
     text: str
     raises: str = ""
     severity: Severity = Severity.ERROR
     culprit: Argument | None = None
     hint: str = ""
+    rule: str = ""
+
+
+def _holds(assumption: object) -> Iterable[Violation]:
+    return ()
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One that is not `is_on` applies only at the strict level, or where the settings name it.
+
+    `on_use` decides the verdict on what production did. `on_faithful_use` only adds a remark to one that holds.
+    One that `is_about_package` makes one finding for a whole dependency, wherever that is first used.
+    """
+
+    name: str
+    description: str
+    is_on: bool = True
+    is_about_package: bool = False
+    on_use: Callable[[Use], Iterable[Violation]] = _holds
+    on_faithful_use: Callable[[Use], Iterable[Violation]] = _holds

@@ -10,13 +10,13 @@ from dataclasses import replace
 from io import BytesIO
 from typing import NamedTuple
 
-from mockfidelity.core import settings
 from mockfidelity.core.cache import read_bytes
 from mockfidelity.core.findings import Finding
 from mockfidelity.core.layout import Files, Role
 from mockfidelity.core.places import Place
 from mockfidelity.core.settings import SettingError
 from mockfidelity.report.model import Report
+from mockfidelity.rules import registry
 
 _COMMENT = r"(?i)#\s*mockfidelity\s*:\s*ignore\b\s*(?:\[([^]]*)\])?"
 
@@ -74,7 +74,7 @@ def apply(report: Report, checked: Iterable[Finding], files: Files, everything: 
         try:
             if not name:
                 raise SettingError(f"{place}: name the rule, as in '# mockfidelity: ignore[bad-call]'")
-            rule = settings.rule(name, str(place))
+            rule = registry.chosen(name, str(place))
         except SettingError as error:
             notes.append(f"{error}. The comment silences nothing")
             continue
@@ -82,7 +82,7 @@ def apply(report: Report, checked: Iterable[Finding], files: Files, everything: 
         covered |= spots
         is_used = any((finding.rule, _place(finding)) in spots for finding in checked)
         if is_whole and not is_used and (all_passed or any((rule, use.used.place) in spots for use in report.uses)):
-            notes.append(f"{place}: unused '# mockfidelity: ignore[{rule.value}]'")
+            notes.append(f"{place}: unused '# mockfidelity: ignore[{rule}]'")
     silenced = [replace(f, fails_under=None) for f in report.findings if (f.rule, _place(f)) in covered]
     shown = tuple(finding for finding in report.findings if (finding.rule, _place(finding)) not in covered)
     return replace(report, findings=shown, silenced=(*report.silenced, *silenced), notes=(*report.notes, *notes))

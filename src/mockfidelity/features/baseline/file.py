@@ -13,6 +13,7 @@ from mockfidelity.core.plain import from_plain
 from mockfidelity.core.settings import SettingError
 from mockfidelity.report import formats
 from mockfidelity.report.model import BaselineEntry, Key, key
+from mockfidelity.rules import registry
 
 VERSION = 1
 
@@ -46,7 +47,7 @@ def _fields(given: Any, names: tuple[str, ...], required: int, where: str) -> di
 def _entry(given: Any, where: str) -> BaselineEntry:
     fields = _fields(given, BaselineEntry._fields, 4, where)
     try:
-        entry = from_plain(BaselineEntry, fields | {"rule": settings.rule(fields["rule"], where)})
+        entry = from_plain(BaselineEntry, fields | {"rule": registry.chosen(fields["rule"], where)})
     except TypeError as error:
         raise SettingError(f"{where}: {error}") from None
     return entry._replace(function=entry.function.replace("\\", "/"))

@@ -9,9 +9,10 @@ from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
 
-from mockfidelity.core.findings import CheckedUse, Level, Rule, Verdict
+from mockfidelity.core.findings import CheckedUse, Level, Verdict
 from mockfidelity.report.model import BaselineEntry, Receipt, Report
 from mockfidelity.report.terminal import printable
+from mockfidelity.rules import contract_divergence
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -85,7 +86,7 @@ def with_fixes(report: Report, root: Path) -> Report:
 
     def is_fixed(entry: BaselineEntry) -> bool:
         file, _, name = entry.function.rpartition(":")
-        if not file or entry.rule is Rule.CONTRACT_DIVERGENCE:
+        if not file or entry.rule == contract_divergence.RULE.name:
             return report.setup.rules.get(entry.rule) != "off" and all_ran(entry, receipt)
         try:
             tree, lines = parse(root / file)

@@ -9,12 +9,13 @@ from pathlib import Path
 from mockfidelity.core.findings import Finding
 from mockfidelity.core.settings import SettingError
 from mockfidelity.features.baseline import file, fixes
-from mockfidelity.report.model import PACKAGE_RULES, BaselineEntry, Key, Known, Report, key
+from mockfidelity.report.model import BaselineEntry, Key, Known, Report, key
 from mockfidelity.report.terminal import counted
+from mockfidelity.rules import registry
 
 
 def _entry(finding: Finding) -> BaselineEntry:
-    code = (finding.used.text,) if finding.used and finding.rule not in PACKAGE_RULES else ()
+    code = (finding.used.text,) if finding.used and not registry.named(finding.rule).is_about_package else ()
     return BaselineEntry(*key(finding), code=code, tests=tuple(test.partition("::")[0] for test in finding.tests))
 
 

@@ -1,102 +1,18 @@
-"""Compare the halves of contract tests, and find what the contracts leave uncovered."""
+"""Find what contract tests leave uncovered."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Iterable
 
-from mockfidelity.core.findings import Finding, Hint, Rule, Severity
-from mockfidelity.core.places import Evidence, Place
+from mockfidelity.core.halves import Half, has_run, pairs_of
 from mockfidelity.core.sightings import PROTOCOLS, Op
 from mockfidelity.report.model import Contract, Report
-from mockfidelity.rules.levels import TestSettings
-
-
-class Outcome(StrEnum):
-    NOT_RUN = "not run"
-    PASSED = "passed"
-    FAILED = "failed"
-
-
-@dataclass(frozen=True)
-class Half:
-    """What one test did on one side of a contract. Both halves have the same `pair`.
-
-    `made` is the class that the factory made, and `members` are those that the test's own body uses on it. `error`
-    names an exception's class, and never holds its message, which may be a secret.
-    """
-
-    contract: str
-    pair: str
-    is_real: bool
-    test: str
-    title: str
-    place: Place
-    terms: TestSettings
-    made: str = ""
-    members: tuple[str, ...] = ()
-    outcome: Outcome = Outcome.NOT_RUN
-    error: str = ""
-    failed_at: Place | None = None
-    is_expected: bool = False
-
-    @property
-    def did(self) -> str:
-        return "passed" if self.outcome is Outcome.PASSED else f"failed with {self.error}"
-
-    @property
-    def class_name(self) -> str:
-        return self.made.rpartition(".")[2] or self.contract
-
-
-def _pairs(halves: Iterable[Half]) -> Iterator[tuple[Half | None, Half | None]]:
-    sides: dict[tuple[str, str], dict[bool, Half]] = {}
-    for half in halves:
-        sides.setdefault((half.contract, half.pair), {})[half.is_real] = half
-    return ((both.get(False), both.get(True)) for _, both in sorted(sides.items()))
-
-
-def _ran(half: Half | None) -> bool:
-    return half is not None and half.outcome is not Outcome.NOT_RUN
-
-
-def divergences(halves: Iterable[Half]) -> Iterator[Finding]:
-    """The same test ends one way on the fake, and another way on the real."""
-    causes: dict[tuple[object, ...], list[tuple[Half, Half]]] = {}
-    for fake, real in _pairs(halves):
-        if fake and real and _ran(fake) and _ran(real) and (fake.did, fake.failed_at) != (real.did, real.failed_at):
-            cause = (fake.contract, fake.place, fake.did, fake.failed_at, real.did, real.failed_at)
-            causes.setdefault(cause, []).append((fake, real))
-    for alike in causes.values():
-        fake, real = alike[0]
-        failing = [each if each.outcome is Outcome.FAILED else other for other, each in alike]
-        elsewhere = " at another line" * (fake.did == real.did)
-        yield Finding(
-            Rule.CONTRACT_DIVERGENCE,
-            Severity.WARNING if all(half.is_expected for half in failing) else Severity.ERROR,
-            real.made,
-            fake.title,
-            f"{fake.title} {fake.did} on the fake {fake.class_name}, and {real.did}{elsewhere} on the real {real.made}",
-            Evidence(fake.place, f"{fake.title}({fake.contract})"),
-            f"{fake.place.file}:{fake.title}",
-            Evidence(fake.failed_at, f"{fake.class_name} {fake.did}"),
-            Evidence(real.failed_at, f"{real.class_name} {real.did}"),
-            hint=Hint(_advice(fake, real)),
-            tests=tuple(half.test for half in failing),
-        )
-
-
-def _advice(fake: Half, real: Half) -> str:
-    if fake.outcome is Outcome.PASSED:
-        return f"make {fake.class_name} fail as the real does, then mend what relied on it"
-    return f"make {fake.class_name} do what the real does"
 
 
 def coverage(halves: Iterable[Half], report: Report) -> tuple[Contract, ...]:
     """Say, for each fake, which tests hold it to the real, and which of production's uses they miss."""
-    pairs = list(_pairs(halves))
+    pairs = list(pairs_of(halves))
     # A half whose factory never ran does not know the fake's class, though another test of that contract may.
     classes = {fake.contract: fake.class_name for fake, _ in pairs if fake and fake.made}
     by_fake: dict[str, list[tuple[Half | None, Half | None]]] = {}
@@ -109,7 +25,7 @@ def coverage(halves: Iterable[Half], report: Report) -> tuple[Contract, ...]:
 
 
 def _contract(name: str, pairs: list[tuple[Half | None, Half | None]], report: Report) -> Contract:
-    ran = {fake.test: fake.members for fake, _ in pairs if fake and _ran(fake)}
+    ran = {fake.test: fake.members for fake, _ in pairs if fake and has_run(fake)}
     used, covered = set(), {member for members in ran.values() for member in members}
     for observation, tests in zip(report.observed.observations, report.reached_by, strict=True):
         site = observation.sighting.site
@@ -118,7 +34,9 @@ def _contract(name: str, pairs: list[tuple[Half | None, Half | None]], report: R
             if not ran.keys().isdisjoint(tests):
                 covered.add(member)
     tests = tuple(half.test for fake, real in pairs if (half := fake or real))
-    unverified = tuple(half.test for fake, real in pairs if (half := real or fake) and not (_ran(fake) and _ran(real)))
+    unverified = tuple(
+        half.test for fake, real in pairs if (half := real or fake) and not (has_run(fake) and has_run(real))
+    )
     return Contract(name, tests, unverified, tuple(sorted(used - covered)))
 
 

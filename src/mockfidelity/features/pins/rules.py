@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Finding, Hint, Rule, Severity
+from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Dependency, Finding
 from mockfidelity.core.sightings import DoubleKind, Op
 from mockfidelity.features.pins.model import PinState, PinStatus
 from mockfidelity.report.model import Report
+from mockfidelity.rules import invented_package, pin_mismatch, unpinned_dependency
 
 T = TypeVar("T", CheckedUse, Finding)
 
@@ -40,7 +41,7 @@ def applied(report: Report, status: PinStatus) -> Report:
     for module, uses in stubbed(report).items():
         if module in status.undeclared:
             double = report.observed.observations[uses[0].observations[0]].double
-            findings.append(_reached(report, replace(_invented_package(module), double=double), uses))
+            findings.append(_reached(report, replace(invented_package.check(module), double=double), uses))
     return replace(
         report,
         uses=tuple(_with_pin(use, status) for use in report.uses),
@@ -49,42 +50,13 @@ def applied(report: Report, status: PinStatus) -> Report:
 
 
 def _about_version(name: str, standing: PinState, uses: list[CheckedUse]) -> Iterator[Finding]:
-    about = Finding(
-        Rule.PIN_MISMATCH,
-        Severity.WARNING,
-        name,
-        "",
-        "",
-        definition=standing.entry,
-        dependency=uses[0].dependency,
-        aliases=tuple(sorted({use.real.partition(".")[0] for use in uses} - {name, ""})),
-    )
-    if standing.differs:
-        yield replace(
-            about,
-            message=f"the doubles of {name} were checked against a version that the project does not ship",
-            hint=Hint("install the pinned version before the tests run, or update the pin"),
-        )
-    if not standing.is_pinned:
-        yield replace(
-            about,
-            rule=Rule.UNPINNED_DEPENDENCY,
-            message=f"nothing pins {name}, so its doubles may not fit the version that ships",
-            hint=Hint("lock it, or name the file that does in mockfidelity_pins"),
-        )
-
-
-def _invented_package(module: str) -> Finding:
-    return Finding(
-        Rule.INVENTED_PACKAGE,
-        Severity.WARNING,
-        module,
-        "",
-        f"only a stub supplies {module}, which is not installed, declared, the project's own or in the stdlib",
-        hint=Hint(
-            f"check that it exists before you declare it; if a host supplies it, add {module} to mockfidelity_ignore"
-        ),
-    )
+    dependency = uses[0].dependency or Dependency(name)
+    aliases = tuple(sorted({use.real.partition(".")[0] for use in uses} - {name, ""}))
+    for finding in (
+        *pin_mismatch.check(dependency, bool(standing.differs)),
+        *unpinned_dependency.check(dependency, standing.is_pinned),
+    ):
+        yield replace(finding, definition=standing.entry, aliases=aliases)
 
 
 def _reached(report: Report, finding: Finding, uses: list[CheckedUse]) -> Finding:

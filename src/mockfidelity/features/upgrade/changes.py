@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from mockfidelity.core import settings
-from mockfidelity.core.findings import CheckedUse, Dependency, Finding, Level, Rule, Severity, Verdict
+from mockfidelity.core.findings import CheckedUse, Dependency, Finding, Level, Severity, Verdict
 from mockfidelity.core.layout import Files
 from mockfidelity.core.places import Evidence
 from mockfidelity.core.request import AnalysisResult
-from mockfidelity.core.settings import Settings
+from mockfidelity.core.settings import Settings, TestSettings
 from mockfidelity.core.sightings import Site
 from mockfidelity.features.baseline import comments
 from mockfidelity.report.model import Report
-from mockfidelity.rules import levels
+from mockfidelity.rules import invented_target, levels, never_real, registry, unverified_double
 
-_ABOUT_THE_RUN = (Rule.UNVERIFIED_DOUBLE, Rule.NEVER_REAL)
+_ABOUT_THE_RUN = (unverified_double.RULE.name, never_real.RULE.name)
 _UNKNOWN = "the type of what the real hands out is no longer known"
 
 
@@ -64,7 +63,9 @@ def compared(report: Report, analysed: AnalysisResult, target: TrialVersions, fi
         new = after.setdefault(old.site, unknown)
         if _is_gone(old, new, target):
             after[old.site] = replace(old, verdict=Verdict.UNFAITHFUL, dependency=_now(old, target))
-            found.append(_finding(report, after[old.site], Rule.INVENTED_TARGET, f"{old.real} is no longer shipped"))
+            found.append(
+                _finding(report, after[old.site], invented_target.RULE.name, f"{old.real} is no longer shipped")
+            )
         elif stubs := _lagging_stubs(old, new, target):
             reason = f"{stubs} still describes the old version; name the new stub package in another --with"
             after[old.site] = replace(new, verdict=Verdict.UNVERIFIED, reason=reason, dependency=_now(old, target))
@@ -113,12 +114,12 @@ def _lost(report: Report, after: Mapping[Site, CheckedUse], found: list[Finding]
         if was_checked and new.verdict is Verdict.UNVERIFIED and explained.isdisjoint(new.observations):
             message = f"this use of {old.real} can no longer be verified: {new.reason}"
             use = replace(new, real=old.real, member=old.member)
-            lost.append(_finding(report, use, Rule.UNVERIFIED_DOUBLE, message))
+            lost.append(_finding(report, use, unverified_double.RULE.name, message))
     return lost
 
 
-def _finding(report: Report, use: CheckedUse, rule: Rule, message: str) -> Finding:
-    is_lost = rule is Rule.UNVERIFIED_DOUBLE
+def _finding(report: Report, use: CheckedUse, rule: str, message: str) -> Finding:
+    is_lost = rule == unverified_double.RULE.name
     return Finding(
         rule,
         Severity.WARNING if is_lost else Severity.ERROR,
@@ -142,10 +143,10 @@ def _with_tests(report: Report, finding: Finding) -> Finding:
 def _under_settings(
     report: Report, findings: list[Finding], files: Files
 ) -> tuple[Sequence[Finding], Sequence[Finding]]:
-    rules = settings.rules(f"{rule} = {severity}" for rule, severity in report.setup.rules.items())
+    rules = registry.severities(f"{rule} = {severity}" for rule, severity in report.setup.rules.items())
     # What can no longer be verified is half of the answer, so it shows unless the project has said otherwise.
-    chosen = Settings({Rule.UNVERIFIED_DOUBLE: Severity.WARNING, **rules}, report.setup.ignore)
-    shown, silenced = levels.apply(findings, chosen, lambda test: levels.TestSettings(Level.ERROR))
+    chosen = Settings({unverified_double.RULE.name: Severity.WARNING, **rules}, report.setup.ignore)
+    shown, silenced = levels.apply(findings, chosen, lambda test: TestSettings(Level.ERROR))
     result = comments.apply(Report(Level.ERROR, findings=tuple(shown), silenced=tuple(silenced)), findings, files, list)
     return result.findings, result.silenced
 

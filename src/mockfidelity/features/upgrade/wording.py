@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from mockfidelity.core.findings import Finding, Hint, Rule, Severity
+from mockfidelity.core.findings import Finding, Hint, Severity
 from mockfidelity.features.upgrade.changes import Change, Changes
 from mockfidelity.report.terminal import counted, finding_text, printable
+from mockfidelity.rules import unverified_double
 
 
 def with_old_definition(change: Change) -> Finding:
@@ -44,8 +45,8 @@ def lines(changes: Changes) -> Iterator[str]:
 
 def totals(changes: Changes) -> str:
     findings = [change.finding for change in changes.new]
-    lost = sum(finding.rule is Rule.UNVERIFIED_DOUBLE for finding in findings)
+    lost = sum(finding.rule == unverified_double.RULE.name for finding in findings)
     errors = sum(finding.severity is Severity.ERROR for finding in findings)
-    warnings = sum(f.severity is Severity.WARNING and f.rule is not Rule.UNVERIFIED_DOUBLE for f in findings)
+    warnings = sum(f.severity is Severity.WARNING and f.rule != unverified_double.RULE.name for f in findings)
     counts = f"{counted(errors, 'new error')}, {counted(warnings, 'new warning')}, {lost} no longer verified"
     return f"{counted(len(changes.uses), 'use')} of doubles judged again: {counts}"

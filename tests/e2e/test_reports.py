@@ -5,11 +5,11 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 import pytest
-from conftest import validator
 from jsonschema import ValidationError
 from markdown_it import MarkdownIt
+from report_schema import validator
 
-from mockfidelity.core.findings import CheckedUse, Dependency, Finding, Hint, Level, Rule, Severity, Verdict
+from mockfidelity.core.findings import CheckedUse, Dependency, Finding, Hint, Level, Severity, Verdict
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import Claim, DoubleKind, How, Op, Root, Shape, Sighting, Site, Supply
 from mockfidelity.report import github, html, markdown, sarif, terminal
@@ -48,7 +48,7 @@ SHOWN = terminal.visible(AWKWARD)
 
 def awkward_report():
     side, dependency = Evidence(Place(AWKWARD, 3), AWKWARD), Dependency(AWKWARD, "1", "2")
-    finding = Finding(Rule.BAD_CALL, Severity.ERROR, AWKWARD, AWKWARD, AWKWARD, side, AWKWARD, side, side, side)
+    finding = Finding("bad-call", Severity.ERROR, AWKWARD, AWKWARD, AWKWARD, side, AWKWARD, side, side, side)
     finding = replace(finding, hint=Hint(AWKWARD), dependency=dependency, tests=(AWKWARD,), fails_under=AWKWARD)
     use = CheckedUse(Site(AWKWARD, 3, 0, 3, 1, Op.CALL, ""), side, "", Verdict.UNVERIFIED, AWKWARD, "", dependency)
     return Report(
@@ -58,7 +58,7 @@ def awkward_report():
         notes=(AWKWARD,),
         contracts=(Contract(AWKWARD, (AWKWARD,), (AWKWARD,), (AWKWARD,)),),
         known=(Known(**vars(finding), reason=AWKWARD),),
-        fixed=(BaselineEntry(Rule.BAD_CALL, AWKWARD, "", ""),),
+        fixed=(BaselineEntry("bad-call", AWKWARD, "", ""),),
         excerpts={str(side.place): ((3, AWKWARD),)},
     )
 
@@ -73,7 +73,7 @@ def large_report():
         )
         uses.append(CheckedUse(site, side, "", verdict, dependency=dependency, met_real=line > 7))
         if verdict is Verdict.UNFAITHFUL:
-            findings.append(Finding(Rule.BAD_CALL, Severity.ERROR, "", "", "no " * 400, side, dependency=dependency))
+            findings.append(Finding("bad-call", Severity.ERROR, "", "", "no " * 400, side, dependency=dependency))
     return Report(Level.ERROR, tuple(uses), tuple(findings))
 
 
@@ -103,9 +103,8 @@ def show(browser, tmp_path):
     assert events == [path.as_uri()]
 
 
-def test_the_schema_knows_every_rule_and_refuses_a_broken_report(project):
+def test_the_schema_refuses_a_broken_report(project):
     validator().check_schema(validator().schema)
-    assert validator().schema["$defs"]["rule"]["enum"] == list(Rule)
     result = project.run("-v", app=APP, test=TEST)
     (httpx,) = result.report["dependencies"]
     assert (httpx["name"], httpx["only_doubled"]) == ("httpx", ["app.py:4"])

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from mockfidelity.core.findings import Rule
+from mockfidelity.rules import registry
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 RULES = dict(
     re.findall(
         r"^## (\S+)\n(.*?)(?=^##? |\Z)",
@@ -25,7 +25,7 @@ def files_in(text):
 
 
 def test_every_rule_has_a_section():
-    assert sorted(RULES) == sorted(Rule)
+    assert sorted(RULES) == sorted(registry.NAMES)
 
 
 @pytest.mark.parametrize("rule", RULES)

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from conftest import valid_report
+from report_schema import valid_report
 
 from mockfidelity.core.findings import Level
 from mockfidelity.report import shards

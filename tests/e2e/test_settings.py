@@ -3,7 +3,8 @@
 import pytest
 
 from mockfidelity.core import settings
-from mockfidelity.core.findings import Level, Rule, Severity
+from mockfidelity.core.findings import Level, Severity
+from mockfidelity.rules import registry
 
 APP = """
     import smtplib
@@ -136,13 +137,13 @@ def test_a_level_as_people_type_it(text):
     "line", ["bad-call=warning", "BAD_CALL : Warn", '"bad-call = warning",', "bad-call = warn ; x"]
 )
 def test_a_rule_as_people_type_it(line):
-    assert settings.rules([line]) == {Rule.BAD_CALL: Severity.WARNING}
+    assert registry.severities([line]) == {"bad-call": Severity.WARNING}
 
 
 @pytest.mark.parametrize(
     ("read", "value", "message"),
     [
-        (settings.rules, ["bad-call"], "not of the form"),
+        (registry.severities, ["bad-call"], "not of the form"),
         (settings.bindings, ["Fake = a b"], "not a dotted name"),
         (settings.ignored_reals, ["bad-call"], "use mockfidelity_rules"),
         (lambda number: settings.seconds(number, "here"), 0, "above 0"),

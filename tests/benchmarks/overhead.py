@@ -1,4 +1,4 @@
-"""Measure what checking costs: `python tests/benchmark.py [loop] [installed] [scale]`.
+"""Measure what checking costs: `python tests/benchmarks/overhead.py [loop] [installed] [scale]`.
 
 Times are CPU seconds with a warm cache. A shared machine's speed can halve from one second to the next, so the plain
 and the checked run go at once and take turns on one core. A ratio is the median of several such pairs. Needs Linux.

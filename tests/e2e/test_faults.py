@@ -84,11 +84,11 @@ def test_production_that_cannot_be_rewritten_runs_as_it_is(project):
 @pytest.mark.parametrize(
     ("level", "marker", "code"), [("error", "", 0), ("strict", "", 1), ("error", "mockfidelity('strict')", 1)]
 )
-def test_a_killed_judge_is_reported_and_fails_only_at_strict(project, level, marker, code):
+def test_a_killed_analysis_is_reported_and_fails_only_at_strict(project, level, marker, code):
     project.write({"fatal.py": "import signal\nsignal.raise_signal(signal.SIGKILL)"})
     test = SMTP_TEST + f"import pytest; pytestmark = pytest.mark.{marker}" * bool(marker)
     result = project.run("-omockfidelity_adapters=fatal.py", f"--mockfidelity-level={level}", app=SMTP_APP, test=test)
-    assert "nothing was checked, because the judging process was killed by signal 9" in result.output
+    assert "nothing was checked, because the analysis process was killed by signal 9" in result.output
     assert (result.code, result.report["is_complete"]) == (code, False)
     result.run.assert_outcomes(passed=1, failed=code)
 

@@ -1,17 +1,21 @@
-"""Rules about the values that doubles hand out."""
+"""Production relies on a value being of a type that the real never gives."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
 
-from mockfidelity.api.reals import Absent, Instance, Member, MemberKind, Proof, Record
+from mockfidelity.api.describe import describe
+from mockfidelity.api.reals import (
+    Absent,
+    Instance,
+    Member,
+    MemberKind,
+)
 from mockfidelity.binding.use import Strength, Use
-from mockfidelity.core.findings import Rule, Severity
-from mockfidelity.core.outline import looks_like_field
-from mockfidelity.core.sightings import Op, Supply
-from mockfidelity.inference.naming import describe
-from mockfidelity.rules.rule import Violation
+from mockfidelity.core.findings import Severity
+from mockfidelity.core.sightings import Op
+from mockfidelity.rules.rule import Rule, Violation
 
 
 def _forwards(dynamic: Member) -> bool:
@@ -26,15 +30,12 @@ def _forwards(dynamic: Member) -> bool:
     return dynamic.node is None
 
 
-def wrong_value_type(use: Use) -> Iterator[Violation]:
-    """Production relies on a value being of a type that the real never gives."""
+def _used(use: Use) -> Iterator[Violation]:
     given = f", not {describe(use.stand_in)}" if use.stand_in else ""
 
     def violation(text: str, raises: str, severity: Severity = Severity.ERROR) -> Violation:
         real = describe(use.real)
-        return Violation(
-            Rule.WRONG_VALUE_TYPE, use.producer or use.real, f"gives {real}{given}, and {real} {text}", raises, severity
-        )
+        return Violation(use.producer or use.real, f"gives {real}{given}, and {real} {text}", raises, severity)
 
     if use.clash:
         yield violation(use.clash, "TypeError", Severity.WARNING if use.clash_is_silent else Severity.ERROR)
@@ -56,19 +57,4 @@ def wrong_value_type(use: Use) -> Iterator[Violation]:
         yield violation(f"has a {member}() that takes no {describe(misfit.given)}", "TypeError")
 
 
-def invented_key(use: Use) -> Iterator[Violation]:
-    """Production reads a key that the double supplies and the real never has."""
-    record = use.real
-    if not isinstance(record, Record) or record.proof is Proof.NOBODY or use.key is None:
-        return
-    if record.has_data_keys and not looks_like_field(use.key):
-        return
-    if use.key not in record.fields() and use.sighting.supply is not Supply.NOTHING:
-        severity = Severity.WARNING if record.proof is Proof.LEARNED else Severity.ERROR
-        yield Violation(
-            Rule.INVENTED_KEY,
-            Absent(record, use.key, certain=True),
-            f"is no key of the {record.proof.value}",
-            "KeyError",
-            severity,
-        )
+RULE = Rule("wrong-value-type", "Production relies on a type that the real never returns.", on_use=_used)

@@ -3,7 +3,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from conftest import valid_report
+from report_schema import valid_report
 
 HTTPX = version("httpx")
 APP = """
@@ -123,7 +123,7 @@ def test_an_unreadable_file_gives_one_note_and_the_run_goes_on(project):
 
 
 def test_a_warm_run_parses_nothing_and_still_sees_an_edit(project):
-    spy = "import sys\ndef pytest_unconfigure():\n    print('parsed:', 'mockfidelity.pins.reading' in sys.modules)"
+    spy = "import sys\ndef pytest_unconfigure():\n    print('parsed:', 'mockfidelity.features.pins.reading' in sys.modules)"
     project.write({"requirements.txt": "-r base.txt", "base.txt": "httpx==0.1", "conftest.py": spy})
     cold, warm = project.run(app=APP, test=TEST), project.run()
     assert ("parsed: True" in cold.output, "parsed: False" in warm.output) == (True, True)
@@ -141,7 +141,7 @@ def test_a_namespace_package_is_held_against_its_own_distribution(project, tmp_p
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
     monkeypatch.setenv("PYTHONPATH", str(packages))
-    shutil.copy(Path(__file__).with_name("locks") / "uv.lock", project.path)
+    shutil.copy(Path(__file__).parents[1] / "features/locks" / "uv.lock", project.path)
     result = project.run(
         app="from acme import storage\ndef is_up(url):\n    return storage.put(url)",
         test=TEST.replace("httpx.get", "acme.storage.put"),
