@@ -123,7 +123,8 @@ def test_an_unreadable_file_gives_one_note_and_the_run_goes_on(project):
 
 
 def test_a_warm_run_parses_nothing_and_still_sees_an_edit(project):
-    spy = "import sys\ndef pytest_unconfigure():\n    print('parsed:', 'mockfidelity.features.pins.reading' in sys.modules)"
+    parser = "mockfidelity.features.pins.reading"
+    spy = f"import sys\ndef pytest_unconfigure():\n    print('parsed:', {parser!r} in sys.modules)"
     project.write({"requirements.txt": "-r base.txt", "base.txt": "httpx==0.1", "conftest.py": spy})
     cold, warm = project.run(app=APP, test=TEST), project.run()
     assert ("parsed: True" in cold.output, "parsed: False" in warm.output) == (True, True)
