@@ -49,7 +49,7 @@ _PROBES_AT_ONCE = 2
 _CLOSED = frozenset({"str", "bytes", "int", "float", "bool", "list", "dict", "set", "frozenset", "NoneType"})
 
 
-def _address(scope: Scope) -> str:
+def address(scope: Scope) -> str:
     return f"{scope.module.name}:{scope.qualname}"
 
 
@@ -99,19 +99,36 @@ class Confirmer:
         ]
         return [ClassObject(each) if isinstance(real, ClassObject) else each for each in found]
 
+    def is_read(self, found: Absent, producer: Member | None = None) -> bool:
+        """Tell whether production, or the real's own library, reads an attribute of this name."""
+        return any(search.reads(found.name) for search in self._searches(found.holder, producer))
+
+    def may_have(self, found: Absent, producer: Member | None = None) -> str:
+        """Say how the real could have a member that its class does not declare."""
+        searches = self._searches(found.holder, producer)
+        return _may_be_subclass(found) or self._set_elsewhere(found.holder, found.name, searches)
+
+    def about_absence(self, found: Absent) -> list[ProbeQuery]:
+        """Return what to ask the imported library about a member that its source lacks."""
+        instance = _instance(found.holder)
+        if found.certain or (instance and instance.cls.find(found.name)):
+            return []
+        is_understood = bool(instance and any("__getattr__" in cls.scope.index.names for cls in instance.cls.mro))
+        exact = instance is None or instance.exact or instance.cls.module.is_project
+        return [("lacks", (owner, found.name, exact, is_understood)) for owner in self.owners(found.holder)]
+
     def in_source(self, binding: Binding, use: Use, violation: Violation) -> str:
         """Return what else in the source could make the use work."""
         found, subject = use.found, violation.subject
         instance = _instance(use.real)
         if isinstance(found, Absent) and not found.certain:
-            if instance and not instance.exact and (reason := _is_extensible(instance, found.name)):
-                return reason
-            searches = self._searches(use.real, use.producer)
             if use.op is Op.WRITE and not use.is_augmented:
-                is_read = not found.refuses_writes and any(search.reads(found.name) for search in searches)
-                return f"the library reads {found.name}" if is_read else _custom_setter(instance, found)
-            if binding.member and (setter := self._set_elsewhere(use.real, found.name, searches)):
-                return setter
+                is_read = not found.refuses_writes and self.is_read(found, use.producer)
+                return _may_be_subclass(found) or (
+                    f"the library reads {found.name}" if is_read else _custom_setter(instance, found)
+                )
+            if reason := self.may_have(found, use.producer) if binding.member else _may_be_subclass(found):
+                return reason
         if (
             isinstance(use.real, Record)
             and use.real.proof is Proof.TYPED_DICT
@@ -161,22 +178,12 @@ class Confirmer:
     def questions(self, binding: Binding, use: Use, violation: Violation) -> list[ProbeQuery]:
         """Return what to ask the imported library. The project's own code is never imported."""
         found, subject, answer = use.found, violation.subject, use.acceptance
-        asked: list[ProbeQuery] = []
-        if isinstance(found, Absent) and not found.certain:
-            instance = _instance(found.holder)
-            is_understood = bool(instance and any("__getattr__" in cls.scope.index.names for cls in instance.cls.mro))
-            is_disabled = bool(instance and instance.cls.find(found.name))
-            exact = instance is None or instance.exact or instance.cls.module.is_project
-            asked += [
-                ("lacks", (owner, found.name, exact, is_understood))
-                for owner in self._owners(found.holder)
-                if not is_disabled
-            ]
+        asked = self.about_absence(found) if isinstance(found, Absent) else []
         if isinstance(subject, Member) and subject.scope and not subject.scope.module.is_project and subject.node:
             kind = "sync" if use.op is Op.AWAIT else "method" if subject.kind is MemberKind.METHOD else "value"
-            owner = _address(subject.scope)
+            owner = address(subject.scope)
             if violation.rule == invented_setter.RULE.name and subject.kind is MemberKind.PROPERTY:
-                asked += [("is_read_only", (own, subject.name)) for own in self._owners(subject.holder)[:1]]
+                asked += [("is_read_only", (own, subject.name)) for own in self.owners(subject.holder)[:1]]
             elif (
                 violation.rule in (kind_mismatch.RULE.name, async_mismatch.RULE.name) and not subject.scope.is_function
             ):
@@ -186,7 +193,7 @@ class Confirmer:
         elif use.misfit and use.misfit.strength is not Strength.CHECKED and not (answer and answer.problem):
             scope = answer and answer.signature and answer.signature.scope
             wanted = [
-                _address(a.cls.scope)
+                address(a.cls.scope)
                 for a in arms(use.misfit.wanted)
                 if isinstance(a, Instance) and not a.cls.module.is_project
             ]
@@ -198,30 +205,28 @@ class Confirmer:
                 and isinstance(given, Instance)
                 and not given.cls.module.is_project
             ):
-                asked.append(
-                    ("rejects", (_address(scope.parent), scope.name, _address(given.cls.scope), tuple(wanted)))
-                )
+                asked.append(("rejects", (address(scope.parent), scope.name, address(given.cls.scope), tuple(wanted))))
         return asked
 
-    def _owners(self, holder: Real) -> list[str]:
+    def owners(self, holder: Real) -> list[str]:
         if isinstance(holder, ModuleObject):
             return [] if self._api.sources.is_project(holder.name) else [f"{holder.name}:"]
         if isinstance(holder, Function):
-            return [] if holder.scope.module.is_project else [_address(holder.scope)]
+            return [] if holder.scope.module.is_project else [address(holder.scope)]
         instance = _instance(holder)
         if instance is None or not instance.cls.module.is_project:
-            return [_address(instance.cls.scope)] if instance else []
+            return [address(instance.cls.scope)] if instance else []
         bases = [base for cls in instance.cls.mro if cls.module.is_project for base in cls.bases if base]
-        return [_address(cls.scope) for cls in bases if not cls.module.is_project and not cls.is_interface]
+        return [address(cls.scope) for cls in bases if not cls.module.is_project and not cls.is_interface]
 
     def _refusal(self, binding: Binding, use: Use, refuser: Function) -> ProbeQuery:
         assert use.acceptance
         scope, given = refuser.scope, binding.arguments
         culprit = use.acceptance.culprit and use.acceptance.culprit.name
         keywords = [argument.name for argument in given.given if argument.name]
-        owner, name = _address(scope.parent or scope), scope.name
+        owner, name = address(scope.parent or scope), scope.name
         if isinstance(use.callee, ClassObject) and scope.module.is_stub:
-            owner, name = self._owners(use.callee)[0] if self._owners(use.callee) else owner, ""
+            owner, name = self.owners(use.callee)[0] if self.owners(use.callee) else owner, ""
         if culprit and "has no parameter" in use.acceptance.problem:
             return "refuses", (owner, name, False, 0, (culprit,), True, self._api.sources.is_stdlib(scope.module.name))
         is_partial = given.more_keywords or given.more_positional
@@ -272,6 +277,11 @@ class Confirmer:
             except (OSError, ValueError):
                 found = [f"{library} could not be imported for a second look: it crashed"] * len(questions)
         return found
+
+
+def _may_be_subclass(found: Absent) -> str:
+    instance = _instance(found.holder)
+    return _is_extensible(instance, found.name) if instance and not instance.exact else ""
 
 
 def _is_extensible(instance: Instance, name: str) -> str:

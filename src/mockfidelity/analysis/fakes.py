@@ -34,7 +34,12 @@ from mockfidelity.rules import async_mismatch, invented_attribute, invented_sett
 
 
 def differences(api: Binder, confirmer: Confirmer, request: AnalysisRequest) -> list[Finding]:
-    modules = [module for path in request.fake_files if isinstance(module := api.sources.at(path), Module)]
+    modules = [
+        module
+        for name in request.observed.test_modules
+        if not request.observed.observations
+        if isinstance(module := api.sources.at(api.sources.files.absolute(name)), Module)
+    ]
     scopes = [scope for module in modules for scope in _scopes(module.scope)]
     patched = dict(pair for scope in scopes for pair in _patches(api, scope))
     findings = []

@@ -11,13 +11,11 @@ from mockfidelity.api.scopes import last_name
 from mockfidelity.api.sources import Missing
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.bound_use import Binding
-from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Finding, Severity, Verdict
+from mockfidelity.core.findings import PROJECT, STDLIB, WORST_FIRST, CheckedUse, Finding, Severity, Verdict
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import INCIDENTAL, DoubleKind, Observation, Observed, Site, Supply
 from mockfidelity.rules import never_real, unverified_double
 from mockfidelity.rules.rule import Violation
-
-_WORST_FIRST = (Verdict.UNFAITHFUL, Verdict.UNVERIFIED, Verdict.FAITHFUL)
 
 
 class FindingBuilder:
@@ -142,7 +140,7 @@ def once_each(uses: list[CheckedUse]) -> list[CheckedUse]:
         by_site.setdefault(use.site, []).append(use)
     merged = []
     for _, group in sorted(by_site.items()):
-        worst = min(group, key=lambda use: _WORST_FIRST.index(use.verdict))
+        worst = min(group, key=lambda use: WORST_FIRST.index(use.verdict))
         alike = [index for use in group if use.verdict is worst.verdict for index in use.observations]
         merged.append(replace(worst, observations=tuple(alike)))
     return merged

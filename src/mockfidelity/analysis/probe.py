@@ -172,6 +172,33 @@ def _is_instance(kind: type, cls: type) -> bool:
     return True
 
 
+def _sample(kind: str, items: list[Any]) -> Any:
+    sample: Any = _SAMPLES[kind]
+    return type(sample)(_sample(*item) for item in items) if items else sample
+
+
+def never_returns(owner: str, name: str, value: list[Any]) -> str:
+    """Ask typeguard about a plain value, given as its type's name and its items."""
+    import typing
+
+    import typeguard
+
+    def fits(sample: object) -> bool:
+        try:
+            typeguard.check_type(sample, hint, collection_check_strategy=typeguard.CollectionCheckStrategy.ALL_ITEMS)
+        except typeguard.TypeCheckError:
+            return False
+        return True
+
+    function = _callable(owner, name)
+    try:
+        hint = typing.get_type_hints(function)["return"]
+    except (NameError, KeyError, TypeError):
+        return ""
+    # An annotation that takes anything says nothing.
+    return f"the imported {name} may return such a value" if fits(_sample(*value)) and not fits(object()) else ""
+
+
 def _keep_out(project: set[str]) -> None:
     get_code = importlib.machinery.SourceFileLoader.get_code
 

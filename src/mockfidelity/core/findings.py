@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from mockfidelity.core.places import Evidence
+from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import Site
 
 
@@ -52,7 +53,8 @@ class Hint(NamedTuple):
 class Finding:
     """One cause at one place. `function` is the production function, as "file:qualified.name".
 
-    `others` are what the same cause does to other dependencies.
+    `others` are what the same cause does to other dependencies. Where the fault `is_in_test`, `used` and `function`
+    are the test's.
     """
 
     rule: str
@@ -72,6 +74,7 @@ class Finding:
     tests: tuple[str, ...] = ()
     fails_under: str | None = None
     others: tuple[Finding, ...] = ()
+    is_in_test: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,3 +98,24 @@ class CheckedUse:
     met_real: bool = False
     missing_module: str = ""
     observations: tuple[int, ...] = ()
+
+
+class CheckedDouble(NamedTuple):
+    """The verdict on one double, as a test's source makes it. An unverified one has a `reason`."""
+
+    place: Place
+    name: str
+    verdict: Verdict
+    reals: tuple[str, ...] = ()
+    reason: str = ""
+
+
+WORST_FIRST = (Verdict.UNFAITHFUL, Verdict.UNVERIFIED, Verdict.FAITHFUL)
+
+
+def worst_of_each(doubles: Iterable[CheckedDouble]) -> tuple[CheckedDouble, ...]:
+    """Keep one verdict for each double."""
+    worst: dict[tuple[Place, str], CheckedDouble] = {}
+    for double in sorted(doubles, key=lambda each: (each.place, each.name, WORST_FIRST.index(each.verdict), each)):
+        worst.setdefault((double.place, double.name), double)
+    return tuple(worst.values())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from mockfidelity.core.findings import CheckedUse, Dependency, Finding
+from mockfidelity.core.findings import CheckedDouble, CheckedUse, Dependency, Finding
 from mockfidelity.core.layout import Layout
 from mockfidelity.core.sightings import Observed
 
@@ -17,6 +17,7 @@ class AnalysisResult(NamedTuple):
     faults: tuple[str, ...] = ()
     unknown_targets: tuple[str, ...] = ()
     dependencies: tuple[tuple[str, Dependency], ...] = ()
+    doubles: tuple[CheckedDouble, ...] = ()
 
 
 class Environment(NamedTuple):
@@ -29,7 +30,7 @@ class Environment(NamedTuple):
 
 
 class AnalysisRequest(NamedTuple):
-    """What the analysis is asked: a run's uses, the fakes in some test files, and whether some names exist.
+    """What the analysis is asked: a run's uses and doubles, and whether some names exist.
 
     `shapes` names the file of learned shapes. `owners_wanted` are the reals whose dependency is asked for.
     """
@@ -37,7 +38,6 @@ class AnalysisRequest(NamedTuple):
     layout: Layout
     environment: Environment
     observed: Observed = Observed()
-    fake_files: tuple[str, ...] = ()
     bindings: tuple[tuple[str, str], ...] = ()
     targets: tuple[str, ...] = ()
     adapters: tuple[str, ...] = ()

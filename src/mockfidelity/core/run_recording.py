@@ -1,4 +1,4 @@
-"""What one test process saw, and how several processes' accounts become one."""
+"""What one test process saw, and how several processes' recordings become one."""
 
 from __future__ import annotations
 
@@ -12,13 +12,13 @@ from mockfidelity.core.learned_shapes import LearnedShape
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.plain import packed
 from mockfidelity.core.settings import TestSettings
-from mockfidelity.core.sightings import Observation, Observed, Sighting, Site
+from mockfidelity.core.sightings import Observation, Observed, SeenDouble, Sighting, Site
 
 _UNBOUND = Evidence(None, "")
 
 
 class TestInfo(NamedTuple):
-    """A test that met a double. `position` is its place in the collection."""
+    """A test that a finding may belong to. `position` is its place in the collection."""
 
     position: int
     terms: TestSettings
@@ -28,6 +28,8 @@ class TestInfo(NamedTuple):
 
 
 class RunRecording(NamedTuple):
+    """`touched_by` has the tests behind each line that acted on a mock, by its "file:line"."""
+
     sightings: tuple[tuple[Observation, tuple[str, ...]], ...] = ()
     reals: tuple[tuple[Site, tuple[str, ...]], ...] = ()
     test_info: dict[str, TestInfo] = {}
@@ -35,22 +37,38 @@ class RunRecording(NamedTuple):
     saw_production: bool = False
     called: tuple[str, ...] = ()
     learned_shapes: tuple[LearnedShape, ...] = ()
+    doubles: tuple[SeenDouble, ...] = ()
+    touched_by: dict[str, tuple[str, ...]] = {}
+    test_modules: tuple[str, ...] = ()
 
     @property
     def observed(self) -> Observed:
         # A real matters only beside a double, so the rest need not make this run differ from the last.
         files = {observation.sighting.site.file for observation, _ in self.sightings}
         reals = tuple(entry for entry in self.reals if entry[0].file in files)
-        return Observed(tuple(observation for observation, _ in self.sightings), reals, self.called)
+        return Observed(
+            tuple(observation for observation, _ in self.sightings), reals, self.called, self.doubles, self.test_modules
+        )
 
     def attributed(self, finding: Finding) -> Finding:
         """Give a finding its tests. A double that has no line of its own, as a namespace, takes the first test's."""
         tests = self.in_order(test for index in finding.observations for test in self.sightings[index][1])
+        if finding.is_in_test and finding.used and finding.used.place:
+            place = finding.used.place
+            tests = self.in_order(self.touched_by.get(str(place)) or tests or self._around(place, finding.function))
         double = finding.double
         if tests and double and double.place is None:
             info = self.test_info[tests[0]]
             double = Evidence(Place(info.file.replace("\\", "/"), (info.line or 0) + 1), double.text)
         return replace(finding, tests=tests, double=double)
+
+    def _around(self, place: Place, function: str) -> list[str]:
+        """Return the test that holds a line which no run reached, or else the tests of its file."""
+        names = function.rpartition(":")[2].split(".")
+        in_file = [test for test in self.test_info if test.startswith(f"{place.file}::")]
+        paths = {test: test.partition("[")[0].split("::")[1:] for test in in_file}
+        holding = [test for test, path in paths.items() if path == names[: len(path)]]
+        return holding or in_file
 
     def in_order(self, tests: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(set(tests), key=lambda test: (self.test_info[test].position, test)))
@@ -62,12 +80,30 @@ def evidence_order(observation: Observation) -> tuple[object, ...]:
     return (observation.double.place or ("~",), observation.double.text, bound.place or ("~",), bound.text)
 
 
+def _joined(doubles: Iterable[SeenDouble]) -> tuple[SeenDouble, ...]:
+    by_key: dict[str, list[SeenDouble]] = {}
+    for double in doubles:
+        by_key.setdefault(double.key, []).append(double)
+    return tuple(
+        min(group, key=lambda each: each.name)._replace(
+            holders=tuple(sorted({holder for each in group for holder in each.holders})),
+            claims=tuple(sorted({claim for each in group for claim in each.claims})),
+            appearances=tuple(sorted({seen for each in group for seen in each.appearances}, key=packed)),
+            touches=tuple(sorted({touch for each in group for touch in each.touches}, key=packed)),
+        )
+        for _, group in sorted(by_key.items())
+    )
+
+
 def combined(recordings: list[RunRecording]) -> RunRecording:
-    """Join accounts into one that does not depend on their order, or on which process ran which test."""
+    """Join recordings into one that does not depend on their order, or on which process ran which test."""
     shown: dict[Sighting, Observation] = {}
     tests: dict[Sighting, list[str]] = {}
     reals: dict[Site, set[str]] = {}
+    touched_by: dict[str, tuple[str, ...]] = {}
     for part in recordings:
+        for line, names in part.touched_by.items():
+            touched_by[line] = touched_by.get(line, ()) + names
         for observation, reached_by in part.sightings:
             sighting = observation.sighting
             if shown.setdefault(sighting, observation) is not observation:
@@ -88,4 +124,7 @@ def combined(recordings: list[RunRecording]) -> RunRecording:
         any(part.saw_production for part in recordings),
         tuple(sorted({package for part in recordings for package in part.called})),
         learned_shapes.combined(learned for part in recordings for learned in part.learned_shapes),
+        _joined(double for part in recordings for double in part.doubles),
+        touched_by,
+        tuple(sorted({name for part in recordings for name in part.test_modules})),
     )

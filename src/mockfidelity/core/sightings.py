@@ -1,4 +1,4 @@
-"""What production did to doubles. Nothing here holds an argument's or a result's value.
+"""What tests and production did to doubles. Nothing here holds an argument's or a result's value.
 
 Stored reports hold an `Observation` and its parts by position, so a new field goes last, with a default.
 """
@@ -8,7 +8,7 @@ from __future__ import annotations
 from enum import StrEnum
 from typing import NamedTuple
 
-from mockfidelity.core.places import Evidence
+from mockfidelity.core.places import Evidence, Place
 
 
 class Op(StrEnum):
@@ -163,12 +163,66 @@ class Observation(NamedTuple):
     bound: Evidence | None = None
 
 
+class Act(StrEnum):
+    """What a test does to a mock."""
+
+    ASSIGN = "assign"
+    RETURN = "return_value"
+    EFFECT = "side_effect"
+    FIND_UNCALLED = "find uncalled"
+    REACH = "reach"
+
+
+class Touch(NamedTuple):
+    """One line of a test, acting on a mock. `name` is the member that it assigns or reaches, or the record it reads.
+
+    For `m.a.return_value = 1` the mock is `m.a`, and for `m.a = 1` it is `m`.
+    """
+
+    place: Place
+    act: Act
+    name: str = ""
+    value: Shape | None = None
+
+
+class Appearance(NamedTuple):
+    """A site at which production had a double as its operand, or else as the thing that it called."""
+
+    site: Site
+    root: Root | None = None
+    is_callee: bool = False
+
+
+class SeenDouble(NamedTuple):
+    """All the doubles that one piece of test code made, over the whole run.
+
+    `holders` are the keys of the mocks that hand it out, each with the member's name or "()".
+    `names` are a namespace's members, or the parameters of a function as production called it.
+    One that `is_automatic` was made by its holder, on first access.
+    """
+
+    key: str
+    kind: DoubleKind
+    name: str
+    place: Place | None
+    is_automatic: bool = False
+    is_async: bool = False
+    names: tuple[str, ...] = ()
+    holders: tuple[tuple[str, str], ...] = ()
+    claims: tuple[Claim, ...] = ()
+    appearances: tuple[Appearance, ...] = ()
+    touches: tuple[Touch, ...] = ()
+
+
 class Observed(NamedTuple):
     """All that a run saw. `reals` lists the classes of the real objects that each site met.
 
-    `called` are the packages whose real functions or methods production called.
+    `called` are the packages whose real functions or methods production called. `test_modules` are the files of
+    tests and test support that collection loaded.
     """
 
     observations: tuple[Observation, ...] = ()
     reals: tuple[tuple[Site, tuple[str, ...]], ...] = ()
     called: tuple[str, ...] = ()
+    doubles: tuple[SeenDouble, ...] = ()
+    test_modules: tuple[str, ...] = ()

@@ -104,7 +104,7 @@ class Importer:
         self._files, self._recorder, self._cache = files, recorder, cache
         self.loaded: set[str] = set()
         self._undo: list[Callable[[], None]] = []
-        self._awaited: dict[str, Callable[[Any], None]] = dict.fromkeys(MOCK_MODULES, recorder.patches.hook_mock)
+        self._awaited: dict[str, Callable[[Any], None]] = dict.fromkeys(MOCK_MODULES, recorder.hook_mock)
         self._awaited |= dict.fromkeys(READERS, self._hook_reader)
         # torch.compile would otherwise compile our own frames, where production that it has skipped calls them.
         self._awaited["torch._dynamo.trace_rules"] = lambda rules: rules.add(__name__.partition(".")[0])
@@ -162,13 +162,17 @@ class Importer:
         self._undo.append(lambda: delattr(owner, name) if original is None else setattr(owner, name, original))
         setattr(owner, name, value)
 
-    def catch_up(self) -> None:
-        """Watch production that was imported before we were, or by a loader that we do not see."""
+    def modules(self, role: Role) -> list[str]:
+        """Return the files of the imported modules that have a role."""
         modules = [module for module in list(sys.modules.values()) if is_a(module, ModuleType)]
         paths = {path for module in modules if type(path := own_dict(module).get("__file__")) is str}
+        return sorted(path for path in paths if self._files.role(path) is role)
+
+    def catch_up(self) -> None:
+        """Watch production that was imported before we were, or by a loader that we do not see."""
         twins: dict[object, tuple[CodeType, CodeType]] = {}
-        for path in sorted(paths - self.loaded):
-            if self._files.role(path) is Role.PRODUCTION and (watched := self._watched(path, None)):
+        for path in self.modules(Role.PRODUCTION):
+            if path not in self.loaded and (watched := self._watched(path, None)):
                 twins.update(paired(self._plain(path), watched))
         for function in [found for found in gc.get_objects() if type(found) is FunctionType] if twins else ():
             code = function.__code__

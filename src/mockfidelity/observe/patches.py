@@ -59,6 +59,7 @@ class Patches:
 
     def __init__(self, files: Files, on_change: Callable[..., None], on_fault: Callable[[Exception], None]) -> None:
         self._files, self._on_change, self._on_fault = files, on_change, on_fault
+        self.on_patch: Callable[[object, str, object, Patch], None] | None = None
         self.installed: dict[int, Patch] = {}
         self.forced: dict[tuple[int, str], Patch] = {}
         self.origins: dict[int, MockOrigin] = {}
@@ -73,9 +74,9 @@ class Patches:
             original = MISSING if patcher.temp_original is module.DEFAULT else patcher.temp_original
             self._note(patcher, patcher.target, patcher.attribute, value, original, "patch", original is MISSING)
 
-        self._after(module._patch, "__enter__", entered)
-        self._after(module._patch, "__exit__", self._undone)
-        self._after(module.NonCallableMock, "_mock_add_spec", self._mock_made)
+        self.after(module._patch, "__enter__", entered)
+        self.after(module._patch, "__exit__", self._undone)
+        self.after(module.NonCallableMock, "_mock_add_spec", self._mock_made)
 
     def hook_monkeypatch(self, cls: type) -> None:
         def replaced(_: None, patcher: Any, *args: Any, **kwargs: Any) -> None:
@@ -85,8 +86,8 @@ class Patches:
             value = kwargs.get("value", args[:3][-1] if args else None)
             self._note(patcher, owner, name, value, MISSING if is_unset else original, "monkeypatch.setattr", forced)
 
-        self._after(cls, "setattr", replaced)
-        self._after(cls, "undo", self._undone)
+        self.after(cls, "setattr", replaced)
+        self.after(cls, "undo", self._undone)
 
     def involved(self) -> list[int]:
         """Return the ids of the values that are patched in, and of the objects that had a member forced on them."""
@@ -109,7 +110,7 @@ class Patches:
             for owner, name, value in current:
                 setattr(owner, name, value)
 
-    def _after(self, owner: Any, name: str, note: Callable[..., None]) -> None:
+    def after(self, owner: Any, name: str, note: Callable[..., None]) -> None:
         original = getattr(owner, name)
 
         @wraps(original)
@@ -122,11 +123,14 @@ class Patches:
                 self._on_fault(error)
             return result
 
-        self._hooks.append((owner, name, original))
+        self.replace(owner, name, hook)
+
+    def replace(self, owner: Any, name: str, hook: object) -> None:
+        self._hooks.append((owner, name, getattr(owner, name)))
         setattr(owner, name, hook)
 
-    def _caller(self) -> Place | None:
-        """Return the line of test code that is running."""
+    def callers(self) -> Iterator[Place]:
+        """Yield the lines of test code that are running, innermost first."""
         frame: FrameType | None = _getframe(2)
         role = self._files.role
         for _ in range(_MAX_FRAMES):
@@ -134,19 +138,21 @@ class Patches:
                 break
             code = frame.f_code
             if role(code.co_filename) is Role.TEST:
-                return Place(self._files.name(code.co_filename), frame.f_lineno)
+                yield Place(self._files.name(code.co_filename), frame.f_lineno)
             # A decorator applies its patch before the test's own frame exists.
-            if code.co_name == "patched" and type(test := frame.f_locals.get("func")) is FunctionType:
-                return Place(self._files.name(test.__code__.co_filename), test.__code__.co_firstlineno)
+            elif code.co_name == "patched" and type(test := frame.f_locals.get("func")) is FunctionType:
+                yield Place(self._files.name(test.__code__.co_filename), test.__code__.co_firstlineno)
             frame = frame.f_back
-        return None
+
+    def caller(self) -> Place | None:
+        return next(self.callers(), None)
 
     def _mock_made(self, _: None, mock: object, spec: object = None, *args: object, **kwargs: object) -> None:
         key = id(type(mock))
         # A list of names is no real, and nor is the text in `spec="httpx.Client"`, although mock takes it for one.
         real = "" if is_data(type(spec)) else path_of(spec)
         # Walking the stack is dear, and a mock's own offspring takes its parent's line.
-        place = None if is_automatic(mock_fields(mock)) else self._caller()
+        place = None if is_automatic(mock_fields(mock)) else self.caller()
         self.origins[key] = MockOrigin(place, real, ref(type(mock), partial(self.origins.pop, key)))
         self._on_change()
 
@@ -155,8 +161,10 @@ class Patches:
         double = path_of(value).rpartition(".")[2] if is_named else "..."
         # Built from names, since the line itself may hold a value that is a secret.
         text = f'{how}("{path_of(owner)}.{name}", {double})'
-        patch = Patch(owner, name, value, Evidence(self._caller(), text))
+        patch = Patch(owner, name, value, Evidence(self.caller(), text))
         self._live.setdefault(id(patcher), []).append(patch)
+        if self.on_patch:
+            self.on_patch(owner, name, value, patch)
         is_global = is_a(owner, ModuleType) or is_a(owner, type)
         home = path_of(owner).partition(".")[0]
         if is_global and original is not MISSING and home in stdlib_module_names:

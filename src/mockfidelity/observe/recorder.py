@@ -11,8 +11,21 @@ from weakref import ref
 from mockfidelity.core.layout import Files
 from mockfidelity.core.places import Evidence
 from mockfidelity.core.run_recording import evidence_order
-from mockfidelity.core.sightings import PROTOCOLS, Claim, DoubleKind, How, Observation, Op, Root, Sighting, Site, Supply
+from mockfidelity.core.sightings import (
+    PROTOCOLS,
+    Appearance,
+    Claim,
+    DoubleKind,
+    How,
+    Observation,
+    Op,
+    Root,
+    Sighting,
+    Site,
+    Supply,
+)
 from mockfidelity.observe import inspection, private_builtins, shapes
+from mockfidelity.observe.double_log import DoubleLog
 from mockfidelity.observe.doubles import ClassInfo, Double, Doubles
 from mockfidelity.observe.gate import BUDGET, BUDGET_WITHOUT_DOUBLES, Gate, Spot, unknown
 from mockfidelity.observe.inspection import MISSING
@@ -61,6 +74,7 @@ class Recorder:
     def __init__(self, files: Files, bindings: Iterable[tuple[str, str]], learns: bool = False) -> None:
         self.patches = Patches(files, self._changed, self.fault)
         self.doubles = Doubles(files, self.patches, bindings)
+        self.log = DoubleLog(files, self.patches, self.doubles, self.fault)
         self.learner: Learner | None = None
         if learns:
             from mockfidelity.observe import learner
@@ -82,8 +96,13 @@ class Recorder:
         self._unawaited: dict[int, tuple[str, str]] = {}
         self._passed: Observation | None = None
 
+    def hook_mock(self, module: Any) -> None:
+        self.patches.hook_mock(module)
+        self.log.hook_mock(module)
+
     def start(self, test: str | None) -> None:
         self.test = test
+        self.log.start(test)
         if test is None:
             return
         self.handed.clear()
@@ -220,6 +239,7 @@ class Recorder:
             is_weak = double.claim is None or double.claim.how is How.NAME or len(double.claim.steps) > 0
             if is_weak and giver.sighting.root is not None:
                 root, bound = giver.sighting.root, giver.bound
+        self.log.appeared(value, double, Appearance(site, root))
         fake = double.evidence.text if double.kind in _FAKES else ""
         self._begin(spot, Observation(Sighting(site, double.kind, None, supply, root, fake=fake), evidence, bound))
 
@@ -304,6 +324,7 @@ class Recorder:
             root = Root(spot.site, Claim(How.REPLACED, receiver), True)
         elif root is None and giver is not None:
             root, bound = giver.sighting.root, giver.bound
+        self.log.appeared(value, double, Appearance(spot.site, root, is_callee=True))
         patch = self.patches.installed.get(id(value))
         is_forced = patch is not None and patch.key in self.patches.forced
         sighting = Sighting(spot.site, double.kind, None, Supply.FORCED if is_forced else Supply.ANY, root)
@@ -382,6 +403,7 @@ class Recorder:
         info = self.doubles.class_info(type(module))
         double = self.doubles.identify(module, info)
         if double is not None:
+            self.log.claimed(module, Claim(How.PATCH, spot.key or ""))
             evidence = Evidence(double.evidence.place, f"a stub in sys.modules[{spot.key!r}]")
             self._record(Observation(Sighting(spot.site, DoubleKind.MODULE), evidence, None))
         elif patch := self.patches.forced.get((id(module), spot.site.member)):

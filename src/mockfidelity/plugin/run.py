@@ -75,7 +75,7 @@ class Run:
         )
 
     def _request_on(self, recording: RunRecording) -> AnalysisRequest:
-        request = self._request(observed=recording.observed)
+        request = self._request(observed=recording.observed, bindings=self._options.settings.bindings)
         for step in self._steps:
             request = step.ask(request, recording)
         return request
@@ -136,13 +136,10 @@ class Run:
 
     def _analyzed(self, recording: RunRecording, session: pytest.Session) -> Report:
         self._notes += recording.faults
-        if self._config.option.collectonly:
-            request = self._request(fake_files=tuple(self._files.tests()), bindings=self._options.settings.bindings)
-        else:
-            request = self._request_on(recording)
-            if not recording.saw_production and session.testscollected:
-                self._notes.append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
-        is_empty = not (request.fake_files or request.observed.observations or request.owners_wanted)
+        request = self._request_on(recording)
+        if not recording.saw_production and session.testscollected and not self._config.option.collectonly:
+            self._notes.append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
+        is_empty = not (request.observed.test_modules or request.observed.observations or request.owners_wanted)
         analysed = AnalysisResult() if is_empty else self._analyze(request)
         self._notes += filter(None, (step.answered(analysed, recording) for step in self._steps))
         self._notes += analysed.faults
@@ -152,13 +149,14 @@ class Run:
             self._level,
             analysed.uses,
             tuple(findings),
+            doubles=analysed.doubles,
             observed=request.observed,
             reached_by=reached_by,
             setup=self._setup(request),
         )
         for step in self._steps:
             report = step.extend(report)
-        unreached = TestSettings(Level.WARNING if self._config.option.collectonly else self._level)
+        unreached = TestSettings(self._level)
 
         def terms(test: str) -> TestSettings:
             return recording.test_info[test].terms if test in recording.test_info else unreached

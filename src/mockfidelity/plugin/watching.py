@@ -8,7 +8,7 @@ import pytest
 
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.findings import Level
-from mockfidelity.core.layout import Files
+from mockfidelity.core.layout import Files, Role
 from mockfidelity.core.run_recording import RunRecording, TestInfo
 from mockfidelity.core.settings import TestSettings
 from mockfidelity.observe.importing import Importer
@@ -20,6 +20,8 @@ _START_UP = ""
 
 class Watching:
     def __init__(self, files: Files, bindings: tuple[tuple[str, str], ...], cache: Cache, learns: bool) -> None:
+        self._files = files
+        self._test_modules: tuple[str, ...] = ()
         self.recorder = Recorder(files, bindings, learns)
         self._importer = Importer(files, self.recorder, cache)
         self._items: dict[str, tuple[int, pytest.Item, TestSettings]] = {}
@@ -35,6 +37,7 @@ class Watching:
     def collected(self, items: list[tuple[pytest.Item, TestSettings]]) -> None:
         self._items = {item.nodeid: (position, item, terms) for position, (item, terms) in enumerate(items)}
         self._importer.catch_up()
+        self._test_modules = tuple(map(self._files.name, self._importer.modules(Role.TEST)))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, object, object]:
@@ -52,10 +55,13 @@ class Watching:
 
     def recording(self) -> RunRecording:
         observations = self.recorder.observations()
-        owners = {name: self._owner(name) for name in {name for _, names in observations for name in names}}
+        touched_by = self.recorder.log.touched_by
+        groups = (*(names for _, names in observations), *touched_by.values())
+        owners = {name: self._owner(name) for name in {name for names in groups for name in names}}
         sightings = [(each, tuple(filter(None, map(owners.get, names)))) for each, names in observations]
         test_info = {}
-        for test in filter(None, owners.values()):
+        # A finding in a test's source needs that test's markers, whether or not the test met a double.
+        for test in self._items:
             position, item, terms = self._items[test]
             test_info[test] = TestInfo(position, terms, *item.location)
         return RunRecording(
@@ -66,6 +72,9 @@ class Watching:
             bool(self._importer.loaded),
             tuple(self.recorder.called),
             self.recorder.learner.learned_shapes() if self.recorder.learner else (),
+            self.recorder.log.doubles(),
+            {str(line): tuple(filter(None, map(owners.get, names))) for line, names in touched_by.items()},
+            self._test_modules,
         )
 
     def _owner(self, name: str) -> str | None:

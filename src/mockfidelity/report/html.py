@@ -9,7 +9,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from mockfidelity.core.findings import CheckedUse, Finding, Verdict
+from mockfidelity.core.findings import WORST_FIRST, CheckedUse, Finding
 from mockfidelity.core.places import Evidence
 from mockfidelity.report import terminal
 from mockfidelity.report.dependencies import dependency_name, tallies
@@ -17,7 +17,6 @@ from mockfidelity.report.model import Known, Report, subject
 from mockfidelity.report.terminal import visible
 
 _PAGE = Path(__file__).with_name("page")
-_WORST_FIRST = (Verdict.UNFAITHFUL, Verdict.UNVERIFIED, Verdict.FAITHFUL)
 
 
 def _side(report: Report, side: Evidence | None) -> dict[str, Any] | None:
@@ -65,7 +64,8 @@ def _data(report: Report) -> dict[str, Any]:
         "Contract tests whose real half was skipped": [test for each in report.contracts for test in each.unverified],
     }
     return {
-        "totals": f"{terminal.totals(report)}. The level is {report.level.value}."
+        "totals": f"{terminal.double_totals(report)}. " * bool(report.doubles)
+        + f"{terminal.totals(report)}. The level is {report.level.value}."
         + " This check is incomplete." * (not report.is_complete),
         "dependencies": [
             {
@@ -78,7 +78,7 @@ def _data(report: Report) -> dict[str, Any]:
         ],
         "lists": {title: [visible(str(item)) for item in items] for title, items in lists.items() if items},
         "findings": findings,
-        "uses": [_use(use) for use in sorted(report.uses, key=lambda use: _WORST_FIRST.index(use.verdict))],
+        "uses": [_use(use) for use in sorted(report.uses, key=lambda use: WORST_FIRST.index(use.verdict))],
     }
 
 

@@ -38,8 +38,12 @@ def _dependency(tally: Tally) -> dict[str, Any]:
 
 
 def render(report: Report) -> str:
-    summary = {"uses": len(report.uses), **{verdict.value: report.count(verdict) for verdict in Verdict}}
+    summary: dict[str, Any] = {
+        "uses": len(report.uses),
+        **{verdict.value: report.count(verdict) for verdict in Verdict},
+    }
     summary |= {name: len(getattr(report, name)) for name in ("silenced", "known", "fixed")}
+    summary["doubles"] = {verdict.value: report.count_doubles(verdict) for verdict in Verdict}
     document = {"schema": SCHEMA, "summary": summary}
     document |= {name: [_entry(item) for item in getattr(report, name)] for name in _LOCATED}
     document["dependencies"] = [_dependency(tally) for tally in tallies(report)]

@@ -41,6 +41,8 @@ def blocks(report: Report) -> Iterator[str]:
     """Yield the report in pieces that each stand alone, the most pressing first."""
     yield "## mockfidelity"
     yield f"{terminal.totals(report)}. The level is {report.level.value}."
+    if report.doubles:
+        yield f"{terminal.double_totals(report)}."
     if not report.is_complete:
         yield "**This check is incomplete.** The notes say why."
     yield from _list("Failures", report.failures)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from mockfidelity.core.findings import CheckedUse, Finding, Level, Verdict
+from mockfidelity.core.findings import CheckedDouble, CheckedUse, Finding, Level, Verdict
 from mockfidelity.core.layout import Layout
 from mockfidelity.core.places import Place
 from mockfidelity.core.sightings import Observed
@@ -117,10 +117,14 @@ class Report:
     receipt: Receipt | None = None
     folder: str = ""
     positions: dict[str, int] = field(default_factory=dict)
+    doubles: tuple[CheckedDouble, ...] = ()
     excerpts: dict[str, tuple[tuple[int, str], ...]] = field(default_factory=dict)
 
     def count(self, verdict: Verdict) -> int:
         return sum(use.verdict is verdict for use in self.uses)
+
+    def count_doubles(self, verdict: Verdict) -> int:
+        return sum(double.verdict is verdict for double in self.doubles)
 
     def place_of(self, finding: Finding) -> Place | None:
         """Return the line of the project on which to show a finding, which may be about a whole dependency."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from mockfidelity.core.findings import CheckedUse, Finding, Severity, Verdict
+from mockfidelity.core.findings import WORST_FIRST, CheckedUse, Finding, Severity, worst_of_each
 from mockfidelity.core.places import Place
 from mockfidelity.core.run_recording import RunRecording, combined, evidence_order
 from mockfidelity.core.sightings import Observed, Sighting
@@ -17,8 +17,6 @@ from mockfidelity.rules import never_real, registry, unverified_double
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Finding)
-
-_WORST_FIRST = (Verdict.UNFAITHFUL, Verdict.UNVERIFIED, Verdict.FAITHFUL)
 
 
 def _union(groups: Iterable[Iterable[T]]) -> tuple[T, ...]:
@@ -45,7 +43,12 @@ class _Joiner:
         self.positions = {test: position for shard in shards for test, position in shard.positions.items()}
         recording = combined(
             [
-                RunRecording(tuple(zip(s.observed.observations, s.reached_by, strict=True)), s.observed.reals)
+                RunRecording(
+                    tuple(zip(s.observed.observations, s.reached_by, strict=True)),
+                    s.observed.reals,
+                    doubles=s.observed.doubles,
+                    test_modules=s.observed.test_modules,
+                )
                 for s in shards
             ]
         )
@@ -72,7 +75,7 @@ class _Joiner:
     def uses(self) -> tuple[CheckedUse, ...]:
         uses, met_real = [], {site for site, _ in self.observed.reals}
         for group in _grouped(((s, use) for s in self._shards for use in s.uses), lambda each: each[1].site):
-            _, worst = min(group, key=lambda each: (_WORST_FIRST.index(each[1].verdict), self._rank(*each)))
+            _, worst = min(group, key=lambda each: (WORST_FIRST.index(each[1].verdict), self._rank(*each)))
             alike = self._renumbered(each for each in group if each[1].verdict is worst.verdict)
             is_met = worst.site in met_real or any(use.met_real for _, use in group)
             uses.append(replace(worst, observations=alike, met_real=is_met))
@@ -149,6 +152,7 @@ def join(shards: Sequence[Report]) -> Report:
     return replace(
         shards[0],
         uses=uses,
+        doubles=worst_of_each(double for shard in shards for double in shard.doubles),
         findings=_standing(findings, uses, joiner.observed, everything),
         known=_standing(known, uses, joiner.observed, everything),
         silenced=_standing(silenced, uses, joiner.observed, everything),

@@ -31,7 +31,12 @@ def headline(finding: Finding) -> str:
 
 
 def finding_text(finding: Finding) -> str:
-    sides = {"used": finding.used, "double": finding.double, "real": finding.definition, "bound": finding.bound}
+    sides = {
+        "test" if finding.is_in_test else "used": finding.used,
+        "double": finding.double,
+        "real": finding.definition,
+        "bound": finding.bound,
+    }
     rows = [(label, str(side.place or ""), side.text[:_MAX_TEXT]) for label, side in sides.items() if side]
     width = max((len(place) for _, place, _ in rows), default=0)
     lines = [headline(finding), *(f"  {label:<8}{place:<{width}}   {text}" for label, place, text in rows)]
@@ -44,6 +49,13 @@ def finding_text(finding: Finding) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def double_totals(report: Report) -> str:
+    verdicts = (Verdict.FAITHFUL, Verdict.UNFAITHFUL, Verdict.UNVERIFIED)
+    return f"{counted(len(report.doubles), 'double')}: " + ", ".join(
+        f"{report.count_doubles(v)} {v.value}" for v in verdicts
+    )
 
 
 def totals(report: Report) -> str:
@@ -107,4 +119,6 @@ def summary(report: Report, verbose: bool, failures_shown: bool = False) -> Iter
     yield from map(printable, (*_baseline(report, verbose), *_dependencies(report, verbose)))
     for note in report.notes:
         yield printable(f"note: {note}")
+    if report.doubles:
+        yield double_totals(report)
     yield totals(report) + " (-v lists the unverified)" * bool(report.count(Verdict.UNVERIFIED) and not verbose)

@@ -1,4 +1,4 @@
-"""Production awaits what is not awaitable, or does not await what must be."""
+"""Production or a double takes a plain function for a coroutine function, or the other way round."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from mockfidelity.api.reals import (
     arms,
     is_of,
 )
+from mockfidelity.binding.offer import Offer
 from mockfidelity.binding.use import Context, Use, is_data
 from mockfidelity.core.sightings import Op
 from mockfidelity.rules.rule import Rule, Violation
@@ -40,4 +41,16 @@ def _used(use: Use) -> Iterator[Violation]:
             yield Violation(called, "is a coroutine function, and is not awaited", hint="await it")
 
 
-RULE = Rule("async-mismatch", "Production awaits what is not awaitable, or drops what must be awaited.", on_use=_used)
+def _offered(offer: Offer) -> Iterator[Violation]:
+    if offer.is_async is True and offer.real_is_async is False:
+        yield Violation(offer.found, "is not a coroutine function, and the double's is", hint="drop the async")
+    elif offer.is_async is False and offer.real_is_async is True:
+        yield Violation(offer.found, "is a coroutine function, and the double's is not", hint="make the double's async")
+
+
+RULE = Rule(
+    "async-mismatch",
+    "Production or a double disagrees with the real on what must be awaited.",
+    on_use=_used,
+    on_offer=_offered,
+)

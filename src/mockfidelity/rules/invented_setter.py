@@ -1,4 +1,4 @@
-"""Production assigns to something that the real does not let it assign, or that nothing ever reads."""
+"""Production assigns, or a fake lets it assign, what the real does not."""
 
 from __future__ import annotations
 
@@ -8,21 +8,33 @@ from mockfidelity.api.reals import (
     Absent,
     Member,
 )
+from mockfidelity.binding.offer import Form, Offer
 from mockfidelity.binding.use import Use
 from mockfidelity.core.findings import Severity
 from mockfidelity.core.sightings import Op
 from mockfidelity.rules.rule import Rule, Violation
 
 
+def _refusal(found: Member | Absent) -> Iterator[Violation]:
+    if reason := found.refuses_writes:
+        yield Violation(
+            found, reason if reason.startswith("is ") else f"cannot be assigned: {reason}", "AttributeError"
+        )
+
+
 def _used(use: Use) -> Iterator[Violation]:
     if use.op is not Op.WRITE or not isinstance(use.found, Member | Absent):
         return
-    if reason := use.found.refuses_writes:
-        text = reason if reason.startswith("is ") else f"cannot be assigned: {reason}"
-        yield Violation(use.found, text, "AttributeError")
+    if use.found.refuses_writes:
+        yield from _refusal(use.found)
     elif isinstance(use.found, Absent) and not use.is_read_back:
         text = "does not exist, and only the double honours this write"
         yield Violation(use.found, text, severity=Severity.WARNING)
 
 
-RULE = Rule("invented-setter", "Production makes a write that only the double honours.", on_use=_used)
+def _offered(offer: Offer) -> Iterator[Violation]:
+    if offer.form is Form.SETTER and isinstance(offer.found, Member):
+        yield from _refusal(offer.found)
+
+
+RULE = Rule("invented-setter", "Only the double honours a write.", on_use=_used, on_offer=_offered)

@@ -1,4 +1,4 @@
-"""Production calls a property, or treats a method as a value."""
+"""Production or a double takes a property for a method, or a method for a value."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from mockfidelity.api.reals import (
     MemberKind,
     Routine,
 )
+from mockfidelity.binding.offer import Form, Offer
 from mockfidelity.binding.use import Context, Use, is_data
 from mockfidelity.core.findings import Severity
 from mockfidelity.core.sightings import Op
@@ -37,4 +38,21 @@ def _used(use: Use) -> Iterator[Violation]:
             yield Violation(found, "is a method, not a value", "", Severity.WARNING, hint="call it")
 
 
-RULE = Rule("kind-mismatch", "Production calls a property, or treats a method as a value.", on_use=_used)
+def _offered(offer: Offer) -> Iterator[Violation]:
+    found = offer.found
+    if not isinstance(found, Member) or found.kind is MemberKind.DYNAMIC:
+        return
+    if offer.form in (Form.PROPERTY, Form.DATA) and found.kind is MemberKind.METHOD:
+        kind = "a property" if offer.form is Form.PROPERTY else "a value"
+        yield Violation(found, f"is a method, not {kind}", hint="make the double's a method")
+    elif offer.form is Form.METHOD and offer.real_is_callable is False:
+        kind = "a property" if found.kind is MemberKind.PROPERTY else "an attribute"
+        yield Violation(found, f"is {kind}, not a method", hint="make the double's a value")
+
+
+RULE = Rule(
+    "kind-mismatch",
+    "Production or a double takes a property for a method, or a method for a value.",
+    on_use=_used,
+    on_offer=_offered,
+)

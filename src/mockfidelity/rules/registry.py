@@ -13,6 +13,7 @@ from mockfidelity.core.findings import Severity
 from mockfidelity.rules.rule import Rule, Violation
 
 if TYPE_CHECKING:
+    from mockfidelity.binding.offer import Assertion, Offer
     from mockfidelity.binding.use import Use
 
 # Where an assumption breaks several rules, the first names the cause best.
@@ -65,3 +66,11 @@ def violation_of(use: Use) -> Violation | None:
 
 def remarks_on(use: Use) -> Iterator[Violation]:
     return _violations(lambda rule: rule.on_faithful_use(use))
+
+
+def violations_of_offer(offer: Offer) -> Iterator[Violation]:
+    return _violations(lambda rule: rule.on_offer(offer))
+
+
+def violations_of_assertion(assertion: Assertion) -> Iterator[Violation]:
+    return _violations(lambda rule: rule.on_assertion(assertion))

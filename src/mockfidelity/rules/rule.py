@@ -10,6 +10,7 @@ from mockfidelity.core.findings import Severity
 
 if TYPE_CHECKING:
     from mockfidelity.api.reals import Absent, Argument, Member, Real
+    from mockfidelity.binding.offer import Assertion, Offer
     from mockfidelity.binding.use import Use
 
 
@@ -38,6 +39,7 @@ class Rule:
     """One that is not `is_on` applies only at the strict level, or where the settings name it.
 
     `on_use` decides the verdict on what production did. `on_faithful_use` only adds a remark to one that holds.
+    `on_offer` is about what a double itself defines or is configured with, and `on_assertion` about a test's check.
     One that `is_about_package` makes one finding for a whole dependency, wherever that is first used.
     """
 
@@ -47,3 +49,5 @@ class Rule:
     is_about_package: bool = False
     on_use: Callable[[Use], Iterable[Violation]] = _holds
     on_faithful_use: Callable[[Use], Iterable[Violation]] = _holds
+    on_offer: Callable[[Offer], Iterable[Violation]] = _holds
+    on_assertion: Callable[[Assertion], Iterable[Violation]] = _holds

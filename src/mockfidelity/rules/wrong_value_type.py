@@ -1,4 +1,4 @@
-"""Production relies on a value being of a type that the real never gives."""
+"""Production relies on, or a double gives, a value of a type that the real never gives."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from mockfidelity.api.reals import (
     Member,
     MemberKind,
 )
+from mockfidelity.binding.offer import Offer
 from mockfidelity.binding.use import Strength, Use
 from mockfidelity.core.findings import Severity
 from mockfidelity.core.sightings import Op
@@ -57,4 +58,15 @@ def _used(use: Use) -> Iterator[Violation]:
         yield violation(f"has a {member}() that takes no {describe(misfit.given)}", "TypeError")
 
 
-RULE = Rule("wrong-value-type", "Production relies on a type that the real never returns.", on_use=_used)
+def _offered(offer: Offer) -> Iterator[Violation]:
+    if offer.result:
+        text = f"gives {describe(offer.result.wanted)}, and the double is set to give {describe(offer.result.given)}"
+        yield Violation(offer.found, text)
+
+
+RULE = Rule(
+    "wrong-value-type",
+    "Production relies on, or a double gives, a type that the real never returns.",
+    on_use=_used,
+    on_offer=_offered,
+)

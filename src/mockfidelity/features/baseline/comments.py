@@ -1,4 +1,4 @@
-"""Silence findings with `# mockfidelity: ignore[rule]` on the production line."""
+"""Silence findings with `# mockfidelity: ignore[rule]` on the line that they point at."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def _read(files: Files, names: Iterable[str]) -> list[_Ignore]:
         # A file that cannot be read or parsed never ran, so it has no finding to silence.
         with suppress(OSError, SyntaxError, ValueError, tokenize.TokenError):
             content = read_bytes(path := files.absolute(name))
-            if b"mockfidelity" in content.lower() and files.role(path) is Role.PRODUCTION:
+            if b"mockfidelity" in content.lower() and files.role(path) is not Role.FOREIGN:
                 ignores += _ignores(name, content)
     return ignores
 

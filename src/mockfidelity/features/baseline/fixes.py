@@ -10,9 +10,9 @@ from importlib.util import decode_source
 from pathlib import Path
 
 from mockfidelity.core.findings import CheckedUse, Level, Verdict
+from mockfidelity.core.layout import Files, Role
 from mockfidelity.report.model import BaselineEntry, Receipt, Report
 from mockfidelity.report.terminal import printable
-from mockfidelity.rules import contract_divergence
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -84,9 +84,12 @@ def with_fixes(report: Report, root: Path) -> Report:
     if receipt is None or receipt.left_out or not report.is_complete:
         return report
 
+    files = Files(report.setup.layout._replace(root=root.absolute().as_posix()))
+
     def is_fixed(entry: BaselineEntry) -> bool:
         file, _, name = entry.function.rpartition(":")
-        if not file or entry.rule == contract_divergence.RULE.name:
+        # Tests' own doubles and contracts are checked whenever their tests run.
+        if not file or files.role(files.absolute(file)) is Role.TEST:
             return report.setup.rules.get(entry.rule) != "off" and all_ran(entry, receipt)
         try:
             tree, lines = parse(root / file)
