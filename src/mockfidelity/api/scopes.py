@@ -10,6 +10,8 @@ from enum import Enum, auto
 from functools import cache, cached_property
 from typing import Any
 
+from mockfidelity.api.declarations import Declarations, Declared
+
 Position = tuple[int, int]
 END: Position = (1 << 30, 0)
 Def = ast.FunctionDef | ast.AsyncFunctionDef
@@ -67,6 +69,10 @@ class Module:
     @cached_property
     def scope(self) -> Scope:
         return Scope(self.tree, self, None)
+
+    @cached_property
+    def declarations(self) -> Declarations:
+        return Declarations(self.name, self.path, self.tree, self.holds)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -161,6 +167,15 @@ class Scope:
     @cached_property
     def path(self) -> str:
         return f"{self.module.name}.{self.qualname}".rstrip(".")
+
+    @cached_property
+    def declared(self) -> Declared:
+        """Return griffe's account of this module, class or def. That of a property's getter is an Attribute."""
+        return self.module.declarations.of(self.node, self._nodes[:-1])
+
+    @property
+    def _nodes(self) -> list[Any]:
+        return [*self.parent._nodes, self.node] if self.parent else [self.node]
 
     def child(self, node: ast.AST) -> Scope:
         if node not in self._children:

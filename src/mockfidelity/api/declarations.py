@@ -1,0 +1,98 @@
+"""What a module declares, as griffe reads it from a syntax tree that is already parsed.
+
+`griffe.load` would read the whole package and run git, and `griffe.visit` would parse the file a second time.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import griffe
+
+Declared = griffe.Module | griffe.Class | griffe.Function | griffe.Attribute
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+class _ByNode(griffe.Extension):
+    """Keeps the object that each statement declared, also where a later statement takes over its name."""
+
+    def __init__(self) -> None:
+        self.objects: dict[object, Any] = {}
+
+    def on_instance(self, *, node: object, obj: griffe.Object, **kwargs: Any) -> None:
+        self.objects[node] = obj
+
+    def on_members(self, *, obj: griffe.Object, **kwargs: Any) -> None:
+        # A stub's overloads have no implementation, and griffe would not count them as a member.
+        for name, overloads in getattr(obj, "overloads", {}).items():
+            if overloads:
+                overloads[-1].overloads = list(overloads)
+                obj.set_member(name, overloads[-1])
+
+
+class Declarations(griffe.Visitor):
+    """One module's declarations. `holds` evaluates a test of the Python version or platform, or returns None."""
+
+    def __init__(self, name: str, path: str, tree: ast.Module, holds: Callable[[ast.expr], bool | None]) -> None:
+        package, _, last = name.rpartition(".")
+        self._by_node, self._holds = _ByNode(), holds
+        self._other_platforms: set[ast.AST] = set()
+        self._bodies: dict[ast.AST, griffe.Class] = {}
+        super().__init__(last, Path(path), "", griffe.Extensions(self._by_node), _package(package))
+        with griffe.logger.disable():
+            self.visit(tree)
+
+    def visit(self, node: ast.AST) -> None:
+        if isinstance(node, ast.expr) or node in self._other_platforms:
+            return
+        if isinstance(node, _DEFINITIONS) and self.current and self.current.is_function:
+            return
+        if isinstance(node, ast.If) and (holds := self._holds(node.test)) is not None:
+            self._other_platforms.update(node.orelse if holds else node.body)
+        outer = self.current
+        try:
+            super().visit(node)
+        except (griffe.GriffeError, KeyError):
+            # Such as `@name.setter` where `name` is imported. `of` reads that statement alone, if it is asked for.
+            self.current = outer
+
+    def of(self, node: Any, outer: list[Any]) -> Declared:
+        """Return what a module, class or def declares. `outer` has the nodes around it, with the module first."""
+        objects = self._by_node.objects
+        if node not in objects and not isinstance(outer[-1], ast.Module | ast.ClassDef):
+            self._body(outer)
+        if node not in objects:
+            # It is for another platform, and must not become a member here.
+            self._other_platforms.discard(node)
+            around = self._namespace(outer)
+            self._read([node], griffe.Class("", parent=around))
+            objects[node].parent = around
+        found: Declared = objects[node]
+        return found
+
+    def _namespace(self, nodes: list[Any]) -> Any:
+        """Return the object in which the last of some nested nodes looks its names up."""
+        return self.of(nodes[-1], nodes[:-1]) if isinstance(nodes[-1], ast.Module | ast.ClassDef) else self._body(nodes)
+
+    def _body(self, nodes: list[Any]) -> griffe.Class:
+        """griffe does not enter functions, so a function's body is read as if it were a class's."""
+        function = nodes[-1]
+        if function not in self._bodies:
+            self._bodies[function] = griffe.Class(function.name, parent=self._namespace(nodes[:-1]))
+            self._read(list(griffe.ast_children(function)), self._bodies[function])
+        return self._bodies[function]
+
+    def _read(self, statements: list[ast.AST], into: griffe.Class) -> None:
+        self.current = into
+        with griffe.logger.disable():
+            for statement in statements:
+                self.visit(statement)
+
+
+def _package(name: str) -> griffe.Module | None:
+    """Return a chain of empty packages, against which griffe resolves relative imports."""
+    outer, _, last = name.rpartition(".")
+    return griffe.Module(last, filepath=Path(last, "__init__.py"), parent=_package(outer)) if name else None
