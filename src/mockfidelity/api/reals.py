@@ -9,9 +9,9 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mockfidelity.api.classes import Class
     from mockfidelity.api.scopes import Scope
     from mockfidelity.core.sightings import Shape
-    from mockfidelity.inference.classes import Class
 
 MAX_ARMS = 48
 NO_LITERAL: Any = ...

@@ -32,7 +32,7 @@ from mockfidelity.api.reals import (
     substitute,
     union,
 )
-from mockfidelity.api.scopes import Definition, Scope, Source, dotted, reaching, start
+from mockfidelity.api.scopes import Definition, Module, Scope, Source, dotted, reaching, start
 from mockfidelity.binding import claims, narrowing
 from mockfidelity.binding.learned import Learned
 from mockfidelity.binding.search import Search
@@ -40,8 +40,9 @@ from mockfidelity.binding.seen_sites import SeenSites
 from mockfidelity.core.sightings import Root
 from mockfidelity.inference import acceptance, expressions, names, signatures
 from mockfidelity.inference.classes import as_ancestor
-from mockfidelity.inference.engine import Api, Library
+from mockfidelity.inference.engine import Library
 from mockfidelity.inference.fit import fits
+from mockfidelity.inference.reader import Reader
 from mockfidelity.inference.typehints import is_vague
 
 MAX_CALLER_FILES = 12
@@ -70,7 +71,7 @@ class Project:
         return Search(self.library.sources, self.library.sources.production)
 
 
-class Binder(Api):
+class Binder(Reader):
     """`assuming` applies one test's claim at one node."""
 
     def __init__(
@@ -300,6 +301,27 @@ class Binder(Api):
     def assigned_anywhere(self, name: str) -> list[Real]:
         with self.aside():
             return [names.value(self, store, Frame(store.scope)) for store in self.project.search.stores(name)]
+
+    def is_called(self, method: Scope) -> bool:
+        if method.name.startswith("_") or method.node.decorator_list or method.module.is_project:
+            return True
+        paths = [*self.sources.package_files(method.module.name), *self.sources.production]
+        spellings = (f".{method.name}", f'"{method.name}"', f"'{method.name}'")
+        return any(spelling in self.sources.text(path) for path in paths for spelling in spellings)
+
+    def classes_named(self, name: str) -> list[Real]:
+        found: list[Real] = []
+        for path in self.project.search.files(name, r"(?<!\w)WORD\b"):
+            module = self.sources.at(path)
+            if not isinstance(module, Module):
+                continue
+            definitions = module.scope.index.names
+            if name in definitions:
+                found += solid(names.in_module(self, module, name) or Unknown(""))
+            for alias, entries in definitions.items():
+                if entries[-1].source is Source.IMPORT and f"{alias}.{name}" in module.text:
+                    found += solid(self.attribute(names.in_module(self, module, alias) or Unknown(""), name))
+        return [real for real in dict.fromkeys(found) if isinstance(real, ClassObject)]
 
     def hosts(self, mixin: Instance) -> list[Instance]:
         """Return production's classes that join a class with others, whose members its methods may then use."""

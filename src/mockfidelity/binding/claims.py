@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from mockfidelity.api.reals import (
     UNKNOWN_ARGUMENTS,
@@ -23,20 +22,17 @@ from mockfidelity.api.reals import (
     solid,
     union,
 )
-from mockfidelity.api.scopes import Module, Source
 from mockfidelity.core.sightings import Claim, How, Op, Root
-from mockfidelity.inference import members, names, protocols
+from mockfidelity.inference import members, protocols
+from mockfidelity.inference.engine import Api
 from mockfidelity.inference.typehints import is_vague
-
-if TYPE_CHECKING:
-    from mockfidelity.binding.binder import Binder
 
 
 def as_instance(real: Real) -> Real:
     return replace(real.of, exact=False) if isinstance(real, ClassObject) and isinstance(real.of, Instance) else real
 
 
-def claimed(api: Binder, claim: Claim, is_called: bool) -> Real:
+def claimed(api: Api, claim: Claim, is_called: bool) -> Real:
     """Return the real that a claim names. A class stands for its instances, unless the double itself is called."""
     real = by_name(api, claim.real, claim.members) if claim.how is How.NAME else api.resolve(claim.real)
     if not claim.steps:
@@ -50,13 +46,13 @@ def claimed(api: Binder, claim: Claim, is_called: bool) -> Real:
     return _called(api, real) if is_called else real
 
 
-def _called(api: Binder, real: Real) -> Real:
+def _called(api: Api, real: Real) -> Real:
     """A double of a class that is called may be playing the class, or one of its instances if those can be called."""
     instances = [as_instance(arm) for arm in solid(real) if isinstance(arm, ClassObject)]
     return union([real, *(made for made in instances if not isinstance(api.member(made, "__call__"), Absent))])
 
 
-def _return_value(api: Binder, callee: Real) -> Real:
+def _return_value(api: Api, callee: Real) -> Real:
     """An AsyncMock's return value is what awaiting the call gives."""
     result = api.result(callee, UNKNOWN_ARGUMENTS)
     return each(result, lambda arm: protocols.outcome(api, arm, Op.AWAIT) if is_of(arm, "typing.Coroutine") else arm)
@@ -70,21 +66,9 @@ def of_call(claim: Claim, callee: Real, result: Real) -> Real:
     return Unknown("the double may be playing a class, or an instance that is called") if is_open else result
 
 
-def by_name(api: Binder, name: str, shown: tuple[str, ...]) -> Real:
+def by_name(api: Api, name: str, shown: tuple[str, ...]) -> Real:
     """Return the class of this name that production defines or imports, if it has most of a fake's members."""
-    found: list[Real] = []
-    for path in api.project.search.files(name, r"(?<!\w)WORD\b"):
-        module = api.sources.at(path)
-        if not isinstance(module, Module):
-            continue
-        definitions = module.scope.index.names
-        if name in definitions:
-            found += solid(names.in_module(api, module, name) or Unknown(""))
-        for alias, entries in definitions.items():
-            if entries[-1].source is Source.IMPORT and f"{alias}.{name}" in module.text:
-                found += solid(api.attribute(names.in_module(api, module, alias) or Unknown(""), name))
-    classes = {real for real in found if isinstance(real, ClassObject)}
-    shared = {real: len(set(shown) & set(members.listed(api, real))) for real in classes}
+    shared = {real: len(set(shown) & set(members.listed(api, real))) for real in api.classes_named(name)}
     alike = [real for real, count in shared.items() if count >= 2 and 2 * count > len(shown)]
     return alike[0] if len(alike) == 1 else Unknown(f"no one class called {name} has most of the fake's members")
 
@@ -99,7 +83,7 @@ def _weakness(claim: Claim, real: Real) -> str:
     return ""
 
 
-def merged(api: Binder, inferred: Real, root: Root, frame: Frame) -> Real:
+def merged(api: Api, inferred: Real, root: Root, frame: Frame) -> Real:
     claim = root.claim
     with api.aside() as provenance:
         real = claimed(api, claim, root.site.op is Op.CALL and not root.on_receiver)

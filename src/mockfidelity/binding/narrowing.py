@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import ast
 from functools import cache
-from typing import TYPE_CHECKING
 
 from mockfidelity.api.reals import Frame, Instance, Real, Unknown, arms, is_of, is_placeholder, solid, union
 from mockfidelity.api.scopes import Scope, dotted, end, last_name, start
 from mockfidelity.binding.syntax import ancestry, conditions
+from mockfidelity.inference.engine import Api
 from mockfidelity.inference.fit import fits
 from mockfidelity.inference.typehints import as_type
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.engine import Api
 
 _AWAITABILITY = ("isawaitable", "iscoroutine")
 UNREACHED = Unknown("an isinstance test keeps the real from this branch")

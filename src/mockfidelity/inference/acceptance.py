@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import TYPE_CHECKING
 
 from mockfidelity.api.reals import (
     Absent,
@@ -29,10 +28,8 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import Scope, dotted
 from mockfidelity.inference import calls, protocols, signatures
+from mockfidelity.inference.engine import Api
 from mockfidelity.inference.questions import ConstructorQuestion
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.engine import Api
 
 _MAX_FORWARDS = 6
 

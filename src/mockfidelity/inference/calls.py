@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from mockfidelity.api.reals import (
     ANY,
@@ -41,11 +40,9 @@ from mockfidelity.api.reals import (
 from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import docstrings, names, protocols, signatures
+from mockfidelity.inference.engine import Api
 from mockfidelity.inference.fit import fits, solve
 from mockfidelity.inference.questions import ResultQuestion
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.engine import Api
 
 MAX_NESTED_CALLS = 3
 

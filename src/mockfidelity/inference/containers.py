@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import ast
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from mockfidelity.api.reals import NEVER, Frame, Instance, Real, Unknown, each, union, widened
 from mockfidelity.api.scopes import Definition, Scope, dotted
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.engine import Api
+from mockfidelity.inference.engine import Api
 
 _ADDING = frozenset({"append", "add", "appendleft", "insert", "setdefault"})
 _MERGING = frozenset({"extend", "update"})

@@ -6,7 +6,6 @@ import ast
 import re
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING
 
 from mockfidelity.api.reals import (
     Arguments,
@@ -22,10 +21,8 @@ from mockfidelity.api.reals import (
     solid,
 )
 from mockfidelity.api.scopes import Def, Definition, Scope, Source, all_arguments, dotted, last_name, visible
+from mockfidelity.inference.engine import Api
 from mockfidelity.inference.signatures import signatures_of
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.engine import Api
 
 _INERT = frozenset(
     {"staticmethod", "classmethod", "overload", "abstractmethod", "final", "override", "wraps", "no_type_check"}

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import ast
 import re
-from typing import TYPE_CHECKING
 
 from mockfidelity.api.reals import ClassObject, Frame, Instance, ModuleObject, Real
 from mockfidelity.api.scopes import END, Scope
 from mockfidelity.inference import names
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.engine import Api
+from mockfidelity.inference.engine import Api
 
 _SECTION = re.compile(r"(:rtype:|:returns?:|Returns:|Returns\n\s*-+).{0,80}?[A-Z][a-z]", re.DOTALL)
 _MARKUP = re.compile(r"(?:(?::py)?:class:)?`+[~.]*([\w.]+)`+")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from mockfidelity.api.reals import (
     NO_LITERAL,
@@ -31,9 +30,7 @@ from mockfidelity.api.reals import (
 from mockfidelity.api.scopes import last_name, start
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import names, protocols, typehints
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.engine import Api
+from mockfidelity.inference.engine import Api
 
 OPERATORS = {
     ast.Add: "add",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from mockfidelity.api.reals import (
     ANY,
@@ -31,9 +30,7 @@ from mockfidelity.api.reals import (
 from mockfidelity.core.sightings import Op, Shape
 from mockfidelity.inference import protocols
 from mockfidelity.inference.classes import as_ancestor
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.engine import Api
+from mockfidelity.inference.engine import Api
 
 _PROMOTIONS = {
     "builtins.float": ("builtins.int",),

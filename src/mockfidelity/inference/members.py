@@ -7,8 +7,8 @@ import re
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING
 
+from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import (
     ANY,
     CYCLE,
@@ -42,12 +42,10 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import END, Definition, Module, Reach, Scope, Source, last_name, reaching, visible
 from mockfidelity.inference import decorators, names
-from mockfidelity.inference.classes import Class, specialised
+from mockfidelity.inference.classes import specialised
+from mockfidelity.inference.engine import Api
 from mockfidelity.inference.questions import MemberQuestion, NamesQuestion
 from mockfidelity.inference.typehints import is_vague
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.engine import Api
 
 JSON_TYPES = ("dict", "list", "str", "int", "float")
 _DYNAMIC_MODULE = re.compile(r"globals\(\)|sys\.modules\[|locals\(\)\.update|\bexec\(")

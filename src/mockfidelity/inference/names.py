@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from mockfidelity.api import exports
 from mockfidelity.api.reals import (
@@ -44,9 +43,7 @@ from mockfidelity.api.scopes import (
 from mockfidelity.api.sources import Missing
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import containers, decorators, protocols, signatures, typehints
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.engine import Api
+from mockfidelity.inference.engine import Api
 
 _TYPE_SOURCES = (Source.TYPE_PARAMETER, Source.CLASS, Source.ALIAS, Source.IMPORT)
 _UNFOLLOWED = Unknown("it comes from an argument that is not followed")

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import ast
-from functools import partial
-from typing import TYPE_CHECKING
 
 from mockfidelity.api.describe import spell
 from mockfidelity.api.exports import exports
@@ -27,10 +25,8 @@ from mockfidelity.api.scopes import Def, Module, Scope
 from mockfidelity.core.findings import Dependency
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.inference import names
+from mockfidelity.inference.engine import Api
 from mockfidelity.inference.signatures import written
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.engine import Api
 
 
 def scope_of(api: Api, real: Real) -> Scope | None:
@@ -70,7 +66,8 @@ def public_path(api: Api, real: Real) -> str:
         module = api.sources.module(home)
         if not isinstance(module, Module) or not exports(api.sources, home, top):
             continue
-        found = api.for_good(partial(names.in_module, api, module, top))
+        with api.query():
+            found = names.in_module(api, module, top)
         inner = [scope_of(api, arm) for arm in arms(found)] if found else []
         if any(each and each.module is scope.module and each.qualname == top for each in inner):
             return f"{home}.{scope.qualname}"

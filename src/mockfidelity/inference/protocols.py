@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
 
 from mockfidelity.api.reals import (
     NEVER,
@@ -27,9 +26,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.core.sightings import PROTOCOLS, Op
 from mockfidelity.inference.classes import as_ancestor
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.engine import Api
+from mockfidelity.inference.engine import Api
 
 _NOTHING = Arguments()
 _BY_METACLASS = Unknown("operations on a class itself are not checked")

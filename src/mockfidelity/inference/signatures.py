@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 from mockfidelity.api.reals import (
     ANY,
@@ -23,9 +22,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import Scope
 from mockfidelity.inference.classes import specialised
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.engine import Api
+from mockfidelity.inference.engine import Api
 
 
 @dataclass

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
+from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import (
     ANY,
     NEVER,
@@ -35,10 +35,7 @@ from mockfidelity.api.reals import (
     variables,
 )
 from mockfidelity.api.scopes import last_name
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.classes import Class
-    from mockfidelity.inference.engine import Api
+from mockfidelity.inference.engine import Api
 
 _ALIASES = {
     "List": "builtins.list",

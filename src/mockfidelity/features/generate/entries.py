@@ -91,7 +91,6 @@ def offered(api: Api, holder: Real, also: Iterable[str] = ()) -> list[ListedMemb
         names = {name for name in names if exports(api.sources, holder.name, name)}
     entries = []
     for name in sorted({*names, *also}):
-        api.steps = 0
         found = api.member(holder, name)
         if isinstance(found, Member) and not (name in _SPECIAL and protocols.is_disabled(found)):
             entries.append(entry(api, found))

@@ -104,7 +104,6 @@ class _Writer:
     def module(self) -> str:
         target, body = self._target, []
         for member in self._members:
-            self._api.steps = 0
             body += ["", *(self._property(member) if member.parameters is None else self._method(member))]
         head = [f"class {self._class}:", '    """Set its results with `mockfidelity.Script`."""']
         if not target.service:

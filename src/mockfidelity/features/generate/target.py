@@ -20,6 +20,7 @@ from mockfidelity.core.layout import Files, Layout
 from mockfidelity.core.settings import SettingError
 from mockfidelity.inference import members, naming
 from mockfidelity.inference.engine import Api, Library
+from mockfidelity.inference.reader import Reader
 
 _MAX_NAME = 300
 # A shell strips the quotes from boto3.client("s3"), and findings call that client botocore.client.S3.
@@ -56,7 +57,7 @@ def open_api(adapters: Sequence[str] = ()) -> Api:
     path = tuple(dict.fromkeys([root, f"{root}/src", *environment.path]))
     sources = Sources(Files(Layout(root)), environment._replace(path=path))
     faults: list[str] = []
-    api = Api(Library(sources, loading.load(adapters, sources, faults)))
+    api = Reader(Library(sources, loading.load(adapters, sources, faults)))
     if faults:
         raise SettingError(faults[0])
     return api
