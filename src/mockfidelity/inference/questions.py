@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-from mockfidelity.api.reals import Arguments, Instance, Lookup, Real
+from mockfidelity.api.reals import Arguments, Function, Instance, Lookup, Real
+from mockfidelity.inference.views import Expression
 
 if TYPE_CHECKING:
     from mockfidelity.inference.engine import Api
@@ -51,7 +52,70 @@ class ResultQuestion:
     default: Callable[[], Real]
 
 
-Question = MemberQuestion | NamesQuestion | ConstructorQuestion | ResultQuestion
+@dataclass(frozen=True)
+class CallQuestion:
+    """What does `callee` accept in this very call? Answer with a Signature or an Unknown."""
+
+    path: str
+    callee: Real
+    arguments: Arguments
+
+
+@dataclass(frozen=True)
+class ParameterQuestion:
+    """What does a framework give one of the project's functions for a parameter? Answer with a Real."""
+
+    function: Function
+    name: str
+    default: Callable[[], Real]
+
+
+@dataclass(frozen=True)
+class DecoratorQuestion:
+    """What does `decorator` make of `function`? Answer with a Real."""
+
+    decorator: Expression
+    function: Function
+
+
+@dataclass(frozen=True)
+class ConversionQuestion:
+    """Which plain value do libraries often take in place of `instance`? Answer with a Real."""
+
+    instance: Instance
+
+
+@dataclass(frozen=True)
+class GeneratedClass:
+    """A class that no dotted name leads to, because `package` makes it at run time.
+
+    `name` is how to ask for it, and `rest` holds the names of members that were typed after that.
+    """
+
+    name: str
+    instance: Real
+    package: str
+    rest: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CommandLineQuestion:
+    """What does `text` name, as typed after `api` or `generate`? Answer with a GeneratedClass or an Unknown."""
+
+    text: str
+
+
+Question = (
+    MemberQuestion
+    | NamesQuestion
+    | ConstructorQuestion
+    | ResultQuestion
+    | CallQuestion
+    | ParameterQuestion
+    | DecoratorQuestion
+    | ConversionQuestion
+    | CommandLineQuestion
+)
 
 
 @hookspec(firstresult=True)
