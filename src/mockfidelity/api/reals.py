@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
+from mockfidelity.core.reasons import Reason
+
 if TYPE_CHECKING:
     from mockfidelity.api.classes import Class
     from mockfidelity.api.scopes import Scope
@@ -32,11 +34,12 @@ class Unknown(Real):
 
     reason: str
     injected: bool = False
+    code: Reason = field(default=Reason.OTHER, kw_only=True)
 
 
-ANY = Unknown("the real is annotated Any")
-CYCLE = Unknown("its value depends on itself")
-RECURRING = Unknown("it is computed from itself")
+ANY = Unknown("the real is annotated Any", code=Reason.UNTYPED)
+CYCLE = Unknown("its value depends on itself", code=Reason.TOO_COMPLEX)
+RECURRING = Unknown("it is computed from itself", code=Reason.TOO_COMPLEX)
 
 
 @dataclass(frozen=True)
@@ -307,7 +310,7 @@ def union(reals: Iterable[Real]) -> Real:
         return given[0]
     found = tuple(dict.fromkeys(arm for real in given for arm in arms(real)))
     if len(found) > MAX_ARMS and len(set(map(widened, found))) > MAX_ARMS:
-        return Unknown(f"it can be any of more than {MAX_ARMS} types")
+        return Unknown(f"it can be any of more than {MAX_ARMS} types", code=Reason.TOO_COMPLEX)
     return found[0] if len(found) == 1 else Union(found)
 
 
@@ -356,7 +359,11 @@ def each(real: Real, step: Callable[[Real], Real]) -> Real:
             results.append(RECURRING if arm == CYCLE else arm)
         elif not is_placeholder(arm):
             results.append(step(arm))
-    return union(results) if results else Unknown("production only ever sets it to None or a sentinel", injected=True)
+    return (
+        union(results)
+        if results
+        else Unknown("production only ever sets it to None or a sentinel", injected=True, code=Reason.UNBOUND)
+    )
 
 
 def substitute(real: Real, lookup: Callable[[Variable], Real]) -> Real:

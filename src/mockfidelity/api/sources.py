@@ -18,6 +18,7 @@ from mockfidelity.api.scopes import Module, dotted
 from mockfidelity.core.findings import PROJECT, STDLIB, Dependency
 from mockfidelity.core.inputs import Inputs
 from mockfidelity.core.layout import Files, Role, python_files
+from mockfidelity.core.reasons import Reason
 from mockfidelity.core.request import Environment
 
 MAX_SOURCE_BYTES = 4_000_000
@@ -109,10 +110,10 @@ class Sources:
         if files and files[0].endswith((".py", ".pyi")):
             return self.parse(files[0], name)
         if files or name in sys.builtin_module_names:
-            return Unknown(f"{name} is compiled, and has no stubs")
+            return Unknown(f"{name} is compiled, and has no stubs", code=Reason.UNREADABLE)
         if folders:
             return Module(name, f"{folders[0]}/__init__.py", "", ast.Module([], []), self.is_project(name), _unknown)
-        return Missing(f"{name} is not installed", module=name)
+        return Missing(f"{name} is not installed", module=name, code=Reason.NOT_INSTALLED)
 
     def parse(self, path: str, name: str) -> Module | Unknown:
         if path not in self._parsed:
@@ -123,12 +124,12 @@ class Sources:
         try:
             if os.path.getsize(path) > MAX_SOURCE_BYTES:
                 self.inputs.read(path)
-                return Unknown(f"{self.files.name(path)} is over {MAX_SOURCE_BYTES:,} bytes")
+                return Unknown(f"{self.files.name(path)} is over {MAX_SOURCE_BYTES:,} bytes", code=Reason.UNREADABLE)
             text = decode_source(self.inputs.read(path))
             is_project = self.files.role(path) is not Role.FOREIGN
             return Module(name, path, text, ast.parse(text), is_project, partial(_holds, self._version))
         except (OSError, SyntaxError, ValueError, RecursionError) as error:
-            return Unknown(f"{self.files.name(path)} cannot be parsed ({type(error).__name__})")
+            return Unknown(f"{self.files.name(path)} cannot be parsed ({type(error).__name__})", code=Reason.UNREADABLE)
 
     def _at(self, path: str) -> Module | Unknown:
         """Return the module in a file, under the name by which it is imported."""

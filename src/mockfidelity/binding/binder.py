@@ -37,6 +37,7 @@ from mockfidelity.binding import claims, narrowing
 from mockfidelity.binding.learned import Learned
 from mockfidelity.binding.search import Search
 from mockfidelity.binding.seen_sites import SeenSites
+from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Root
 from mockfidelity.inference import acceptance, expressions, names, signatures
 from mockfidelity.inference.classes import as_ancestor
@@ -47,7 +48,7 @@ from mockfidelity.inference.typehints import is_vague
 
 MAX_CALLER_FILES = 12
 MAX_CALLERS = 24
-SEEN_ELSEWHERE = Unknown("only the real objects that other tests passed here show what it is")
+SEEN_ELSEWHERE = Unknown("only the real objects that other tests passed here show what it is", code=Reason.WEAK_BINDING)
 
 
 class WeakEvidence(Enum):
@@ -182,14 +183,20 @@ class Binder(Reader):
         )
 
     def passed_by_callers(self, scope: Scope, name: str) -> Real:
-        unknown = Unknown(f"nothing in production shows what {scope.qualname} is given for {name!r}", injected=True)
+        unknown = Unknown(
+            f"nothing in production shows what {scope.qualname} is given for {name!r}",
+            injected=True,
+            code=Reason.UNBOUND,
+        )
         if not scope.module.is_project:
             return super().passed_by_callers(scope, name)
 
         def gather() -> Real:
             callers = self.callers(scope)
             if callers is None:
-                return Unknown(f"{scope.qualname} has too many possible callers to follow", injected=True)
+                return Unknown(
+                    f"{scope.qualname} has too many possible callers to follow", injected=True, code=Reason.TOO_COMPLEX
+                )
             passed = [self._passed(call, caller, callee, name) for call, caller, callee in callers]
             return names.without_cycles(union([*passed, *self._passed_back(scope, name), unknown]))
 
@@ -225,7 +232,9 @@ class Binder(Reader):
 
     def _passed(self, call: ast.Call, caller: Scope, callee: Function | None, name: str) -> Real:
         if callee is None:
-            return Unknown("a call that may be to this function cannot be followed", injected=True)
+            return Unknown(
+                "a call that may be to this function cannot be followed", injected=True, code=Reason.NOT_FOLLOWED
+            )
         arguments = expressions.arguments(self, call, Frame(caller))
         given = signatures.given_for(Frame(callee.scope, callee.receiver, arguments), name)
         if (
@@ -295,7 +304,7 @@ class Binder(Reader):
             if any(may_be(owner, holder) for owner in solid(owners)):
                 values.append(names.value(self, store, Frame(store.scope)))
             elif not solid(owners) and isinstance(holder, Instance):
-                values.append(Unknown(f"other code may set {name}", injected=True))
+                values.append(Unknown(f"other code may set {name}", injected=True, code=Reason.SET_ELSEWHERE))
         return values
 
     def assigned_anywhere(self, name: str) -> list[Real]:
@@ -317,10 +326,12 @@ class Binder(Reader):
                 continue
             definitions = module.scope.index.names
             if name in definitions:
-                found += solid(names.in_module(self, module, name) or Unknown(""))
+                found += solid(names.in_module(self, module, name) or Unknown("", code=Reason.UNBOUND))
             for alias, entries in definitions.items():
                 if entries[-1].source is Source.IMPORT and f"{alias}.{name}" in module.text:
-                    found += solid(self.attribute(names.in_module(self, module, alias) or Unknown(""), name))
+                    found += solid(
+                        self.attribute(names.in_module(self, module, alias) or Unknown("", code=Reason.UNBOUND), name)
+                    )
         return [real for real in dict.fromkeys(found) if isinstance(real, ClassObject)]
 
     def hosts(self, mixin: Instance) -> list[Instance]:

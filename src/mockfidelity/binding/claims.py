@@ -22,6 +22,7 @@ from mockfidelity.api.reals import (
     solid,
     union,
 )
+from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Claim, How, Op, Root
 from mockfidelity.inference import members, protocols
 from mockfidelity.inference.engine import Api
@@ -63,14 +64,22 @@ def of_call(claim: Claim, callee: Real, result: Real) -> Real:
     plays_both = any(isinstance(arm, ClassObject) and as_instance(arm) in solid(callee) for arm in solid(callee))
     # An abstract `__call__` seems to give None.
     is_open = claim.how is How.SPEC and plays_both and not all(map(solid, arms(result)))
-    return Unknown("the double may be playing a class, or an instance that is called") if is_open else result
+    return (
+        Unknown("the double may be playing a class, or an instance that is called", code=Reason.AMBIGUOUS)
+        if is_open
+        else result
+    )
 
 
 def by_name(api: Api, name: str, shown: tuple[str, ...]) -> Real:
     """Return the class of this name that production defines or imports, if it has most of a fake's members."""
     shared = {real: len(set(shown) & set(members.listed(api, real))) for real in api.classes_named(name)}
     alike = [real for real, count in shared.items() if count >= 2 and 2 * count > len(shown)]
-    return alike[0] if len(alike) == 1 else Unknown(f"no one class called {name} has most of the fake's members")
+    return (
+        alike[0]
+        if len(alike) == 1
+        else Unknown(f"no one class called {name} has most of the fake's members", code=Reason.UNBOUND)
+    )
 
 
 def _weakness(claim: Claim, real: Real) -> str:
@@ -103,7 +112,7 @@ def merged(api: Api, inferred: Real, root: Root, frame: Frame) -> Real:
     api.provenance.claimed = True
     api.provenance.producer = provenance.producer or api.provenance.producer
     weakness = _weakness(claim, real)
-    return union([real, Unknown(weakness)]) if weakness else real
+    return union([real, Unknown(weakness, code=Reason.WEAK_BINDING)]) if weakness else real
 
 
 def _says_little(known: list[Real]) -> bool:

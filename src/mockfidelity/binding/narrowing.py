@@ -8,12 +8,13 @@ from functools import cache
 from mockfidelity.api.reals import Frame, Instance, Real, Unknown, arms, is_of, is_placeholder, solid, union
 from mockfidelity.api.scopes import Scope, dotted, end, last_name, start
 from mockfidelity.binding.syntax import ancestry, conditions
+from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.fit import fits
 from mockfidelity.inference.typehints import as_type
 
 _AWAITABILITY = ("isawaitable", "iscoroutine")
-UNREACHED = Unknown("an isinstance test keeps the real from this branch")
+UNREACHED = Unknown("an isinstance test keeps the real from this branch", code=Reason.UNREACHED)
 
 
 @cache
@@ -50,14 +51,17 @@ def narrowed(api: Api, node: ast.expr, frame: Frame, real: Real) -> Real:
     pending = [arm for arm in arms(real) if is_of(arm, "typing.Coroutine")]
     if pending and _is_awaited_if_need_be(node, frame.scope):
         rest = [arm for arm in arms(real) if arm not in pending]
-        real = union(rest or [Unknown("production has awaited it by now, if it must be", injected=True)])
+        real = union(
+            rest
+            or [Unknown("production has awaited it by now, if it must be", injected=True, code=Reason.NOT_FOLLOWED)]
+        )
     for _, classes, outcome in reversed(class_tests(node, frame.scope)):
         with api.aside():
             listed = classes.elts if isinstance(classes, ast.Tuple) else [classes]
             tested = union(as_type(api, api.infer(each, frame)) for each in listed)
         answers = {arm: fits(api, arm, tested) if isinstance(arm, Instance) else None for arm in arms(real)}
         if len(solid(tested)) < len(arms(tested)):
-            real = Unknown("an isinstance test that cannot be followed guards it")
+            real = Unknown("an isinstance test that cannot be followed guards it", code=Reason.NOT_FOLLOWED)
         elif not outcome:
             rest = [arm for arm, answer in answers.items() if not answer]
             real = UNREACHED if solid(real) and all(map(is_placeholder, rest)) else union(rest)

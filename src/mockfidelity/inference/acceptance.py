@@ -27,6 +27,7 @@ from mockfidelity.api.reals import (
     is_placeholder,
 )
 from mockfidelity.api.scopes import Scope, dotted
+from mockfidelity.core.reasons import Reason
 from mockfidelity.inference import calls, protocols, signatures
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.questions import ConstructorQuestion
@@ -49,6 +50,8 @@ class Acceptance:
     refuser: Function | None = None
     is_callable: bool = True
     options: list[list[tuple[Argument, Parameter]]] = field(default_factory=list)
+    doubt_code: Reason = Reason.OTHER
+    is_unknown_keyword: bool = False
 
 
 def accepts(api: Api, callee: Real, arguments: Arguments) -> Acceptance:
@@ -59,7 +62,10 @@ def accepts(api: Api, callee: Real, arguments: Arguments) -> Acceptance:
             answer = _signature(callee.signature, arguments)
             # A Callable annotation is the least that the function accepts.
             is_bound_only = answer.problem and callee.signature.scope is None and not callee.signature.enforced
-            return Acceptance(callee.signature, doubt="only its annotation is known") if is_bound_only else answer
+            unsure = Acceptance(
+                callee.signature, doubt="only its annotation is known", doubt_code=Reason.ANNOTATION_ONLY
+            )
+            return unsure if is_bound_only else answer
         case Partial():
             return _every(api, callee.callee, calls.joined(callee, arguments))
         case ClassObject(of=Instance() as instance):
@@ -71,17 +77,22 @@ def accepts(api: Api, callee: Real, arguments: Arguments) -> Acceptance:
             return _every(api, found.value() if isinstance(found, Member) else found, arguments)
         case Record():
             return Acceptance(is_callable=False)
-    return Acceptance(doubt=callee.reason if isinstance(callee, Unknown) else "what it accepts cannot be read")
+        case Unknown():
+            return Acceptance(doubt=callee.reason, doubt_code=callee.code)
+    return Acceptance(doubt="what it accepts cannot be read", doubt_code=Reason.UNREADABLE)
 
 
 def _every(api: Api, callee: Real, arguments: Arguments) -> Acceptance:
     answers = [accepts(api, arm, arguments) for arm in arms(callee) if not is_placeholder(arm)]
-    return min(answers, key=lambda a: (bool(a.problem), bool(a.doubt)), default=Acceptance(doubt="it is never set"))
+    unset = Acceptance(doubt="it is never set", doubt_code=Reason.UNBOUND)
+    return min(answers, key=lambda a: (bool(a.problem), bool(a.doubt)), default=unset)
 
 
 def _signature(signature: Signature, arguments: Arguments) -> Acceptance:
     bound = signatures.bind(signature.parameters, arguments)
-    return Acceptance(signature, bound.problem, bound.culprit, options=[bound.pairs])
+    return Acceptance(
+        signature, bound.problem, bound.culprit, options=[bound.pairs], is_unknown_keyword=bound.is_unknown_keyword
+    )
 
 
 def _function(api: Api, function: Function, arguments: Arguments) -> Acceptance:
@@ -101,9 +112,11 @@ def _function(api: Api, function: Function, arguments: Arguments) -> Acceptance:
             is_listed = any(p.name == argument.name for each in overloads for _, p in each.options[0])
             found = True if is_listed else _takes_keyword(api, function, argument.name, _MAX_FORWARDS)
             if isinstance(found, Function):
-                return replace(answer, problem=f"has no parameter {argument.name!r}", culprit=argument, refuser=found)
+                problem = f"has no parameter {argument.name!r}"
+                return replace(answer, problem=problem, culprit=argument, refuser=found, is_unknown_keyword=True)
             if found is None:
                 answer.doubt = f"{function.scope.qualname} takes {argument.name!r} through **{parameter.name}"
+                answer.doubt_code = Reason.NOT_FOLLOWED
     answer.options = [each.options[0] for each in overloads if not each.problem] or answer.options
     return answer
 
@@ -133,22 +146,28 @@ def constructor(api: Api, instance: Instance) -> Function | Signature | Unknown:
         return answer
     cls = instance.cls
     if cls.is_typed_dict or cls.derives_from("enum.Enum"):
-        return Unknown(f"the constructor of {cls.name} is generated")
+        return Unknown(f"the constructor of {cls.name} is generated", code=Reason.DYNAMIC)
     if (reason := cls.reshaped_by()) and (cls.module.is_project or not cls.own("__init__")):
-        return Unknown(reason)
+        return Unknown(reason, code=Reason.DYNAMIC)
     owner = next(ancestor for ancestor in cls.mro if ancestor.own("__init__") or ancestor.own("__new__"))
     with api.aside():
         found = api.attribute(replace(instance, exact=True), "__init__" if owner.own("__init__") else "__new__")
     if isinstance(found, Function) and found.receiver is None and not owner.own("__init__"):
         return replace(found, receiver=ClassObject(instance))
-    return found if isinstance(found, Function | Unknown) else Unknown(f"the constructor of {cls.name} cannot be read")
+    return (
+        found
+        if isinstance(found, Function | Unknown)
+        else Unknown(f"the constructor of {cls.name} cannot be read", code=Reason.UNREADABLE)
+    )
 
 
 def _constructor(api: Api, instance: Instance, arguments: Arguments) -> Acceptance:
     found = constructor(api, instance)
     answer = _signature(found, arguments) if isinstance(found, Signature) else accepts(api, found, arguments)
     if answer.problem and not instance.exact:
-        return Acceptance(doubt=f"a subclass of {instance.cls.name} may take other arguments")
+        return Acceptance(
+            doubt=f"a subclass of {instance.cls.name} may take other arguments", doubt_code=Reason.OPEN_TYPE
+        )
     return answer
 
 

@@ -38,6 +38,7 @@ from mockfidelity.api.reals import (
     variables,
 )
 from mockfidelity.api.scopes import Scope, dotted, last_name
+from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import docstrings, names, protocols, signatures
 from mockfidelity.inference.engine import Api
@@ -86,7 +87,7 @@ def _declared_result(api: Api, callee: Real, arguments: Arguments) -> Real:
         case Instance():
             with api.aside():
                 return api.result(api.attribute(callee, "__call__"), arguments)
-    return Unknown("what it calls cannot be read")
+    return Unknown("what it calls cannot be read", code=Reason.UNREADABLE)
 
 
 def _constructed(api: Api, instance: Instance, arguments: Arguments) -> Real:
@@ -99,7 +100,7 @@ def _constructed(api: Api, instance: Instance, arguments: Arguments) -> Real:
         instance = replace(instance, exact=instance.exact and found[0].module.name == "builtins")
         maker = found[0].method("__new__")
         if maker and not maker.module.is_stub and maker.node.returns is None and "__new__(cls" not in maker.text:
-            return Unknown(f"{cls.name}.__new__ chooses what to make")
+            return Unknown(f"{cls.name}.__new__ chooses what to make", code=Reason.DYNAMIC)
     if instance.args or not cls.parameters:
         return instance
     with api.aside():
@@ -169,7 +170,12 @@ def _function_result(api: Api, function: Function, arguments: Arguments) -> Real
     results = [_one_result(api, function, signature, arguments) for signature in matching(api, function, arguments)]
     # The other overloads say nothing about a call that selects this one.
     is_open = len(results) > 1 and any(isinstance(real, Unknown) and real.injected for real in results)
-    return union([*results, *[Unknown(f"its arguments decide what {function.scope.name} returns")] * is_open])
+    return union(
+        [
+            *results,
+            *[Unknown(f"its arguments decide what {function.scope.name} returns", code=Reason.AMBIGUOUS)] * is_open,
+        ]
+    )
 
 
 def _one_result(api: Api, function: Function, signature: Signature, arguments: Arguments) -> Real:
@@ -185,7 +191,7 @@ def _one_result(api: Api, function: Function, signature: Signature, arguments: A
             if isinstance(body.node, ast.AsyncFunctionDef):
                 real = protocols.outcome(api, real, Op.AWAIT)
         if any(isinstance(arm, Unknown) for arm in arms(real)):
-            real = Unknown(f"the project's own {override} decides what {body.qualname} returns")
+            real = Unknown(f"the project's own {override} decides what {body.qualname} returns", code=Reason.OPEN_TYPE)
     elif scope.node.returns is None:
         real = flow()
     else:
@@ -260,7 +266,9 @@ def _returned(api: Api, frame: Frame) -> Real:
         kind = "AsyncGenerator" if isinstance(scope.node, ast.AsyncFunctionDef) else "Generator"
         return api.builtin(f"typing.{kind}", union(_yielded(api, node, frame) for node in yields), exact=True)
     if _is_left_to_subclasses(scope):
-        return docstrings.returned(api, scope) or Unknown(f"{scope.qualname} is left to subclasses", injected=True)
+        return docstrings.returned(api, scope) or Unknown(
+            f"{scope.qualname} is left to subclasses", injected=True, code=Reason.UNBOUND
+        )
     values = [api.infer(node.value, frame) if node.value else api.none for node in scope.index.returns]
     real = names.without_cycles(union(values or [api.none]))
     elements = [arg for arm in arms(real) if isinstance(arm, Instance) for arg in arm.args]
@@ -270,7 +278,7 @@ def _returned(api: Api, frame: Frame) -> Real:
         return documented
     if scope.module.is_project or not doubts(real):
         return real
-    return Unknown(f"{scope.path} does not say what it returns")
+    return Unknown(f"{scope.path} does not say what it returns", code=Reason.UNTYPED)
 
 
 def _is_left_to_subclasses(scope: Scope) -> bool:

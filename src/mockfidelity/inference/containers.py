@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from mockfidelity.api.reals import NEVER, Frame, Instance, Real, Unknown, each, union, widened
 from mockfidelity.api.scopes import Definition, Scope, dotted
+from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.engine import Api
 
 _ADDING = frozenset({"append", "add", "appendleft", "insert", "setdefault"})
@@ -14,8 +15,10 @@ _MERGING = frozenset({"extend", "update"})
 _READING = frozenset(
     {"len", "enumerate", "zip", "sorted", "reversed", "list", "tuple", "set", "dict", "any", "all", "print"}
 )
-FILLED_BY_CALLEE = Unknown("the function that is given that container may add to it", injected=True)
-_FILLED_OUTSIDE = Unknown("nothing in production shows what that container holds", injected=True)
+FILLED_BY_CALLEE = Unknown(
+    "the function that is given that container may add to it", injected=True, code=Reason.SET_ELSEWHERE
+)
+_FILLED_OUTSIDE = Unknown("nothing in production shows what that container holds", injected=True, code=Reason.UNBOUND)
 
 
 def with_insertions(api: Api, real: Real, definition: Definition, frame: Frame) -> Real:
@@ -71,5 +74,5 @@ def _insertions(scope: Scope, name: str) -> list[ast.expr | None]:
 
 def _element(api: Api, node: ast.expr | None, scope: Scope, frame: Frame) -> Real:
     if node is None:
-        return Unknown("other containers are merged into that one")
+        return Unknown("other containers are merged into that one", code=Reason.NOT_FOLLOWED)
     return api.infer(node, frame if scope is frame.scope else Frame(scope))

@@ -21,6 +21,7 @@ from mockfidelity.api.reals import (
     solid,
 )
 from mockfidelity.api.scopes import Def, Definition, Scope, Source, all_arguments, dotted, last_name, visible
+from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.signatures import signatures_of
 
@@ -60,7 +61,7 @@ def function(api: Api, definition: Definition, frame: Frame) -> Real:
             elif _is_transparent(api, api.infer(node, outer), real) and not _alters_arguments(api, node, outer):
                 real = replace(real, decorated=True)
             else:
-                return Unknown(f"{scope.qualname} has the decorator {name}, which may change it")
+                return Unknown(f"{scope.qualname} has the decorator {name}, which may change it", code=Reason.DYNAMIC)
     return real
 
 

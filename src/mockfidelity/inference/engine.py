@@ -27,6 +27,7 @@ from mockfidelity.api.reals import (
 from mockfidelity.api.scopes import Definition, Module, Scope
 from mockfidelity.api.sources import Missing, Sources
 from mockfidelity.core.places import Evidence, Place
+from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.instances import Instances
 from mockfidelity.inference.memo import Answers, Memo
 from mockfidelity.inference.production import Production
@@ -106,7 +107,7 @@ class Api(Memo, Instances, Production):
             missing.append(
                 found
                 if isinstance(found, Unknown)
-                else Unknown(f"it comes from {name}, which the real lacks", injected=True)
+                else Unknown(f"it comes from {name}, which the real lacks", injected=True, code=Reason.UNREACHED)
             )
             return NEVER
 

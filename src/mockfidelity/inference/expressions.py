@@ -28,6 +28,7 @@ from mockfidelity.api.reals import (
     widened,
 )
 from mockfidelity.api.scopes import last_name, start
+from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import names, protocols, typehints
 from mockfidelity.inference.engine import Api
@@ -80,7 +81,9 @@ def infer(api: Api, node: ast.expr, frame: Frame) -> Real:
         case ast.List() | ast.Set() | ast.Tuple():
             items = tuple(_element(api, element, frame) for element in node.elts[:_MAX_DISPLAY])
             is_whole = len(items) == len(node.elts) and not any(isinstance(e, ast.Starred) for e in node.elts)
-            rest = [Unknown("the container is too long to follow")] * (len(items) < len(node.elts))
+            rest = [Unknown("the container is too long to follow", code=Reason.TOO_COMPLEX)] * (
+                len(items) < len(node.elts)
+            )
             made = api.builtin(_DISPLAYS[type(node)], union([*items, *rest]), exact=True)
             return replace(made, items=items) if is_whole and isinstance(node, ast.Tuple) else made
         case ast.Dict():
@@ -94,7 +97,7 @@ def infer(api: Api, node: ast.expr, frame: Frame) -> Real:
             return api.builtin("dict", api.infer(node.key, frame), api.infer(node.value, frame), exact=True)
         case ast.GeneratorExp():
             return api.builtin("typing.Generator", api.infer(node.elt, frame), exact=True)
-    return Unknown(f"a {type(node).__name__} expression is not followed")
+    return Unknown(f"a {type(node).__name__} expression is not followed", code=Reason.NOT_FOLLOWED)
 
 
 def _element(api: Api, node: ast.expr, frame: Frame) -> Real:
@@ -147,7 +150,7 @@ def _call(api: Api, node: ast.Call, frame: Frame) -> Real:
 def _super(api: Api, frame: Frame) -> Real:
     owner = frame.scope.parent
     if not owner or not owner.is_class:
-        return Unknown("super() is used outside a method")
+        return Unknown("super() is used outside a method", code=Reason.NOT_FOLLOWED)
     cls = api.class_at(owner)
     return Super(cls, frame.receiver or Instance(cls))
 
@@ -182,14 +185,18 @@ def _binary(api: Api, node: ast.BinOp, frame: Frame) -> Real:
     if isinstance(node.op, ast.BitOr) and (_is_type(left) or is_none(left)):
         return Form(typehints.annotation(api, node, frame))
     if type(node.op) not in OPERATORS:
-        return Unknown("that operator is not followed")
+        return Unknown("that operator is not followed", code=Reason.NOT_FOLLOWED)
     right = Arguments((argument(api, None, node.right, frame),))
 
     def apply(arm: Real) -> Real:
         if is_of(arm, "builtins.int", "builtins.float"):
             other = right.given[0].real()
             is_number = all(is_of(each, "builtins.int", "builtins.float") for each in arms(other))
-            return union([api.builtin("int"), api.builtin("float")]) if is_number else Unknown("it is computed")
+            return (
+                union([api.builtin("int"), api.builtin("float")])
+                if is_number
+                else Unknown("it is computed", code=Reason.NOT_FOLLOWED)
+            )
         if isinstance(arm, Instance) and arm.literal is not NO_LITERAL and isinstance(node.op, ast.Add | ast.Mod):
             return widened(arm)
         with api.aside():

@@ -27,6 +27,7 @@ from mockfidelity.api.reals import (
     variables,
     widened,
 )
+from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op, Shape
 from mockfidelity.inference import protocols
 from mockfidelity.inference.classes import as_ancestor
@@ -118,7 +119,7 @@ def _instance_fits(api: Api, value: Instance, wanted: Instance) -> bool | None:
 def from_shape(api: Api, shape: Shape) -> Real:
     """Return the type of a value that a test saw."""
     if not shape.type:
-        return Unknown("it is a double")
+        return Unknown("it is a double", code=Reason.UNTYPED)
     if shape.truth is not None:
         return api.constant(shape.truth)
     if shape.type == "builtins.dict" and shape.fields and shape.complete:

@@ -10,6 +10,7 @@ from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import ANY, ClassObject, Instance, Real, Unknown, each
 from mockfidelity.api.scopes import Module, Scope
 from mockfidelity.api.sources import Sources
+from mockfidelity.core.reasons import Reason
 
 _RUNTIME_NAMES = {
     "builtins.NoneType": "types.NoneType",
@@ -44,7 +45,7 @@ class Instances(ABC):
         def make(real: Real) -> Real:
             if isinstance(real, ClassObject) and isinstance(real.of, Instance):
                 return replace(real.of, args=args, exact=exact)
-            return Unknown(f"{path} is not a class that can be read")
+            return Unknown(f"{path} is not a class that can be read", code=Reason.UNREADABLE)
 
         return each(self.resolve(path), make)
 

@@ -41,6 +41,7 @@ from mockfidelity.api.reals import (
     widened,
 )
 from mockfidelity.api.scopes import END, Definition, Module, Reach, Scope, Source, last_name, reaching, visible
+from mockfidelity.core.reasons import Reason
 from mockfidelity.inference import decorators, names
 from mockfidelity.inference.classes import specialised
 from mockfidelity.inference.engine import Api
@@ -51,7 +52,7 @@ JSON_TYPES = ("dict", "list", "str", "int", "float")
 _DYNAMIC_MODULE = re.compile(r"globals\(\)|sys\.modules\[|locals\(\)\.update|\bexec\(")
 _ITERATORS = ("typing.Iterator", "typing.Generator", "typing.AsyncIterator", "typing.AsyncGenerator")
 _NEVER_ON_ITERATORS = ("__len__", "__getitem__", "__await__", "__iter__", "__aiter__", "__contains__")
-_CONSTRUCTED = Unknown("whoever constructs the object may set that field", injected=True)
+_CONSTRUCTED = Unknown("whoever constructs the object may set that field", injected=True, code=Reason.UNBOUND)
 _CACHE_MEMBERS = ("cache_clear", "cache_info", "cache_parameters", "__wrapped__")
 
 
@@ -76,7 +77,7 @@ def declared(api: Api, holder: Real, name: str, understood: tuple[str, ...] = ()
         case Instance() if holder.cls.is_typed_dict:
             return api.member(api.builtin("dict", exact=True), name)
         case ClassObject(of=Instance() as instance) if instance.cls.is_typed_dict:
-            return Unknown(f"the members of the class {instance.cls.name} are generated")
+            return Unknown(f"the members of the class {instance.cls.name} are generated", code=Reason.DYNAMIC)
         case Instance():
             return _of_class(api, holder, holder, holder.cls.mro, name, is_field) or _missing(
                 api, holder, holder, name, understood
@@ -92,17 +93,21 @@ def declared(api: Api, holder: Real, name: str, understood: tuple[str, ...] = ()
                 found = _of_class(api, holder.receiver, own, own.cls.mro[own.cls.mro.index(holder.after) + 1 :], name)
                 if found and not (isinstance(found, Member) and found.scope and found.scope.path == "builtins.object"):
                     return found
-            return Unknown(f"a subclass's other bases may supply {name}")
+            return Unknown(f"a subclass's other bases may supply {name}", code=Reason.OPEN_TYPE)
         case Record():
             return api.member(api.builtin("dict", api.builtin("str"), ANY, exact=True), name)
         case Data():
             is_known = any(isinstance(api.member(api.builtin(kind), name), Member) for kind in JSON_TYPES)
-            return Unknown("the real is JSON of any shape") if is_known else Absent(holder, name, certain=True)
+            return (
+                Unknown("the real is JSON of any shape", code=Reason.OPEN_TYPE)
+                if is_known
+                else Absent(holder, name, certain=True)
+            )
         case Function():
             return _of_function(api, holder, name)
         case Routine() if holder.signature.enforced and not is_special(name):
             return Absent(holder, name, certain=True)
-    return holder if isinstance(holder, Unknown) else Unknown("its members cannot be read")
+    return holder if isinstance(holder, Unknown) else Unknown("its members cannot be read", code=Reason.UNREADABLE)
 
 
 def _metaclass(api: Api, instance: Instance) -> Instance:
@@ -147,7 +152,7 @@ def _of_module(api: Api, holder: ModuleObject, name: str) -> Lookup:
             return real
         outside = api.assigned_elsewhere(holder, name) if not isinstance(real, ClassObject | ModuleObject) else []
         value = (
-            Unknown("production rebinds that name")
+            Unknown("production rebinds that name", code=Reason.SET_ELSEWHERE)
             if outside and isinstance(real, Function)
             else union([real, *outside])
         )
@@ -158,7 +163,7 @@ def _of_module(api: Api, holder: ModuleObject, name: str) -> Lookup:
         return declared(api, api.builtin("types.ModuleType"), name)
     # A dependency is imported for the second look, which settles this.
     if module.is_project and _makes_names(api, module):
-        return Unknown(f"{module.name} makes names at run time")
+        return Unknown(f"{module.name} makes names at run time", code=Reason.DYNAMIC)
     return Absent(holder, name)
 
 
@@ -177,33 +182,35 @@ def _of_function(api: Api, holder: Function, name: str) -> Lookup:
     if found:
         return found
     if holder.decorated or name in ("__self__", "__func__", "__wrapped__"):
-        return Unknown(f"a decorator may give {holder.scope.qualname} attributes")
+        return Unknown(f"a decorator may give {holder.scope.qualname} attributes", code=Reason.DYNAMIC)
     return Absent(holder, name)
 
 
 def _missing(api: Api, holder: Real, instance: Instance, name: str, understood: tuple[str, ...]) -> Lookup:
     cls = instance.cls
     if any(d.reach is Reach.ELSEWHERE for a in cls.mro for d in a.scope.index.definitions(name)):
-        return Unknown(f"{cls.name}.{name} exists only on other platforms or Python versions")
+        return Unknown(
+            f"{cls.name}.{name} exists only on other platforms or Python versions", code=Reason.OTHER_PLATFORM
+        )
     if (proxy := instance.setting("proxy")) and _of_class(api, proxy, proxy, proxy.cls.mro, name):
-        return Unknown(f"{name} belongs to the {proxy.cls.name} that stands in front of the real")
+        return Unknown(f"{name} belongs to the {proxy.cls.name} that stands in front of the real", code=Reason.DYNAMIC)
     if (cls.is_interface and not cls.module.is_project) or cls.path == "builtins.object":
         is_sure = instance.exact or (cls.path in _ITERATORS and name in _NEVER_ON_ITERATORS)
         if not is_sure:
-            return Unknown(f"the real is only known to be a {cls.name}")
+            return Unknown(f"the real is only known to be a {cls.name}", code=Reason.OPEN_TYPE)
         return Absent(holder, name, certain=True)
     if not is_special(name):
         for ancestor in cls.mro if holder is instance else ():
             if "__getattr__" in ancestor.scope.index.names and not ancestor.path.startswith(understood):
                 return _dynamic(api, instance, ancestor, name)
         if reason := cls.open_because(understood):
-            return Unknown(reason)
+            return Unknown(reason, code=Reason.DYNAMIC)
         if name.startswith("__"):
-            return Unknown(f"{name} is a private name, which Python mangles")
+            return Unknown(f"{name} is a private name, which Python mangles", code=Reason.NOT_FOLLOWED)
     # What a library's metaclass or decorator adds shows on the imported class, for the second look to find.
     reason = cls.reshaped_by(understood)
     if reason and (cls.module.is_project or any(None in ancestor.bases for ancestor in cls.mro)):
-        return Unknown(reason)
+        return Unknown(reason, code=Reason.DYNAMIC)
     slots = [ancestor.slots for ancestor in cls.mro[:-1] if not ancestor.is_interface]
     is_slotted = holder is instance and all(own is not None and "__dict__" not in own for own in slots)
     return Absent(holder, name, f"{cls.name} has __slots__" if slots and is_slotted else "")
@@ -216,7 +223,7 @@ def _dynamic(api: Api, instance: Instance, owner: Class, name: str) -> Member:
         returns = method and method.node.returns
         real = specialised(api.annotation(returns, Frame(method)), instance, owner) if method and returns else ANY
         is_one_class = isinstance(real, Instance) and real.cls.module.name != "builtins"
-        return real if is_one_class else Unknown(f"{owner.name} makes attributes in __getattr__")
+        return real if is_one_class else Unknown(f"{owner.name} makes attributes in __getattr__", code=Reason.DYNAMIC)
 
     return Member(instance, name, MemberKind.DYNAMIC, value, owner.scope, method.node if method else None)
 
@@ -231,7 +238,7 @@ def _of_class(
         stores = [store for cls in line for store in cls.stores(name)]
         slotted = next((cls for cls in line if name in (cls.slots or ())), None)
         if not definitions and not stores:
-            unset = known(Unknown(f"nothing in {instance.cls.name} sets {name}"))
+            unset = known(Unknown(f"nothing in {instance.cls.name} sets {name}", code=Reason.UNBOUND))
             return Member(holder, name, MemberKind.ATTRIBUTE, unset, slotted.scope) if slotted else None
         found = _assigned(api, holder, instance, line, owner, definitions, stores, name, is_field)
     if not instance.exact and instance.cls.module.is_project and line is instance.cls.mro:
@@ -271,7 +278,7 @@ def _defined(api: Api, holder: Real, instance: Instance, owner: Class, found: li
     if scopes[-1].decorators & {"setter", "getter", "deleter"}:
         return Member(holder, name, MemberKind.PROPERTY, known(ANY), owner.scope, scopes[-1].node)
     if not owner.module.is_stub and any(cls.stores(name) for cls in instance.cls.mro):
-        rebound = Unknown(f"{instance.cls.name} rebinds its method {name}")
+        rebound = Unknown(f"{instance.cls.name} rebinds its method {name}", code=Reason.SET_ELSEWHERE)
         return Member(holder, name, MemberKind.ATTRIBUTE, known(rebound), owner.scope, scopes[-1].node)
     live = reaching(found, END)
     real = api.remember(
@@ -286,7 +293,7 @@ def _defined(api: Api, holder: Real, instance: Instance, owner: Class, found: li
 
 def _property_value(api: Api, holder: Real, instance: Instance, getter: Lazy) -> Real:
     if isinstance(holder, ClassObject):
-        return Unknown("a property is read on its class")
+        return Unknown("a property is read on its class", code=Reason.NOT_FOLLOWED)
     producer = api.provenance.producer
     real = api.result(each(getter(), partial(_bound, holder, instance)), Arguments())
     if not instance.cls.module.is_project:
@@ -320,10 +327,16 @@ def _assigned(
         assert owner
         if isinstance(written, ast.Call) and last_name(written) in ("staticmethod", "classmethod") and written.args:
             inner = api.infer(written.args[0], Frame(owner.scope))
-            return inner if last_name(written) == "staticmethod" else Unknown("it is made by classmethod()")
+            return (
+                inner
+                if last_name(written) == "staticmethod"
+                else Unknown("it is made by classmethod()", code=Reason.NOT_FOLLOWED)
+            )
         values = [names.value(api, d, Frame(owner.scope)) for d in reaching(definitions, END)]
         if owner.module.is_project and isinstance(written, ast.Call) and (reason := owner.reshaped_by()):
-            values = [Unknown(reason) if _may_declare_field(arm) else arm for arm in arms(union(values))]
+            values = [
+                Unknown(reason, code=Reason.DYNAMIC) if _may_declare_field(arm) else arm for arm in arms(union(values))
+            ]
         return described(union([*values, *[_CONSTRUCTED] * is_field]))
 
     def described(real: Real) -> Real:
@@ -337,7 +350,11 @@ def _assigned(
         values = [in_class()] if any(d.source is not Source.DECLARED for d in definitions) else []
         values += [names.value(api, store, _frame_of(store.scope, instance)) for store in stores if store.node]
         values += [] if is_declared else api.assigned_elsewhere(holder, name)
-        real = names.without_cycles(union(values)) if values else Unknown(f"nothing in production sets {name}", True)
+        real = (
+            names.without_cycles(union(values))
+            if values
+            else Unknown(f"nothing in production sets {name}", injected=True, code=Reason.UNBOUND)
+        )
         # A flag is there to be changed, so its first value chooses no overload.
         return union(widened(arm) if is_of(arm, "builtins.bool") else arm for arm in arms(real))
 
@@ -384,5 +401,5 @@ def _described(api: Api, holder: Real, instance: Instance, real: Real) -> Real:
         with api.aside():
             got = api.result(api.attribute(real, "__get__"), Arguments.of(through, ClassObject(instance)))
         is_read = solid(got) and all(not isinstance(arm, Unknown) and arm != real for arm in arms(got))
-        return got if is_read else Unknown(f"the descriptor {real.cls.name} computes it")
+        return got if is_read else Unknown(f"the descriptor {real.cls.name} computes it", code=Reason.DYNAMIC)
     return _bound(holder, instance, real)

@@ -10,12 +10,13 @@ from typing import Any
 
 from mockfidelity.api.reals import CYCLE, RECURRING, Real, Unknown, arms, solid, union
 from mockfidelity.api.scopes import Module
+from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.provenance import NO_CYCLE, Provenance
 
 MAX_DEPTH = 150
 MAX_STEPS = 4_000
 MAX_ROUNDS = 3
-TOO_DEEP = Unknown(f"following it takes more than {MAX_DEPTH} nested or {MAX_STEPS:,} steps")
+TOO_DEEP = Unknown(f"following it takes more than {MAX_DEPTH} nested or {MAX_STEPS:,} steps", code=Reason.TOO_COMPLEX)
 
 Answers = dict[Hashable, tuple[Any, Provenance]]
 

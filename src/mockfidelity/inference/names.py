@@ -41,12 +41,13 @@ from mockfidelity.api.scopes import (
     visible,
 )
 from mockfidelity.api.sources import Missing
+from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import containers, decorators, protocols, signatures, typehints
 from mockfidelity.inference.engine import Api
 
 _TYPE_SOURCES = (Source.TYPE_PARAMETER, Source.CLASS, Source.ALIAS, Source.IMPORT)
-_UNFOLLOWED = Unknown("it comes from an argument that is not followed")
+_UNFOLLOWED = Unknown("it comes from an argument that is not followed", code=Reason.NOT_FOLLOWED)
 _OPS = {
     Source.ITERATED: Op.ITERATE,
     Source.ASYNC_ITERATED: Op.ASYNC_ITERATE,
@@ -86,7 +87,7 @@ def resolve(api: Api, name: str, at: Position, frame: Frame, as_type: bool = Fal
     builtins = api.sources.module("builtins")
     if real is None and isinstance(builtins, Module):
         real = in_module(api, builtins, name)
-    return real or Undefined(f"{module.name} does not define {name}")
+    return real or Undefined(f"{module.name} does not define {name}", code=Reason.UNBOUND)
 
 
 def in_module(api: Api, module: Module, name: str) -> Real | None:
@@ -114,7 +115,9 @@ def _global(api: Api, module: Module, name: str) -> Real | None:
     if any(d.reach is Reach.ELSEWHERE for d in definitions) or any(
         isinstance(source, Module) and name in source.scope.index.names for source in foreign
     ):
-        return Elsewhere(f"{module.name}.{name} exists only on other platforms or Python versions")
+        return Elsewhere(
+            f"{module.name}.{name} exists only on other platforms or Python versions", code=Reason.OTHER_PLATFORM
+        )
     return None
 
 
@@ -151,7 +154,7 @@ def _flow(api: Api, found: list[Definition], frame: Frame) -> Real:
     values = [value(api, d, frame if d.scope is frame.scope else Frame(d.scope)) for d in found]
     is_rebound = any(d.scope is not frame.scope for d in found)
     if is_rebound and any(d.source is Source.DEF for d in found):
-        return Unknown("production rebinds that name")
+        return Unknown("production rebinds that name", code=Reason.SET_ELSEWHERE)
     real = union(values)
     if not frame.scope.module.is_project and solid(real):
         # Of a library's optional imports, the installed ones are those that ran.
@@ -185,7 +188,7 @@ def value(api: Api, definition: Definition, frame: Frame) -> Real:
             api.note(scope, node)
             return union(typehints.as_type(api, api.infer(kind, frame)) for kind in caught)
         case Source.OPAQUE | Source.DECLARED:
-            return Unknown("it is bound in a way that is not followed")
+            return Unknown("it is bound in a way that is not followed", code=Reason.NOT_FOLLOWED)
     real = api.infer(node, frame)
     api.note(scope, node)
     if definition.source in _OPS:
@@ -219,7 +222,11 @@ def _parameter(api: Api, definition: Definition, frame: Frame) -> Real:
         receiver = frame.receiver or own
         return ClassObject(receiver) if scope.takes_class and isinstance(receiver, Instance) else receiver
     if node is scope.node.args.vararg or node is scope.node.args.kwarg:
-        element = api.annotation(node.annotation, frame) if node.annotation else Unknown("a caller passes it", True)
+        element = (
+            api.annotation(node.annotation, frame)
+            if node.annotation
+            else Unknown("a caller passes it", injected=True, code=Reason.UNBOUND)
+        )
         if node is scope.node.args.vararg:
             return api.builtin("tuple", element, exact=True)
         return api.builtin("dict", api.builtin("str"), ANY, exact=True)
@@ -240,7 +247,7 @@ def _parameter(api: Api, definition: Definition, frame: Frame) -> Real:
         # Within one call, what other callers pass is beside the point.
         by_callers = _UNFOLLOWED if frame.arguments else api.passed_by_callers(scope, node.arg)
         if fallback and is_none(fallback[0]) and not scope.module.is_project:
-            by_callers = Unknown(f"{scope.path} takes it from its caller", injected=True)
+            by_callers = Unknown(f"{scope.path} takes it from its caller", injected=True, code=Reason.UNBOUND)
         return union([*(each(real, widened) if solid(real) else real for real in fallback), by_callers])
 
     if node.annotation is None:
@@ -259,4 +266,6 @@ def _parameter(api: Api, definition: Definition, frame: Frame) -> Real:
 def _upper_bound(variable: Variable, frame: Frame) -> Real:
     if variable.name == "Self" and isinstance(frame.receiver, Instance):
         return replace(frame.receiver, exact=False)
-    return Unknown(f"it is annotated with the type variable {variable.name.rpartition('.')[2]}", injected=True)
+    return Unknown(
+        f"it is annotated with the type variable {variable.name.rpartition('.')[2]}", injected=True, code=Reason.UNTYPED
+    )

@@ -6,6 +6,7 @@ import ast
 
 from mockfidelity.api.reals import Function, Instance, Real, Unknown
 from mockfidelity.api.scopes import Scope
+from mockfidelity.core.reasons import Reason
 
 # A call, the scope that makes it, and its callee, which is None if the call only may be to the function.
 Caller = tuple[ast.Call, Scope, Function | None]
@@ -20,7 +21,7 @@ class Production:
 
     def passed_by_callers(self, scope: Scope, name: str) -> Real:
         """Return what a function's callers pass for a parameter."""
-        return Unknown(f"{scope.path} takes it from its caller")
+        return Unknown(f"{scope.path} takes it from its caller", code=Reason.UNBOUND)
 
     def assigned_elsewhere(self, holder: Real, name: str) -> list[Real]:
         """Return what code outside a class or module assigns to one of its attributes."""

@@ -24,12 +24,13 @@ from mockfidelity.api.reals import (
     is_of,
     union,
 )
+from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import PROTOCOLS, Op
 from mockfidelity.inference.classes import as_ancestor
 from mockfidelity.inference.engine import Api
 
 _NOTHING = Arguments()
-_BY_METACLASS = Unknown("operations on a class itself are not checked")
+_BY_METACLASS = Unknown("operations on a class itself are not checked", code=Reason.NOT_FOLLOWED)
 
 
 def support(api: Api, real: Real, op: Op) -> Lookup:
@@ -81,7 +82,7 @@ def outcome(api: Api, real: Real, op: Op) -> Real:
                 if result := _argument_of(api, arm, "typing.Coroutine", 2):
                     return result
                 generator = _through(api, arm, "__await__")
-                unknown = Unknown("the result of awaiting it is not annotated")
+                unknown = Unknown("the result of awaiting it is not annotated", code=Reason.UNTYPED)
                 return each(generator, lambda made: _argument_of(api, made, "typing.Generator", 2) or unknown)
             case Op.ENTER:
                 return _through(api, arm, "__enter__")
@@ -92,7 +93,11 @@ def outcome(api: Api, real: Real, op: Op) -> Real:
         return _through(api, _through(api, arm, "__iter__"), "__next__")
 
     result = each(real, step)
-    return Unknown(f"the real does not support {op.value}", injected=True) if result == NEVER else result
+    return (
+        Unknown(f"the real does not support {op.value}", injected=True, code=Reason.UNREACHED)
+        if result == NEVER
+        else result
+    )
 
 
 def item(api: Api, real: Real, index: int | None) -> Real:
@@ -122,9 +127,18 @@ def subscripted(api: Api, real: Real, key: Argument) -> Real:
         literal = Arguments((key,)).literal("", 0)
         if isinstance(arm, Record):
             if not isinstance(literal, str):
-                return union([*(field.value() for field in arm.fields().values()), Unknown("its key is computed")])
+                return union(
+                    [
+                        *(field.value() for field in arm.fields().values()),
+                        Unknown("its key is computed", code=Reason.NOT_FOLLOWED),
+                    ]
+                )
             found = arm.fields().get(literal)
-            return found.value() if found else Unknown(f"it comes from the key {literal!r}, which the real lacks")
+            return (
+                found.value()
+                if found
+                else Unknown(f"it comes from the key {literal!r}, which the real lacks", code=Reason.UNREACHED)
+            )
         if isinstance(literal, str) and is_of(arm, "builtins.str", "builtins.bytes", "builtins.list", "builtins.tuple"):
             return NEVER
         if isinstance(support(api, arm, Op.SUBSCRIPT), Absent):
@@ -132,4 +146,4 @@ def subscripted(api: Api, real: Real, key: Argument) -> Real:
         return _fixed_item(api, arm, literal) or _through(api, arm, "__getitem__", Arguments((key,)))
 
     result = each(real, step)
-    return Unknown("the real does not take that subscript") if result == NEVER else result
+    return Unknown("the real does not take that subscript", code=Reason.UNREACHED) if result == NEVER else result

@@ -32,6 +32,7 @@ class Bound:
     pairs: list[tuple[Argument, Parameter]] = field(default_factory=list)
     problem: str = ""
     culprit: Argument | None = None
+    is_unknown_keyword: bool = False
 
 
 @cache
@@ -106,9 +107,9 @@ def signatures_of(api: Api, callee: Real) -> list[Signature]:
 def bind(parameters: tuple[Parameter, ...], arguments: Arguments) -> Bound:
     bound = Bound()
 
-    def refuse(problem: str, culprit: Argument | None = None) -> None:
+    def refuse(problem: str, culprit: Argument | None = None, is_unknown_keyword: bool = False) -> None:
         if not bound.problem:
-            bound.problem, bound.culprit = problem, culprit
+            bound.problem, bound.culprit, bound.is_unknown_keyword = problem, culprit, is_unknown_keyword
 
     leading = [p for p in parameters if p.passing in (Passing.POSITIONAL, Passing.EITHER)]
     by_keyword = {p.name: p for p in parameters if p.passing in (Passing.EITHER, Passing.KEYWORD)}
@@ -131,6 +132,7 @@ def bind(parameters: tuple[Parameter, ...], arguments: Arguments) -> Bound:
             refuse(
                 f"takes {argument.name!r} only by position" if is_positional else f"has no parameter {argument.name!r}",
                 argument,
+                is_unknown_keyword=not is_positional,
             )
         elif parameter.name in filled:
             refuse(f"is given {argument.name!r} twice", argument)

@@ -35,6 +35,7 @@ from mockfidelity.api.reals import (
     variables,
 )
 from mockfidelity.api.scopes import last_name
+from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.engine import Api
 
 _ALIASES = {
@@ -66,7 +67,11 @@ def annotation(api: Api, node: ast.expr, frame: Frame) -> Real:
         case ast.Constant(value=None):
             return api.none
         case ast.Constant(value=str() as text):
-            return annotation(api, parsed, frame) if (parsed := _parse(text)) else Unknown(f"{text!r} is no type")
+            return (
+                annotation(api, parsed, frame)
+                if (parsed := _parse(text))
+                else Unknown(f"{text!r} is no type", code=Reason.UNTYPED)
+            )
         case ast.BinOp(op=ast.BitOr()):
             return union([annotation(api, node.left, frame), annotation(api, node.right, frame)])
         case ast.Subscript():
