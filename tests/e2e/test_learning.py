@@ -12,6 +12,7 @@ SERVICE = """
         "token": "planted-value-93",
         "change": {"from": "open", "to": "done"},
         "watchers": {"ann@example.test": {"muted": False}, "planted_key_77": {"muted": True}},
+        "planteduser": "owner",
         "votes": {"plantedname": 3, "othername": 1},
         "labels": [{"name": "bug", "colour": "red"}, {"name": "ui"}],
     }
@@ -77,14 +78,17 @@ def test_an_invented_key_shows_once_the_real_has_been_met(project, library, key,
     result = project.run("test_mocked.py")
     assert result.rules == rules
     assert result.code == 0
-    assert all(f["severity"] == "warning" and "to" in f["hint"]["names"] for f in result.findings)
+    assert all(f["severity"] == "warning" for f in result.findings)
 
 
 def test_the_file_holds_shapes_and_no_data(project):
     shapes = write_client(project)
+    project.write({"never_imported.py": "KEYS = 'labels', 'colour', 'name', 'watchers'"})
     project.run("--mockfidelity-learn")
     (entry,) = [e for e in json.loads(shapes.read_text())["shapes"] if e["member"] == "json()"]
     assert (entry["dependency"], entry["function"]) == ("httpx", "app.py:fetch")
+    assert entry["tests"] == ["test_real.py::test_fetch"]
+    assert entry["shape"]["keys"].keys() == {"change", "labels", "watchers"}
     assert entry["shape"]["keys"]["labels"]["items"]["keys"] == {"colour?": "str", "name": "str"}
     assert entry["shape"]["keys"]["watchers"] == {"type": "dict", "others": {"type": "dict", "others": "bool"}}
     saved = [path for path in project.path.rglob("*") if path.suffix == ".json" or ".pytest_cache" in path.parts]
@@ -92,15 +96,15 @@ def test_the_file_holds_shapes_and_no_data(project):
         assert not [path for path in saved if path.is_file() and text.encode() in path.read_bytes()]
 
 
-def test_learning_again_adds_and_loses_nothing(project):
-    shapes = write_client(project)
+def test_learning_again_replaces_what_the_same_test_saw(project):
+    shapes = write_client(project, key="to")
     project.run("--mockfidelity-learn")
     first = shapes.read_text()
     project.run("--mockfidelity-learn", "-p", "xdist", "-n", "2")
     assert shapes.read_text() == first
     project.write({"conftest.py": SERVICE.replace('"to": "done"', '"until": "x"')})
     project.run("--mockfidelity-learn")
-    assert all(key in shapes.read_text() for key in ('"to?"', '"until?"', '"from"'))
+    assert project.run("test_mocked.py").rules == ["invented-key"]
 
 
 def test_shapes_from_another_version_are_stale_and_unused(project):

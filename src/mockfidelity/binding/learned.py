@@ -5,19 +5,22 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from mockfidelity.api.reals import ANY, Data, Field, Proof, Real, Record, Unknown, is_of, solid, union
 from mockfidelity.api.scopes import Scope, last_name
 from mockfidelity.api.sources import Sources
 from mockfidelity.core.findings import STDLIB
 from mockfidelity.core.learned_shapes import LearnedShape
-from mockfidelity.core.outline import Outline, merged
-
-if TYPE_CHECKING:
-    from mockfidelity.binding.binder import Binder
+from mockfidelity.core.outline import Outline, checksum, merged
+from mockfidelity.inference.engine import Api
 
 ONLY_LEARNED = Unknown("only learned shapes show what it is")
+
+
+class _Fields(dict[str, Field]):
+    """`unnamed` has the checksums of the keys that production did not name when they were learned."""
+
+    unnamed: tuple[str, ...] = ()
 
 
 class Learned:
@@ -50,7 +53,7 @@ class Learned:
     def at(self, scope: Scope, member: str) -> list[LearnedShape]:
         return self._current.get((self.function(scope), member), []) if self._current else []
 
-    def refined(self, api: Binder, node: ast.Call | ast.Attribute, scope: Scope, real: Real) -> Real:
+    def refined(self, api: Api, node: ast.Call | ast.Attribute, scope: Scope, real: Real) -> Real:
         """Return what a call or attribute really gave, where source says nothing, or no more than "a dict"."""
         learned_shapes = self.at(scope, last_name(node) + "()" * isinstance(node, ast.Call))
         outline = merged(learned.shape for learned in learned_shapes)
@@ -59,8 +62,12 @@ class Learned:
         found = _real(api, outline, learned_shapes[0].real, scope)
         return api.coroutine(found) if is_of(real, "typing.Coroutine") else found
 
-    def applies(self, api: Binder, record: Record, scope: Scope) -> bool:
-        """One helper may serve many endpoints, and then its shape holds only for the functions that met the real."""
+    def applies(self, api: Api, record: Record, scope: Scope, key: str | None = None) -> bool:
+        """Tell whether a learned record can show that the real lacks a key."""
+        fields = record.fields()
+        if key is not None and isinstance(fields, _Fields) and checksum(key) in fields.unnamed:
+            return False
+        # One helper may serve many endpoints, and then its shape holds only for the functions that met the real.
         if record.scope is None or self.function(scope) in self.functions:
             return True
         calls = [call for call, _, _ in api.callers(record.scope) or ()]
@@ -74,16 +81,19 @@ def _is_telling(real: Real) -> bool:
     return not isinstance(real, Data) and not is_of(real, "typing.Mapping")
 
 
-def _real(api: Binder, outline: Outline | None, path: str, scope: Scope) -> Real:
+def _real(api: Api, outline: Outline | None, path: str, scope: Scope) -> Real:
     if outline is None or not outline.types:
         return ANY
 
     def one(kind: str) -> Real:
-        if kind == "builtins.dict" and outline.keys:
-            fields = {
-                key: Field(partial(_real, api, inner, f"{path}[{key!r}]", scope), key not in outline.optional)
-                for key, inner in outline.keys
-            }
+        if kind == "builtins.dict" and (outline.keys or outline.unnamed):
+            fields = _Fields(
+                {
+                    key: Field(partial(_real, api, inner, f"{path}[{key!r}]", scope), key not in outline.optional)
+                    for key, inner in outline.keys
+                }
+            )
+            fields.unnamed = outline.unnamed
             return Record(path, Proof.LEARNED, lambda: fields, scope, has_data_keys=outline.others is not None)
         if kind == "builtins.dict":
             return api.builtin("dict", ANY, _real(api, outline.others, f"{path}[...]", scope), exact=True)

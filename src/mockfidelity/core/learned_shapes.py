@@ -1,4 +1,4 @@
-"""The file of learned shapes: small, sorted, versioned, and only ever added to."""
+"""The file of learned shapes: small, sorted and versioned."""
 
 from __future__ import annotations
 
@@ -12,12 +12,16 @@ from mockfidelity.core.outline import Outline, merged
 from mockfidelity.core.settings import SettingError
 
 DEFAULT_NAME = "mockfidelity-shapes.json"
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 20_000_000
+_NAMES = ("dependency", "version", "function", "member", "real")
 
 
 class LearnedShape(NamedTuple):
-    """What `real` gave in one production function. `member` is the name by which that function reached it."""
+    """What `real` gave in one production function. `member` is the name by which that function reached it.
+
+    `test` is the id of the test that saw it, without parameters, which may be secrets.
+    """
 
     function: str
     member: str
@@ -25,13 +29,17 @@ class LearnedShape(NamedTuple):
     shape: Outline
     dependency: str = ""
     version: str = ""
+    test: str = ""
+
+
+def _touchpoint(learned: LearnedShape) -> tuple[str, ...]:
+    return learned.dependency, learned.function, learned.member, learned.real, learned.version
 
 
 def combined(learned_shapes: Iterable[LearnedShape]) -> tuple[LearnedShape, ...]:
     groups: dict[tuple[str, ...], list[LearnedShape]] = {}
     for learned in learned_shapes:
-        key = (learned.dependency, learned.function, learned.member, learned.real, learned.version)
-        groups.setdefault(key, []).append(learned)
+        groups.setdefault((*_touchpoint(learned), learned.test), []).append(learned)
     return tuple(
         groups[key][0]._replace(shape=merged(learned.shape for learned in groups[key]) or Outline(()))
         for key in sorted(groups)
@@ -43,6 +51,7 @@ def _written(outline: Outline) -> Any:
     keys = {name + "?" * (name in outline.optional): _written(inner) for name, inner in outline.keys}
     parts = {
         "keys": keys,
+        "unnamed": " ".join(outline.unnamed),
         "items": outline.items and _written(outline.items),
         "others": outline.others and _written(outline.others),
     }
@@ -58,7 +67,9 @@ def _parsed(written: Any) -> Outline:
         tuple(kind if "." in kind else f"builtins.{kind}" for kind in types),
         tuple((name.removesuffix("?"), _parsed(inner)) for name, inner in keys.items()),
         tuple(name[:-1] for name in keys if name.endswith("?")),
-        *(_parsed(parts[name]) if name in parts else None for name in ("items", "others")),
+        _parsed(parts["items"]) if "items" in parts else None,
+        _parsed(parts["others"]) if "others" in parts else None,
+        tuple(parts.get("unnamed", "").split()),
     )
 
 
@@ -75,21 +86,33 @@ def read(path: Path) -> tuple[LearnedShape, ...]:
                 f"{path.name} holds merge-conflict markers. Resolve them, or take one side and learn again"
             )
         document = json.loads(content)
-        if document["format"] != FORMAT:
+        if document["format"] not in (1, FORMAT):
             raise SettingError(f"{path.name} has format {document['format']!r}, and this release reads {FORMAT}")
-        names = ("function", "member", "real", "dependency", "version")
         return tuple(
-            LearnedShape(shape=_parsed(e["shape"]), **{n: str(e[n]) for n in names}) for e in document["shapes"]
+            LearnedShape(shape=_parsed(entry["shape"]), test=str(test), **{name: str(entry[name]) for name in _NAMES})
+            for entry in document["shapes"]
+            for test in entry.get("tests", [""])
         )
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise SettingError(f"{path.name} is not a file of learned shapes: {type(error).__name__}: {error}") from None
 
 
-def add(path: Path, learned_shapes: Iterable[LearnedShape]) -> None:
+def updated(stored: Iterable[LearnedShape], learned: Iterable[LearnedShape]) -> tuple[LearnedShape, ...]:
+    """Replace what a test saw at a touchpoint with what it sees there now, and keep what other tests saw."""
+    fresh = combined(learned)
+    again = {(_touchpoint(each), each.test) for each in fresh}
+    # Format 1 does not say which test saw a shape, so any test replaces it.
+    again |= {(touchpoint, "") for touchpoint, _ in again}
+    return combined([*(each for each in stored if (_touchpoint(each), each.test) not in again), *fresh])
+
+
+def write(path: Path, learned_shapes: Iterable[LearnedShape]) -> None:
+    tests: dict[LearnedShape, list[str]] = {}
+    for learned in combined(learned_shapes):
+        tests.setdefault(learned._replace(test=""), []).append(learned.test)
     entries = [
-        {name: getattr(learned, name) for name in ("dependency", "version", "function", "member", "real")}
-        | {"shape": _written(learned.shape)}
-        for learned in combined([*read(path), *learned_shapes])
+        {name: getattr(learned, name) for name in _NAMES} | {"tests": names, "shape": _written(learned.shape)}
+        for learned, names in tests.items()
     ]
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, json.dumps({"format": FORMAT, "shapes": entries}, indent=1).encode() + b"\n")

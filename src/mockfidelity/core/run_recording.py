@@ -12,9 +12,10 @@ from mockfidelity.core.learned_shapes import LearnedShape
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.plain import packed
 from mockfidelity.core.settings import TestSettings
-from mockfidelity.core.sightings import Observation, Observed, SeenDouble, Sighting, Site
+from mockfidelity.core.sightings import LeakedPatch, MissedPatch, Observation, Observed, SeenDouble, Sighting, Site
 
 _UNBOUND = Evidence(None, "")
+_MAX_LISTED = 5
 
 
 class TestInfo(NamedTuple):
@@ -27,19 +28,38 @@ class TestInfo(NamedTuple):
     title: str
 
 
+class Unwatched(NamedTuple):
+    """Production, or a test's share of it, that ran unseen. `cause` completes "it is not watched: "."""
+
+    name: str
+    cause: str
+
+
 class RunRecording(NamedTuple):
     """`touched_by` has the tests behind each line that acted on a mock, by its "file:line"."""
 
     sightings: tuple[tuple[Observation, tuple[str, ...]], ...] = ()
     reals: tuple[tuple[Site, tuple[str, ...]], ...] = ()
     test_info: dict[str, TestInfo] = {}
-    faults: tuple[str, ...] = ()
+    failures: tuple[str, ...] = ()
     saw_production: bool = False
     called: tuple[str, ...] = ()
     learned_shapes: tuple[LearnedShape, ...] = ()
     doubles: tuple[SeenDouble, ...] = ()
     touched_by: dict[str, tuple[str, ...]] = {}
     test_modules: tuple[str, ...] = ()
+    unwatched: tuple[Unwatched, ...] = ()
+    missed_patches: tuple[MissedPatch, ...] = ()
+    leaked_patches: tuple[LeakedPatch, ...] = ()
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        """Return a sentence for each failure of ours, and for each cause that left production unwatched."""
+        by_cause: dict[str, list[str]] = {}
+        for name, cause in self.unwatched:
+            by_cause.setdefault(cause, []).append(name)
+        notes = (f"{_listed(names)} not watched: {cause}" for cause, names in by_cause.items())
+        return (*self.failures, *notes)
 
     @property
     def observed(self) -> Observed:
@@ -47,7 +67,13 @@ class RunRecording(NamedTuple):
         files = {observation.sighting.site.file for observation, _ in self.sightings}
         reals = tuple(entry for entry in self.reals if entry[0].file in files)
         return Observed(
-            tuple(observation for observation, _ in self.sightings), reals, self.called, self.doubles, self.test_modules
+            tuple(observation for observation, _ in self.sightings),
+            reals,
+            self.called,
+            self.doubles,
+            self.test_modules,
+            self.missed_patches,
+            self.leaked_patches,
         )
 
     def attributed(self, finding: Finding) -> Finding:
@@ -72,6 +98,11 @@ class RunRecording(NamedTuple):
 
     def in_order(self, tests: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(set(tests), key=lambda test: (self.test_info[test].position, test)))
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - _MAX_LISTED
+    return ", ".join(names[:_MAX_LISTED]) + f" and {more} more" * (more > 0) + (" are" if names[1:] else " is")
 
 
 def evidence_order(observation: Observation) -> tuple[object, ...]:
@@ -120,11 +151,14 @@ def combined(recordings: list[RunRecording]) -> RunRecording:
         tuple((shown[sighting], tuple(tests[sighting])) for sighting in kept),
         tuple((site, tuple(sorted(reals[site]))) for site in sorted(reals)),
         {test: info for part in recordings for test, info in part.test_info.items()},
-        tuple(sorted({fault for part in recordings for fault in part.faults})),
+        tuple(sorted({fault for part in recordings for fault in part.failures})),
         any(part.saw_production for part in recordings),
         tuple(sorted({package for part in recordings for package in part.called})),
         learned_shapes.combined(learned for part in recordings for learned in part.learned_shapes),
         _joined(double for part in recordings for double in part.doubles),
         touched_by,
         tuple(sorted({name for part in recordings for name in part.test_modules})),
+        tuple(sorted({each for part in recordings for each in part.unwatched})),
+        tuple(sorted({each for part in recordings for each in part.missed_patches})),
+        tuple(sorted({each for part in recordings for each in part.leaked_patches})),
     )

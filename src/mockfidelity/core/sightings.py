@@ -83,6 +83,8 @@ class DoubleKind(StrEnum):
     MODULE = "module"
     OBJECT = "object"
     VALUE = "value"
+    TRANSPORT = "transport"
+    UNSEEN = "unseen"
 
 
 class How(StrEnum):
@@ -134,6 +136,7 @@ class Sighting(NamedTuple):
     """Production ran a site on a double. `result` is None if the operation raised, or has no result.
 
     `fake` is the name of the class, where the double is a fake or an instance of one.
+    For a `TRANSPORT` the site is a whole line, and its member is the host.
     """
 
     site: Site
@@ -145,6 +148,15 @@ class Sighting(NamedTuple):
     parameters: tuple[str, ...] | None = None
     result: Shape | None = None
     fake: str = ""
+
+    @property
+    def why_unchecked(self) -> str:
+        """Return the reason, where this only counts a use that there is nothing to check against."""
+        if self.kind is DoubleKind.TRANSPORT:
+            return f"the test made up the reply from {self.site.member}, and nothing shows what that service answers"
+        if self.kind is DoubleKind.UNSEEN:
+            return f"a double has {self.site.member}, and this line ran too often in one test to be watched throughout"
+        return ""
 
     def answered(self, result: Shape | None) -> Sighting:
         """Do as `_replace(result=result)` does, in a third of the time."""
@@ -214,6 +226,42 @@ class SeenDouble(NamedTuple):
     touches: tuple[Touch, ...] = ()
 
 
+class Capture(StrEnum):
+    """How production came to hold an original that a patch was meant to replace."""
+
+    GLOBAL = "global"
+    OTHER = "other"
+    INSTANCE = "instance"
+    SECOND_MODULE = "second module"
+
+
+class MissedPatch(NamedTuple):
+    """Nothing used the patch of `owner`.`name` in the test code `function`, and production used the original.
+
+    `holder` is the dotted name by which production reached the original, where it has one.
+    """
+
+    patch: Evidence
+    function: str
+    owner: str
+    name: str
+    used: Place
+    capture: Capture
+    holder: str = ""
+
+
+class LeakedPatch(NamedTuple):
+    """A double that the test `left_by` put at `owner`.`name`, and that production met at `used` in `met_in`."""
+
+    patch: Evidence
+    function: str
+    owner: str
+    name: str
+    used: Place
+    left_by: str
+    met_in: str
+
+
 class Observed(NamedTuple):
     """All that a run saw. `reals` lists the classes of the real objects that each site met.
 
@@ -226,3 +274,5 @@ class Observed(NamedTuple):
     called: tuple[str, ...] = ()
     doubles: tuple[SeenDouble, ...] = ()
     test_modules: tuple[str, ...] = ()
+    missed_patches: tuple[MissedPatch, ...] = ()
+    leaked_patches: tuple[LeakedPatch, ...] = ()

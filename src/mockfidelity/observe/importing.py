@@ -19,12 +19,12 @@ from mockfidelity.core.cache import Cache, digest, read_bytes
 from mockfidelity.core.gc_pause import CollectorPaused
 from mockfidelity.core.layout import Files, Role
 from mockfidelity.observe import private_builtins, stepping
-from mockfidelity.observe.gate import Gate, Watched
 from mockfidelity.observe.inspection import is_a, own_dict
 from mockfidelity.observe.original_code import READERS, compiled, paired, position, with_plain_code
 from mockfidelity.observe.patches import MOCK_MODULES
 from mockfidelity.observe.recorder import Recorder
-from mockfidelity.observe.rewrite import GATE_MARK, rewrite
+from mockfidelity.observe.rewrite import WATCHPOINT_MARK, rewrite
+from mockfidelity.observe.watchpoint import WatchedModule, Watchpoint
 
 __builtins__ = private_builtins()
 
@@ -38,7 +38,7 @@ _STANDARD = (SourceFileLoader.get_data, SourceFileLoader.source_to_code)
 class _Loaded(NamedTuple):
     checksum: str
     code: CodeType
-    module: Watched
+    module: WatchedModule
 
 
 # Modules outlive a run where `pytest.main` is called twice, and tests reload them.
@@ -49,14 +49,14 @@ class _UnwatchableError(Exception):
     pass
 
 
-def _with_gates(code: CodeType, gates: list[Gate]) -> CodeType:
+def _with_watchpoints(code: CodeType, watchpoints: list[Watchpoint]) -> CodeType:
     constants = list(code.co_consts)
     for index, constant in enumerate(constants):
         if type(constant) is str:
-            if constant.startswith(GATE_MARK):
-                constants[index] = gates[int(constant.removeprefix(GATE_MARK))]
+            if constant.startswith(WATCHPOINT_MARK):
+                constants[index] = watchpoints[int(constant.removeprefix(WATCHPOINT_MARK))]
         elif type(constant) is CodeType:
-            constants[index] = _with_gates(constant, gates)
+            constants[index] = _with_watchpoints(constant, watchpoints)
     return code.replace(co_consts=tuple(constants))
 
 
@@ -84,11 +84,11 @@ def _transformed(loader: Any, source: bytes, path: str) -> ast.Module:
     function = getattr(method, "__func__", method)
     if type(function) is FunctionType:
         names = function.__globals__ | {"compile": keep_tree}
-        twin = FunctionType(function.__code__, names, None, function.__defaults__, function.__closure__)
-        twin.__kwdefaults__ = function.__kwdefaults__
+        copy = FunctionType(function.__code__, names, None, function.__defaults__, function.__closure__)
+        copy.__kwdefaults__ = function.__kwdefaults__
         with catch_warnings(module=warnings):
             simplefilter("ignore")
-            twin(*([] if function is method else [method.__self__]), source, path)
+            copy(*([] if function is method else [method.__self__]), source, path)
     tree = trees[-1] if trees else None
     if isinstance(tree, bytes | str):
         tree = compiled(tree, path, ast.PyCF_ONLY_AST)
@@ -170,13 +170,13 @@ class Importer:
 
     def catch_up(self) -> None:
         """Watch production that was imported before we were, or by a loader that we do not see."""
-        twins: dict[object, tuple[CodeType, CodeType]] = {}
+        counterparts: dict[object, tuple[CodeType, CodeType]] = {}
         for path in self.modules(Role.PRODUCTION):
             if path not in self.loaded and (watched := self._watched(path, None)):
-                twins.update(paired(self._plain(path), watched))
-        for function in [found for found in gc.get_objects() if type(found) is FunctionType] if twins else ():
+                counterparts.update(paired(self._plain(path), watched))
+        for function in [found for found in gc.get_objects() if type(found) is FunctionType] if counterparts else ():
             code = function.__code__
-            plain, watched = twins.get(position(code), (None, None))
+            plain, watched = counterparts.get(position(code), (None, None))
             # Code that another tool has rewritten is not ours to replace.
             if watched is not None and plain == code:
                 function.__code__ = watched
@@ -218,7 +218,7 @@ class Importer:
         may_branch = _may_branch()
         if loader is not None:
             source = loader.get_data(path)
-            return self._gated(path, "", source, *_rewritten(_transformed(loader, source, path), path, may_branch))
+            return self._assembled(path, "", source, *_rewritten(_transformed(loader, source, path), path, may_branch))
         checksum = digest(MAGIC_NUMBER, bytes([may_branch]), source)
         known = _LOADED.get(path)
         if known and known.checksum == checksum:
@@ -228,11 +228,11 @@ class Importer:
         if stored is None:
             stored = dumps(_rewritten(compiled(source, path, ast.PyCF_ONLY_AST), path, may_branch))
             self._cache.put(slot, checksum.encode(), stored)
-        return self._gated(path, checksum, source, *loads(stored))
+        return self._assembled(path, checksum, source, *loads(stored))
 
-    def _gated(self, path: str, checksum: str, source: bytes, code: CodeType, gates: list[bytes]) -> CodeType:
-        module = Watched(self._files.name(path), source, gates, self._recorder)
-        _LOADED[path] = _Loaded(checksum, _with_gates(code, module.gates), module)
+    def _assembled(self, path: str, checksum: str, source: bytes, code: CodeType, watchpoints: list[bytes]) -> CodeType:
+        module = WatchedModule(self._files.name(path), source, watchpoints, self._recorder)
+        _LOADED[path] = _Loaded(checksum, _with_watchpoints(code, module.watchpoints), module)
         return _LOADED[path].code
 
     def _hook_debuggers(self, bdb: Any) -> None:
@@ -249,6 +249,6 @@ def _functions(*methods: object) -> tuple[object, ...]:
 
 
 def _rewritten(tree: ast.Module, path: str, may_branch: bool) -> tuple[CodeType, list[bytes]]:
-    # Most gates never run, so their rows stay packed until they do.
-    gates = [dumps(rows) for rows in rewrite(tree, may_branch)]
-    return compiled(tree, path), gates
+    # Most watchpoints never run, so their rows stay packed until they do.
+    watchpoints = [dumps(rows) for rows in rewrite(tree, may_branch)]
+    return compiled(tree, path), watchpoints

@@ -14,7 +14,7 @@ from mockfidelity.core.outline import Outline, looks_like_field, merged
 from mockfidelity.core.sightings import Site
 from mockfidelity.observe import private_builtins
 from mockfidelity.observe.inspection import class_path, own_dict
-from mockfidelity.observe.patches import Patches
+from mockfidelity.observe.patches import Patch, Patches
 
 __builtins__ = private_builtins()
 
@@ -29,9 +29,15 @@ _NOTHING = Outline(())
 
 
 class Learner:
+    """Once a test has `met_made_up_reply`, whatever a client gives it may come from that reply."""
+
     def __init__(self, files: Files, patches: Patches, is_double: Callable[[object], bool]) -> None:
         self._files, self._patches, self._is_double = files, patches, is_double
-        self._shapes: dict[tuple[str, str, str], Outline] = {}
+        self._shapes: dict[tuple[str, str, str, str], Outline] = {}
+        self.start(None)
+
+    def start(self, test: str | None) -> None:
+        self._test, self.met_made_up_reply = (test or "").partition("[")[0], False
 
     def is_dependency(self, path: str) -> bool:
         top = path.partition(".")[0]
@@ -42,17 +48,22 @@ class Learner:
         return type(file) is str and self._files.role(file) is Role.FOREIGN
 
     def learn(self, site: Site, member: str, real: str, frame: FrameType, value: object, words: Container[str]) -> None:
-        # A patch inside a library means that a real client is talking to a mocked transport. pytest patches itself.
-        claims = (patch.claim for patch in list(self._patches.installed.values()))
-        if any(c and not c.real.startswith(("_pytest.", "pytest.")) and self.is_dependency(c.real) for c in claims):
+        if self.met_made_up_reply or any(map(self._may_fake_a_transport, list(self._patches.installed.values()))):
             return
         names = [name for name in frame.f_code.co_qualname.split(".") if name[0] != "<"]
-        key = (f"{site.file}:{'.'.join(names)}", member, real)
+        key = (f"{site.file}:{'.'.join(names)}", member, real, self._test)
         found = _Walk(words, self._is_double).outline(value, MAX_DEPTH)
         self._shapes[key] = merged([self._shapes.get(key), found]) or _NOTHING
 
+    def _may_fake_a_transport(self, patch: Patch) -> bool:
+        """A patch inside a library may do so. pytest and its plugins also patch their own objects, around a test."""
+        claim = patch.claim
+        if claim is None or claim.real.startswith(("_pytest.", "pytest.")):
+            return False
+        return (patch.is_global or patch.evidence.place is not None) and self.is_dependency(claim.real)
+
     def learned_shapes(self) -> tuple[LearnedShape, ...]:
-        return tuple(LearnedShape(*key, shape) for key, shape in list(self._shapes.items()))
+        return tuple(LearnedShape(*key[:3], shape, test=key[3]) for key, shape in list(self._shapes.items()))
 
 
 class _Walk:

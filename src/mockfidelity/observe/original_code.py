@@ -11,7 +11,7 @@ from typing import Any
 from warnings import catch_warnings, simplefilter
 
 from mockfidelity.observe import private_builtins
-from mockfidelity.observe.gate import Gate
+from mockfidelity.observe.watchpoint import Watchpoint
 
 __builtins__ = private_builtins()
 
@@ -51,26 +51,32 @@ def _by_position(module: CodeType) -> dict[object, list[CodeType]]:
 
 def paired(original: CodeType, watched: CodeType) -> dict[object, tuple[CodeType, CodeType]]:
     """Pair each function's plain code with its watched code. Lambdas that share a line cannot be told apart."""
-    twins = _by_position(watched)
+    counterparts = _by_position(watched)
     # A lambda is there twice, and the watched one comes first.
     return {
-        at: (alike[0], twins[at][0]) for at, alike in _by_position(original).items() if len(alike) == 1 and at in twins
+        at: (alike[0], counterparts[at][0])
+        for at, alike in _by_position(original).items()
+        if len(alike) == 1 and at in counterparts
     }
 
 
 @cache
 def _plain_codes(source: bytes, path: str) -> dict[object, list[CodeType]]:
-    """Readers know code by its identity, so each twin is made once."""
+    """Readers know code by its identity, so each plain copy is made once."""
     return _by_position(compiled(source, path))
 
 
 def _unwatched(value: object) -> object:
     if type(value) is not CodeType:
         return value
-    gate = next((each for inner in _nested(value) for each in inner.co_consts if type(each) is Gate), None)
-    alike = _plain_codes(gate.module.source, value.co_filename).get(position(value), []) if gate is not None else []
+    watchpoint = next((each for inner in _nested(value) for each in inner.co_consts if type(each) is Watchpoint), None)
+    alike = (
+        _plain_codes(watchpoint.module.source, value.co_filename).get(position(value), [])
+        if watchpoint is not None
+        else []
+    )
     # Lambdas can share a line, but not their columns.
-    return min(alike, key=lambda twin: len({*twin.co_positions()} - {*value.co_positions()}), default=value)
+    return min(alike, key=lambda plain: len({*plain.co_positions()} - {*value.co_positions()}), default=value)
 
 
 def with_plain_code(function: Callable[..., object]) -> Callable[..., object]:

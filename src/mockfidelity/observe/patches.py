@@ -48,6 +48,7 @@ class Patch:
         self.original: tuple[Any, Any] | None = None
         self.shadowed: Patch | None = None
         self.is_live = True
+        self.is_global = is_a(owner, ModuleType) or is_a(owner, type)
         self._type_id = id(type(value))
 
     def holds(self, value: object) -> bool:
@@ -165,15 +166,14 @@ class Patches:
         self._live.setdefault(id(patcher), []).append(patch)
         if self.on_patch:
             self.on_patch(owner, name, value, patch)
-        is_global = is_a(owner, ModuleType) or is_a(owner, type)
         home = path_of(owner).partition(".")[0]
-        if is_global and original is not MISSING and home in stdlib_module_names:
+        if patch.is_global and original is not MISSING and home in stdlib_module_names:
             patch.original = (owner, original)
         if forced:
             self.forced[patch.key] = patch
             self._on_change(id(owner))
-        is_same_sort = type(value) is type(original) and not callable(value) and not is_a(value, ModuleType)
-        if not is_data(type(value)) and not is_same_sort:
+        is_same_type = type(value) is type(original) and not callable(value) and not is_a(value, ModuleType)
+        if not is_data(type(value)) and not is_same_type:
             patch.shadowed = self.installed.get(id(value))
             if patch.shadowed is not None and patch.shadowed.claim != patch.claim:
                 # One double in two places could stand for either.

@@ -1,4 +1,4 @@
-"""Turn the operands that pass through gates into sightings."""
+"""Turn the operands that pass through watchpoints into sightings."""
 
 from __future__ import annotations
 
@@ -27,10 +27,10 @@ from mockfidelity.core.sightings import (
 from mockfidelity.observe import inspection, private_builtins, shapes
 from mockfidelity.observe.double_log import DoubleLog
 from mockfidelity.observe.doubles import ClassInfo, Double, Doubles
-from mockfidelity.observe.gate import BUDGET, BUDGET_WITHOUT_DOUBLES, Gate, Spot, unknown
 from mockfidelity.observe.inspection import MISSING
 from mockfidelity.observe.patches import Patches
 from mockfidelity.observe.rewrite import SPREAD
+from mockfidelity.observe.watchpoint import BUDGET, BUDGET_WITHOUT_DOUBLES, WatchedSite, Watchpoint, unknown
 
 if TYPE_CHECKING:
     from mockfidelity.observe.learner import Learner
@@ -39,7 +39,7 @@ __builtins__ = private_builtins()
 
 _CALL, _WRITE, _PASS = Op.CALL, Op.WRITE, Op.PASS
 _DECODERS = ("json.loads", "json.load")
-# These stand in for an observation at a site whose operand is real, so that its gate shows us the result.
+# These stand in for an observation at a site whose operand is real, so that its watchpoint shows us the result.
 _REAL, _DECODING = (
     Observation(Sighting(Site("", 0, 0, 0, 0, _CALL, ""), DoubleKind.OBJECT), Evidence(None, "")) for _ in range(2)
 )
@@ -55,7 +55,7 @@ class Handed(NamedTuple):
 
     fingerprint: tuple[int, ...]
     giver: Observation
-    spot: Spot
+    spot: WatchedSite
     kept: object
 
     def marks(self, value: object) -> bool:
@@ -66,7 +66,7 @@ class Handed(NamedTuple):
 class Recorder:
     """`test` is the running test's id, and nothing is recorded while it is None.
 
-    A `round` begins whenever gates reopen. One last renewed before `first_round` gets its whole `budget` anew.
+    A `round` begins whenever watchpoints reopen. One last renewed before `first_round` gets its whole `budget` anew.
     `marked` holds the id of every object that may matter although its class is real, so that one look clears the rest.
     `patched` is the part of it that patches account for.
     """
@@ -84,15 +84,15 @@ class Recorder:
         self.reals: list[tuple[Site, tuple[str]]] = []
         self.test: str | None = None
         self.round, self.first_round, self.budget = 0, 0, BUDGET
-        self.gates: list[Gate] = []
-        self.budgeted: list[Gate] = []
-        self.shut: list[Gate] = []
+        self.watchpoints: list[Watchpoint] = []
+        self.budgeted: list[Watchpoint] = []
+        self.shut: list[Watchpoint] = []
         self.marked: set[int] = set()
         self.patched: set[int] = set()
         self.handed: dict[int, Handed] = {}
         self.faults: set[str] = set()
         self._sightings: dict[Sighting, tuple[Observation, list[str]]] = {}
-        self._studied: dict[Spot, tuple[str, str]] = {}
+        self._studied: dict[WatchedSite, tuple[str, str]] = {}
         self._unawaited: dict[int, tuple[str, str]] = {}
         self._passed: Observation | None = None
 
@@ -103,6 +103,8 @@ class Recorder:
     def start(self, test: str | None) -> None:
         self.test = test
         self.log.start(test)
+        if self.learner:
+            self.learner.start(test)
         if test is None:
             return
         self.handed.clear()
@@ -113,8 +115,8 @@ class Recorder:
         self.marked.update(self.patched)
         # What one test leaves over must not depend on which test that was.
         budgeted, self.budgeted = self.budgeted, []
-        for gate in budgeted:
-            gate.budget = 0
+        for watchpoint in budgeted:
+            watchpoint.budget = 0
         self.reopen(BUDGET_WITHOUT_DOUBLES)
 
     def reopen(self, budget: int = BUDGET) -> None:
@@ -152,11 +154,11 @@ class Recorder:
 
     def release(self) -> None:
         """Let go of all that was recorded, which every collection of garbage would otherwise go through."""
-        gates, self.gates, self.reals, self._sightings = self.gates, [], [], {}
-        for gate in gates:
-            gate.reset()
+        watchpoints, self.watchpoints, self.reals, self._sightings = self.watchpoints, [], [], {}
+        for watchpoint in watchpoints:
+            watchpoint.reset()
 
-    def operand(self, spot: Spot, value: Any) -> None:
+    def operand(self, spot: WatchedSite, value: Any) -> None:
         doubles = self.doubles
         info = doubles.classes.get(id(type(value))) or doubles.class_info(type(value))
         double = giver = None
@@ -182,12 +184,12 @@ class Recorder:
         if spot.real is not unknown and spot.receiver == receiver:
             spot.real_callee = real_callee
 
-    def _remember(self, spot: Spot, value: object, info: ClassInfo) -> None:
-        """Let the gate pass an operand's like unseen. A bound method is a new object every time."""
+    def _remember(self, spot: WatchedSite, value: object, info: ClassInfo) -> None:
+        """Let the watchpoint pass an operand's like unseen. A bound method is a new object every time."""
         if not self.learner and type(value) is not MethodType and not spot.is_fed and spot.seen is None:
             spot.is_unique, spot.real = info.varies, ref(value) if info.varies else info.watch
 
-    def _real_operand(self, spot: Spot, value: Any, info: ClassInfo) -> None:
+    def _real_operand(self, spot: WatchedSite, value: Any, info: ClassInfo) -> None:
         self._remember(spot, value, info)
         if spot.site.op is _CALL:
             spot.receiver = inspection.path_of(value) if info.varies else info.path
@@ -198,26 +200,30 @@ class Recorder:
             elif self.learner and spot.site.op is Op.AWAIT and id(value) in self._unawaited:
                 self._study(spot, *self._unawaited.pop(id(value)))
 
-    def _study(self, spot: Spot, member: str, real: str) -> None:
+    def _study(self, spot: WatchedSite, member: str, real: str) -> None:
         """Ask to see the result of an operation on a real."""
         if self.learner and self.learner.is_dependency(real):
             self._studied[spot] = (member, real)
             spot.expect(_REAL)
 
-    def _giver(self, spot: Spot, value: object) -> Observation | None:
+    def _giver(self, spot: WatchedSite, value: object) -> Observation | None:
         handed = self.handed.get(id(value))
         if handed is not None and id(type(value)) in shapes.FLEETING:
             self.handed.pop(id(value), None)
         if handed is not None and handed.marks(value):
             # Empty containers all look alike, so one is trusted only fresh from the double, or in a variable beside it.
             there = handed.spot
-            is_beside = spot.is_variable and spot.function == there.function and spot.gate.module is there.gate.module
-            if is_beside or spot.gate is there.gate or handed.fingerprint[1:] != (0,):
+            is_beside = (
+                spot.is_variable
+                and spot.function == there.function
+                and spot.watchpoint.module is there.watchpoint.module
+            )
+            if is_beside or spot.watchpoint is there.watchpoint or handed.fingerprint[1:] != (0,):
                 return handed.giver
-        # What a loop or a `with` takes from a double passes through no gate.
+        # What a loop or a `with` takes from a double passes through no watchpoint.
         return spot.feeder.seen if spot.feeder else None
 
-    def _double_operand(self, spot: Spot, value: Any, double: Double, giver: Observation | None) -> None:
+    def _double_operand(self, spot: WatchedSite, value: Any, double: Double, giver: Observation | None) -> None:
         site = spot.site
         if site.op is _PASS:
             self._passed = Observation(Sighting(site, double.kind), double.evidence, double.bound)
@@ -249,19 +255,19 @@ class Recorder:
                 return self.doubles.supply(value, name, False)[0] if double.kind is DoubleKind.FAKE else Supply.ANY
         return Supply.NOTHING
 
-    def _value_operand(self, spot: Spot, value: Any, giver: Observation) -> None:
+    def _value_operand(self, spot: WatchedSite, value: Any, giver: Observation) -> None:
         self._passed = giver if spot.site.op is _PASS else self._passed
         lacks_key = spot.key is not None and type(value) is dict and spot.key not in value
         supply = Supply.NOTHING if lacks_key else Supply.ANY
         sighting = Sighting(spot.site, DoubleKind.VALUE, shapes.outline(value), supply, giver.sighting.root)
         self._begin(spot, Observation(sighting, giver.double, giver.bound))
 
-    def _begin(self, spot: Spot, seen: Observation) -> None:
+    def _begin(self, spot: WatchedSite, seen: Observation) -> None:
         spot.expect(seen)
         if spot.site.op is not _CALL:
             self._record(seen)
 
-    def callee(self, spot: Spot, value: Any) -> None:
+    def callee(self, spot: WatchedSite, value: Any) -> None:
         seen, receiver, spot.real_callee = spot.seen if spot.site.member else None, spot.receiver, unknown
         function = value.__func__ if type(value) is MethodType else value
         info = self.doubles.classes.get(id(type(value))) or self.doubles.class_info(type(value))
@@ -291,7 +297,7 @@ class Recorder:
             spot.seen = None
             spot.calls[id(_getframe(2))] = seen
 
-    def _mark_of(self, spot: Spot, callee: Any, info: ClassInfo) -> Callable[[], object]:
+    def _mark_of(self, spot: WatchedSite, callee: Any, info: ClassInfo) -> Callable[[], object]:
         """Return what a real callee is known again by. A class counts as a mark of its instances too."""
         if type(callee) is FunctionType or (type(callee) is BuiltinFunctionType and not spot.site.member):
             return ref(callee)
@@ -299,7 +305,7 @@ class Recorder:
             info = self.doubles.class_info(callee)
         return unknown if info.varies or info.double else info.watch
 
-    def _real_callee(self, spot: Spot, value: Any, receiver: str) -> None:
+    def _real_callee(self, spot: WatchedSite, value: Any, receiver: str) -> None:
         spot.met(receiver)
         kind = type(value)
         if kind is not FunctionType and kind is not MethodType and kind is not BuiltinFunctionType:
@@ -313,7 +319,7 @@ class Recorder:
             self._passed = None
             spot.expect(_DECODING)
 
-    def _double_callee(self, spot: Spot, value: Any, double: Double, receiver: str) -> Observation | None:
+    def _double_callee(self, spot: WatchedSite, value: Any, double: Double, receiver: str) -> Observation | None:
         """Describe a call to a double that is no member of another double."""
         if spot.is_own and not receiver and double.kind is not DoubleKind.MOCK and double.bound is None:
             # A test's subclass fills in a method that production's base class calls, as any subclass would.
@@ -330,13 +336,13 @@ class Recorder:
         sighting = Sighting(spot.site, double.kind, None, Supply.FORCED if is_forced else Supply.ANY, root)
         return Observation(sighting, double.evidence, bound)
 
-    def argument(self, spot: Spot, value: Any, position: int, own: int) -> None:
+    def argument(self, spot: WatchedSite, value: Any, position: int, own: int) -> None:
         # Threads, recursion and coroutines can each be midway through the same call.
         frame = id(_getframe(2))
         seen = spot.calls.get(frame)
         if seen is None:
             return
-        found = shapes.shape(value, spot.gate.module, self.doubles.is_double, keywords=own == SPREAD)
+        found = shapes.shape(value, spot.watchpoint.module, self.doubles.is_double, keywords=own == SPREAD)
         if own != SPREAD and shapes.is_container(value) and id(value) not in self.handed:
             spot.lent += (id(value),)
         seen = Observation(seen.sighting.given(position, found), seen.double, seen.bound)
@@ -347,7 +353,7 @@ class Recorder:
         else:
             spot.calls[frame] = seen
 
-    def result(self, spot: Spot, value: Any) -> None:
+    def result(self, spot: WatchedSite, value: Any) -> None:
         seen = spot.seen
         if seen is None or self.test is None:
             return
@@ -368,7 +374,7 @@ class Recorder:
         if not (seen.sighting.supply is Supply.ATTRIBUTE and root and root.claim.how is How.BASE and not is_double):
             self._hand(value, seen, spot)
 
-    def _real_result(self, spot: Spot, value: Any, giver: Observation | None) -> None:
+    def _real_result(self, spot: WatchedSite, value: Any, giver: Observation | None) -> None:
         spot.seen, studied = None, self._studied.pop(spot, None)
         if giver is not None:
             # Decoding a double's text gives the double's data.
@@ -377,9 +383,9 @@ class Recorder:
             if type(value) is CoroutineType:
                 self._unawaited[id(value)] = studied
             else:
-                self.learner.learn(spot.site, *studied, _getframe(3), value, spot.gate.module)
+                self.learner.learn(spot.site, *studied, _getframe(3), value, spot.watchpoint.module)
 
-    def _hand(self, value: object, giver: Observation, spot: Spot) -> None:
+    def _hand(self, value: object, giver: Observation, spot: WatchedSite) -> None:
         waiting, left = [value], shapes.MAX_PARTS
         while waiting and left:
             value, left = waiting.pop(), left - 1
@@ -396,7 +402,7 @@ class Recorder:
         is_safe = info.varies or info.path in self.doubles.own_classes
         return ref(value) if is_safe and inspection.weak_offset(type(value)) else None
 
-    def imported(self, spot: Spot) -> None:
+    def imported(self, spot: WatchedSite) -> None:
         module = modules.get(spot.key or "")
         if spot.real() is module and id(module) not in self.marked:
             return

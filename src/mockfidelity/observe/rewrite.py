@@ -1,8 +1,8 @@
 """Rewrite production so that its operands pass through identity functions.
 
-Each whole expression becomes `watched if <gate is open> else original`, and `x.name` in the watched copy becomes
-`gate.got(gate.see(x, i).name, i)`. Every operation still runs in production's own frame, at its own position.
-A gate appears in the tree as a marked string, for which `importing` later puts in the object.
+Each whole expression becomes `watched if <point is open> else original`, where `point` is its `Watchpoint`, and
+`x.name` in the watched copy becomes `point.got(point.see(x, i).name, i)`. Every operation still runs in production's
+own frame, at its own position. A watchpoint appears in the tree as a marked string, which `importing` later replaces.
 """
 
 from __future__ import annotations
@@ -17,15 +17,15 @@ from mockfidelity.observe import private_builtins
 
 __builtins__ = private_builtins()
 
-GATE_MARK = "\0mockfidelity gate "
-# A gate is open while this attribute is None. Pickled or marshalled code has plain bytes in the gate's place,
-# which have the attribute too, so that code runs unwatched in a process that has never heard of us.
+WATCHPOINT_MARK = "\0mockfidelity watchpoint "
+# A watchpoint is open while this attribute is None. Pickled or marshalled code has plain bytes in its place, which
+# have the attribute too, so that code runs unwatched in a process that has never heard of us.
 SHUT = "isascii"
 # Given in place of an argument's own site, for `*args` and `**kwargs`.
 SPREAD = -2
 
-# Span, operation, member, literal key, the receiver's name, last watched argument, the gate of its loop or `with`,
-# and its function's first line.
+# Span, operation, member, literal key, the receiver's name, last watched argument, the watchpoint of its loop or
+# `with`, and its function's first line.
 Row = tuple[int, int, int, int, str, str, str | None, str, int, int | None, int]
 Node = TypeVar("Node", bound=ast.AST)
 
@@ -61,20 +61,20 @@ def _is_literal(node: ast.expr) -> bool:
 
 
 def rewrite(tree: ast.Module, may_branch: bool) -> list[list[Row]]:
-    """Rewrite a module in place, and return the sites behind each gate.
+    """Rewrite a module in place, and return the sites behind each watchpoint.
 
     Without `may_branch` only the watched copies are kept, which is slower but adds no jump to the bytecode.
     """
     rewriter = _Rewriter(tree, may_branch)
     tree.body = rewriter.block(tree.body)
-    return rewriter.gates
+    return rewriter.watchpoints
 
 
 class _Rewriter:
     def __init__(self, tree: ast.Module, may_branch: bool) -> None:
         self._may_branch = may_branch
-        self.gates: list[list[Row]] = []
-        self._gate, self._function = -1, 0
+        self.watchpoints: list[list[Row]] = []
+        self._watchpoint, self._function = -1, 0
         self._fed: dict[str, int] = {}
         imports = (node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom))
         self._imported = {(alias.asname or alias.name).partition(".")[0] for node in imports for alias in node.names}
@@ -159,22 +159,22 @@ class _Rewriter:
         return [_at(ast.Expr(check), node)]
 
     def _open(self) -> int:
-        outer, self._gate = self._gate, len(self.gates)
-        self.gates.append([])
+        outer, self._watchpoint = self._watchpoint, len(self.watchpoints)
+        self.watchpoints.append([])
         return outer
 
     def _close(self, outer: int, watched: ast.expr, original: ast.expr) -> ast.expr:
-        if self.gates[self._gate] and self._may_branch:
+        if self.watchpoints[self._watchpoint] and self._may_branch:
             shut, none = self._member(SHUT, original), _at(ast.Constant(None), original)
             is_open = ast.UnaryOp(ast.Not(), shut) if _COMPARISONS_LEAK else ast.Compare(shut, [ast.Is()], [none])
             watched = _at(ast.IfExp(_at(is_open, original), watched, original), original)
-        elif not self.gates[self._gate] and self._gate == len(self.gates) - 1:
-            self.gates.pop()
-        self._gate = outer
+        elif not self.watchpoints[self._watchpoint] and self._watchpoint == len(self.watchpoints) - 1:
+            self.watchpoints.pop()
+        self._watchpoint = outer
         return watched
 
     def _root(self, node: ast.expr, op: Op | None = None, attribute: ast.Attribute | None = None) -> ast.expr:
-        """Put a whole expression behind a gate of its own."""
+        """Put a whole expression behind a watchpoint of its own."""
         if isinstance(node, ast.Constant) or (op is None and isinstance(node, ast.Name)):
             return node
         if isinstance(node, ast.Starred):
@@ -192,25 +192,25 @@ class _Rewriter:
         return self._close(outer, watched, node)
 
     def _feeding(self, node: ast.expr, op: Op, target: ast.expr | None) -> ast.expr:
-        gate = len(self.gates)
+        watchpoint = len(self.watchpoints)
         watched = self._root(node, op)
         if target is not None and isinstance(node, _CARRIERS):
             # An operand's own site is numbered before those inside it.
-            self._fed.update({name.id: gate for name in ast.walk(target) if isinstance(name, ast.Name)})
+            self._fed.update({name.id: watchpoint for name in ast.walk(target) if isinstance(name, ast.Name)})
         return watched
 
     def _site(
         self, at: Any, op: Op, member: str = "", key: str | None = None, operand: Any = None, last: int = -1
     ) -> int:
         name = operand.id if isinstance(operand, ast.Name) else ""
-        rows, span = self.gates[self._gate], (at.lineno, at.col_offset, at.end_lineno, at.end_col_offset)
+        rows, span = self.watchpoints[self._watchpoint], (at.lineno, at.col_offset, at.end_lineno, at.end_col_offset)
         rows.append((*span, op._value_, member, key, name, last, self._fed.get(name), self._function))
         return len(rows) - 1
 
     def _member(self, name: str, at: Any) -> ast.expr:
         # On one line, since Python gives a method call the line on which the attribute ends.
-        gate = ast.Constant(f"{GATE_MARK}{self._gate}", lineno=at.lineno, col_offset=0)
-        return ast.Attribute(gate, name, _LOAD, lineno=at.lineno, col_offset=0, end_lineno=at.lineno)
+        watchpoint = ast.Constant(f"{WATCHPOINT_MARK}{self._watchpoint}", lineno=at.lineno, col_offset=0)
+        return ast.Attribute(watchpoint, name, _LOAD, lineno=at.lineno, col_offset=0, end_lineno=at.lineno)
 
     def _hook(self, name: str, at: Any, value: ast.expr | None = None, *numbers: int) -> ast.expr:
         arguments = [] if value is None else [value, *(_at(ast.Constant(number), at) for number in numbers)]
@@ -241,7 +241,7 @@ class _Rewriter:
         return self._receiver(node, self._site(node, op, key=key, operand=node))
 
     def _watch(self, node: Any) -> Any:
-        """Return a watched copy of an expression. The original stays as it is, for the gate's other branch."""
+        """Return a watched copy of an expression. The original stays as it is, for the watchpoint's other branch."""
         watcher = _WATCHERS.get(type(node))
         return watcher(self, node) if watcher else self._copy(node)
 

@@ -1,12 +1,20 @@
-"""Check against learned shapes, and add to them on a run with real integrations."""
+"""Check against learned shapes, and renew them on a run with real integrations."""
 
 from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from functools import cache
 
 import pytest
 
 from mockfidelity.core import learned_shapes, settings
+from mockfidelity.core.cache import read_bytes
+from mockfidelity.core.layout import Files
+from mockfidelity.core.outline import redacted
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult
 from mockfidelity.core.run_recording import RunRecording
+from mockfidelity.observe.original_code import compiled
 from mockfidelity.plugin.options import Options
 from mockfidelity.plugin.step import Step
 
@@ -31,11 +39,43 @@ class Learning(Step):
         if not recording.learned_shapes:
             return "nothing was learned, as production called no real dependency"
         dependencies = dict(analysed.dependencies)
-        owners = [(learned, dependencies[learned.real]) for learned in recording.learned_shapes]
+        fresh = [
+            each._replace(dependency=dependencies[each.real].name, version=dependencies[each.real].version)
+            for each in recording.learned_shapes
+        ]
+        files = Files(self.options.layout)
+        public = {text for path in files.production() for text in _literals(path)}
+        source = cache(lambda name: _source(files.absolute(name)))
         try:
-            learned_shapes.add(
-                self._path, [each._replace(dependency=by.name, version=by.version) for each, by in owners]
-            )
+            stored = [each for each in learned_shapes.read(self._path) if _may_exist(each.test, source)]
+            kept = learned_shapes.updated(stored, fresh)
+            learned_shapes.write(self._path, [each._replace(shape=redacted(each.shape, public)) for each in kept])
         except OSError as error:
             return f"what was learned could not be saved: {error}"
-        return f"learned the shapes at {len(owners)} touchpoints, into {self._path.name}"
+        touchpoints = {(each.function, each.member, each.real) for each in fresh}
+        return f"learned the shapes at {len(touchpoints)} touchpoints, into {self._path.name}"
+
+
+def _source(path: str) -> bytes | None:
+    try:
+        return read_bytes(path)
+    except OSError:
+        return None
+
+
+def _literals(path: str) -> list[str]:
+    try:
+        nodes = ast.walk(compiled(_source(path) or b"", path, ast.PyCF_ONLY_AST))
+    except (SyntaxError, ValueError, RecursionError):
+        return []
+    return [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+
+
+def _may_exist(test: str, source: Callable[[str], bytes | None]) -> bool:
+    """Tell whether a test can still run. What a deleted or renamed one saw would never be replaced."""
+    file, _, names = test.partition("::")
+    if not names:
+        return True
+    text = source(file)
+    # A class may inherit its tests from another file, so only the outermost name must be in this one.
+    return text is not None and (not file.endswith(".py") or names.partition("::")[0].encode() in text)

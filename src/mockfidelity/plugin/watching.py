@@ -35,7 +35,7 @@ class Watching:
         self.recorder.patches.unhook()
 
     def collected(self, items: list[tuple[pytest.Item, TestSettings]]) -> None:
-        self._items = {item.nodeid: (position, item, terms) for position, (item, terms) in enumerate(items)}
+        self._items = {item.nodeid: (position, item, settings) for position, (item, settings) in enumerate(items)}
         self._importer.catch_up()
         self._test_modules = tuple(map(self._files.name, self._importer.modules(Role.TEST)))
 
@@ -62,8 +62,8 @@ class Watching:
         test_info = {}
         # A finding in a test's source needs that test's markers, whether or not the test met a double.
         for test in self._items:
-            position, item, terms = self._items[test]
-            test_info[test] = TestInfo(position, terms, *item.location)
+            position, item, settings = self._items[test]
+            test_info[test] = TestInfo(position, settings, *item.location)
         return RunRecording(
             tuple(entry for entry in sightings if entry[1]),
             tuple(self.recorder.reals),
@@ -81,5 +81,5 @@ class Watching:
         """Return the test to which a sighting belongs. One made by an import goes to the first test that it served."""
         if name in self._items:
             return name
-        checked = (test for test, (_, _, terms) in self._items.items() if terms.level is not Level.OFF)
+        checked = (test for test, (_, _, settings) in self._items.items() if settings.level is not Level.OFF)
         return next((test for test in checked if test.startswith(name.removeprefix("."))), None)

@@ -7,32 +7,51 @@ from marshal import loads
 from re import compile as regex
 from sys import _getframe
 from types import MethodType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from mockfidelity.core.sightings import Observation, Op, Site
 from mockfidelity.observe import private_builtins
-
-if TYPE_CHECKING:
-    from mockfidelity.observe.recorder import Recorder
-    from mockfidelity.observe.rewrite import Row
+from mockfidelity.observe.rewrite import Row
 
 __builtins__ = private_builtins()
 
 T = TypeVar("T")
 
-# A gate shuts once its expression has run this often in one test, so that a hot loop runs production's own code.
+# A watchpoint shuts once its expression has run this often in one test, so that a hot loop runs production's own code.
 # It is quicker to shut while the test has not made a mock or a patch, or shown a double.
 BUDGET, BUDGET_WITHOUT_DOUBLES = 50, 20
 # Each mock, patch or new sighting is good for this many more runs. Some loops make a mock every time round.
 RENEWED_BUDGET = 5
 
 
+class Listener(Protocol):
+    """What watchpoints need of the recorder, whose own docstring explains these fields."""
+
+    test: str | None
+    round: int
+    first_round: int
+    budget: int
+    marked: set[int]
+    patched: set[int]
+    reals: list[tuple[Site, tuple[str]]]
+    watchpoints: list[Watchpoint]
+    budgeted: list[Watchpoint]
+    shut: list[Watchpoint]
+
+    def operand(self, spot: WatchedSite, value: Any) -> None: ...
+    def callee(self, spot: WatchedSite, value: Any) -> None: ...
+    def argument(self, spot: WatchedSite, value: Any, position: int, own: int) -> None: ...
+    def result(self, spot: WatchedSite, value: Any) -> None: ...
+    def imported(self, spot: WatchedSite) -> None: ...
+    def fault(self, error: Exception) -> None: ...
+
+
 def unknown() -> object:
     """Stands for a weak reference to something that no operand is."""
-    return Spot
+    return WatchedSite
 
 
-class Spot:
+class WatchedSite:
     """A site, with what is under way at it.
 
     `real` refers to the last real operand's class, or to the operand itself if it `is_unique`, as a module is.
@@ -42,26 +61,31 @@ class Spot:
     """
 
     __slots__ = (
-        *("calls", "feeder", "feeds", "function", "gate", "is_own", "is_unique", "is_variable", "key", "last"),
+        *("calls", "feeder", "feeds", "function", "watchpoint", "is_own", "is_unique", "is_variable", "key", "last"),
         *("lent", "marked", "real", "real_callee", "reals", "receiver", "seen", "site"),
     )
 
-    def __init__(self, gate: Gate, row: Row) -> None:
+    def __init__(self, watchpoint: Watchpoint, row: Row) -> None:
         line, column, end_line, end_column, op, member, self.key, name, self.last, feeder, self.function = row
-        self.site = tuple.__new__(Site, (gate.module.file, line, column, end_line, end_column, _OPS[op], member))
-        self.gate, self.is_own, self.is_variable, self.is_unique = gate, name in ("self", "cls"), name != "", False
+        self.site = tuple.__new__(Site, (watchpoint.module.file, line, column, end_line, end_column, _OPS[op], member))
+        self.watchpoint, self.is_own, self.is_variable, self.is_unique = (
+            watchpoint,
+            name in ("self", "cls"),
+            name != "",
+            False,
+        )
         # What a method does to `self` is no use of a double's value.
-        self.marked = gate.module.recorder.patched if self.is_own else gate.marked
+        self.marked = watchpoint.module.recorder.patched if self.is_own else watchpoint.marked
         self.calls: dict[int, Observation] = {}
         self.reals: tuple[str, ...] = ()
         self.lent: tuple[int, ...] = ()
-        self.feeds: tuple[Spot, ...] = ()
-        self.feeder: Spot | None = None
+        self.feeds: tuple[WatchedSite, ...] = ()
+        self.feeder: WatchedSite | None = None
         self.forget()
         if feeder is not None:
-            self.feeder = gate.module.gates[feeder].prepared()[0]
+            self.feeder = watchpoint.module.watchpoints[feeder].prepared()[0]
             self.feeder.feeds += (self,)
-            gate.is_alert |= self.is_fed
+            watchpoint.is_alert |= self.is_fed
 
     @property
     def is_fed(self) -> bool:
@@ -74,26 +98,26 @@ class Spot:
         self.real_callee: Callable[[], object] = unknown
 
     def expect(self, seen: Observation) -> None:
-        """Have the gate show what the operation gives, and what a loop or a `with` takes from it."""
-        self.seen, self.real, self.real_callee, self.gate.is_alert = seen, unknown, unknown, True
+        """Have the watchpoint show what the operation gives, and what a loop or a `with` takes from it."""
+        self.seen, self.real, self.real_callee, self.watchpoint.is_alert = seen, unknown, unknown, True
         for spot in self.feeds:
-            spot.real, spot.gate.is_alert = unknown, True
+            spot.real, spot.watchpoint.is_alert = unknown, True
 
     def met(self, real: str) -> None:
         if real not in self.reals:
             self.reals += (real,)
-            self.gate.module.recorder.reals.append((self.site, (real,)))
+            self.watchpoint.module.recorder.reals.append((self.site, (real,)))
 
 
 _WORDS = regex(r"[\w-]+").findall
 _OPS = {op.value: op for op in Op}
 
 
-class Gate(bytearray):
+class Watchpoint(bytearray):
     """Stands among a code object's constants. Being a buffer lets `marshal` write it, as empty bytes.
 
     Its methods run for every operand, nearly all of them real, so they settle those without a further call.
-    A gate `is_alert` once one of its sites has had anything under way.
+    A watchpoint `is_alert` once one of its sites has had anything under way.
     """
 
     __slots__ = ("budget", "is_alert", "isascii", "marked", "module", "operands", "round", "rows", "spots")
@@ -101,30 +125,30 @@ class Gate(bytearray):
     __eq__ = object.__eq__
     __ne__ = object.__ne__
 
-    def __init__(self, module: Watched, rows: bytes) -> None:
+    def __init__(self, module: WatchedModule, rows: bytes) -> None:
         self.module, self.rows = module, rows
         self.reset()
 
     def reset(self) -> None:
         self.budget, self.round, self.is_alert = 0, -1, False
         self.isascii: Any = None
-        self.spots: tuple[Spot, ...] = ()
+        self.spots: tuple[WatchedSite, ...] = ()
 
     def __reduce_ex__(self, protocol: object) -> tuple[type[bytes], tuple[()]]:
         return bytes, ()
 
-    def prepared(self) -> tuple[Spot, ...]:
+    def prepared(self) -> tuple[WatchedSite, ...]:
         if not self.spots:
             module, rows = self.module, loads(self.rows)
             # A method call shows both its receiver and its callee.
             self.operands = sum([1 + (row[4] == "call" and row[5] != "") for row in rows if row[4] != "pass"])
             self.marked = module.recorder.marked
-            self.spots = tuple([Spot(self, row) for row in rows])
-            module.recorder.gates.append(self)
+            self.spots = tuple([WatchedSite(self, row) for row in rows])
+            module.recorder.watchpoints.append(self)
         return self.spots
 
     def _renew(self) -> bool:
-        """Tell whether an operand is to be looked at, although the gate's budget has run out."""
+        """Tell whether an operand is to be looked at, although the watchpoint's budget has run out."""
         recorder = self.module.recorder
         if not self.spots:
             self.prepared()
@@ -199,12 +223,12 @@ class Gate(bytearray):
             self.module.recorder.fault(error)
 
 
-class Watched:
+class WatchedModule:
     """One rewritten module."""
 
-    def __init__(self, file: str, source: bytes, rows: list[bytes], recorder: Recorder) -> None:
+    def __init__(self, file: str, source: bytes, rows: list[bytes], recorder: Listener) -> None:
         self.file, self.source, self.recorder = file, source, recorder
-        self.gates = [Gate(self, packed) for packed in rows]
+        self.watchpoints = [Watchpoint(self, packed) for packed in rows]
         self._words: frozenset[str] | None = None
 
     def __contains__(self, word: object) -> bool:
@@ -213,8 +237,8 @@ class Watched:
             self._words = frozenset(_WORDS(self.source.decode(errors="replace")))
         return word in self._words
 
-    def report_to(self, recorder: Recorder, file: str) -> None:
+    def report_to(self, recorder: Listener, file: str) -> None:
         """Start afresh for another run in the same process."""
         self.file, self.recorder = file, recorder
-        for gate in self.gates:
-            gate.reset()
+        for watchpoint in self.watchpoints:
+            watchpoint.reset()
