@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import importlib.util
 from collections.abc import Iterable
 from contextlib import suppress
@@ -9,19 +10,27 @@ from pathlib import Path
 
 import pluggy
 
-from mockfidelity.adapters import boto, records, redis, stdlib
 from mockfidelity.api.sources import Sources
 from mockfidelity.inference import questions
 
 ENTRY_POINTS = "mockfidelity.adapters"
+# Each built-in adapter, with the package that it is about. Every question goes to every adapter that is registered.
+_BUILT_IN = {
+    "stdlib": "",
+    "records": "",
+    "pydantic": "pydantic",
+    "redis": "redis",
+    "boto": "",
+}
 
 
 def load(names: Iterable[str], sources: Sources, faults: list[str]) -> pluggy.PluginManager:
     """Later adapters are asked first, so users' own come before the built-in ones."""
     adapters = pluggy.PluginManager("mockfidelity")
     adapters.add_hookspecs(questions)
-    for adapter in (stdlib, records, redis, boto):
-        adapters.register(adapter)
+    for name, package in _BUILT_IN.items():
+        if not package or any(sources.locate(package)):
+            adapters.register(importlib.import_module(f"mockfidelity.adapters.builtin.{name}"))
     try:
         if _any_installed(sources):
             adapters.load_setuptools_entrypoints(ENTRY_POINTS)

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pluggy
 
 from mockfidelity.api.reals import Arguments, Function, Instance, Lookup, Real
+from mockfidelity.inference.engine import Api
 from mockfidelity.inference.views import Expression
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.engine import Api
 
 hookspec = pluggy.HookspecMarker("mockfidelity")
 hookimpl = pluggy.HookimplMarker("mockfidelity")

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import (
     NO_LITERAL,
     ClassObject,
@@ -23,10 +24,7 @@ from mockfidelity.api.reals import (
     solid,
 )
 from mockfidelity.api.scopes import Module, Scope, Source, all_arguments, last_name, visible
-
-if TYPE_CHECKING:
-    from mockfidelity.inference.classes import Class
-    from mockfidelity.inference.engine import Api
+from mockfidelity.inference.engine import Api
 
 _MAX_ALIASES = 8
 
@@ -68,6 +66,20 @@ class Expression:
         return isinstance(self.node, ast.Call)
 
     @property
+    def is_name(self) -> bool:
+        return isinstance(self.node, ast.Name)
+
+    @property
+    def is_ellipsis(self) -> bool:
+        return isinstance(self.node, ast.Constant) and self.node.value is ...
+
+    @property
+    def holder(self) -> Expression:
+        """Return `x` for `x.name` and for `x.name(...)`, and else the head."""
+        head = self.head
+        return self.at(head.node.value) if isinstance(head.node, ast.Attribute) else head
+
+    @property
     def head(self) -> Expression:
         """Return `f` for `f(x)` and for `f[x]`, and else the expression itself."""
         match self.node:
@@ -94,6 +106,11 @@ class Expression:
             return ast.literal_eval(self.followed.node)
         except (ValueError, TypeError):
             return NO_LITERAL
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Return the `constant` of each of the `keywords`."""
+        return {name: value.constant for name, value in self.keywords.items()}
 
     @property
     def items(self) -> list[Expression]:
@@ -183,6 +200,11 @@ class Declaration:
     scope: Scope
     node: ast.AST
 
+    @property
+    def is_class_variable(self) -> bool:
+        written = self.annotation
+        return written is not None and (written.name == "ClassVar" or written.path == "typing.ClassVar")
+
     def member(self, holder: Real, value: Lazy, name: str = "", kind: MemberKind = MemberKind.ATTRIBUTE) -> Member:
         """Return a member that findings show as defined on this line."""
         return Member(holder, name or self.name, kind, value, self.scope, self.node)
@@ -256,6 +278,11 @@ class FunctionView(_Definition):
     def returned(self) -> list[Expression]:
         return [Expression(self.api, node.value, Frame(self.scope)) for node in self.scope.index.returns if node.value]
 
+    def calls(self, name: str) -> list[Expression]:
+        """Return the body's calls of anything by this name."""
+        found = (node for node in self.scope.nodes(ast.Call, name) if last_name(node) == name)
+        return [Expression(self.api, node, Frame(self.scope)) for node in found]
+
     def stored(self, attribute: str) -> list[Expression]:
         """Return what the body assigns to an attribute of this name, on any object."""
         stores = self.scope.index.stores.get(attribute, [])
@@ -285,6 +312,15 @@ class ClassView(_Definition):
     @property
     def keywords(self) -> dict[str, Expression]:
         return self._outside(self.scope.node).keywords
+
+    def decorated_by(self, *prefixes: str) -> tuple[str, Expression] | None:
+        """Return a decorator that is defined at a path which starts so, with that path."""
+        found = self.instance.cls.decorations
+        return next(((path, self._outside(node)) for path, node in found if path.startswith(prefixes)), None)
+
+    def reshaped(self, *understood: str) -> str:
+        """Name a base, decorator or metaclass from outside these packages that may have changed the class."""
+        return self.instance.cls.reshaped_by(understood)
 
     def defines(self, name: str) -> bool:
         return bool(visible(self.scope.index.definitions(name)))

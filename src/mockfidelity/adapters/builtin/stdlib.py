@@ -7,23 +7,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mockfidelity.api.reals import (
-    ANY,
-    Arguments,
-    ClassObject,
-    Data,
-    Instance,
-    ModuleObject,
-    Partial,
-    Real,
-    Unknown,
-    each,
-    solid,
-    union,
-    widened,
-)
-from mockfidelity.inference.engine import Api
-from mockfidelity.inference.questions import MemberQuestion, Question, ResultQuestion, hookimpl
+from mockfidelity import adapters as a
 
 _JSON_HOOKS = ("cls", "object_hook", "object_pairs_hook")
 # Freezers such as PyInstaller, old virtualenvs, debug builds and other Pythons add these to `sys`.
@@ -33,11 +17,15 @@ _FROM_HOSTS = frozenset(
 )
 
 
-@hookimpl
-def mockfidelity_adapt(question: Question, api: Api) -> Real | None:
-    if isinstance(question, MemberQuestion) and question.name in _FROM_HOSTS and question.holder == ModuleObject("sys"):
-        return Unknown(f"sys.{question.name} exists only under some hosts")
-    if not isinstance(question, ResultQuestion):
+@a.hookimpl
+def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | None:
+    if (
+        isinstance(question, a.MemberQuestion)
+        and question.name in _FROM_HOSTS
+        and question.holder == a.ModuleObject("sys")
+    ):
+        return a.Unknown(f"sys.{question.name} exists only under some hosts", code=a.Reason.OTHER_PLATFORM)
+    if not isinstance(question, a.ResultQuestion):
         return None
     arguments = question.arguments
     first, rest = next(iter(arguments.positional), None), arguments.positional[1:]
@@ -45,17 +33,22 @@ def mockfidelity_adapt(question: Question, api: Api) -> Real | None:
         case "json.loads" | "json.load" | "simplejson.loads" if not any(map(arguments.find, _JSON_HOOKS)):
             if first:
                 first.real()  # Text from a double decodes to a double, which inferring the argument notes.
-            return Data()
+            return a.Data()
         case "functools.partial" if first:
-            return Partial(first.real(), replace(arguments, given=tuple(a for a in arguments.given if a is not first)))
+            return a.Partial(
+                first.real(), replace(arguments, given=tuple(other for other in arguments.given if other is not first))
+            )
         case "builtins.getattr" if first and isinstance(name := arguments.literal("name", 1), str):
-            return union([api.attribute(first.real(), name), *(default.real() for default in rest[1:])])
+            return a.union([api.attribute(first.real(), name), *(default.real() for default in rest[1:])])
         case "builtins.type" if first and not rest:
-            return each(first.real(), lambda real: ClassObject(widened(real)) if isinstance(real, Instance) else ANY)
+            return a.each(
+                first.real(),
+                lambda real: a.ClassObject(replace(real, literal=...)) if isinstance(real, a.Instance) else a.ANY,
+            )
         case "importlib.import_module" if isinstance(name := arguments.literal("name", 0), str) and name[0] != ".":
             return api.module(name)
         case "builtins.staticmethod" | "builtins.classmethod" | "builtins.property":
-            return Unknown(f"it is made by {question.path}")
+            return a.Unknown(f"it is made by {question.path}", code=a.Reason.DYNAMIC)
         case "urllib.request.urlopen":
             # The stubs say Any, to allow for file: and ftp: addresses.
             return api.instance("http.client.HTTPResponse")
@@ -66,11 +59,11 @@ def mockfidelity_adapt(question: Question, api: Api) -> Real | None:
             | "dataclasses.make_dataclass"
             | "types.new_class"
         ):
-            return Unknown(f"its class is made at run time by {question.path}")
+            return a.Unknown(f"its class is made at run time by {question.path}", code=a.Reason.DYNAMIC)
         case "dataclasses.field":
             return _field(api, arguments)
         case "sqlite3.Cursor.fetchone":
-            return union([_row(api), api.none])
+            return a.union([_row(api), api.none])
         case "sqlite3.Cursor.__next__":
             return _row(api)
         case "sqlite3.Cursor.fetchall" | "sqlite3.Cursor.fetchmany":
@@ -78,18 +71,18 @@ def mockfidelity_adapt(question: Question, api: Api) -> Real | None:
     return None
 
 
-def _field(api: Api, arguments: Arguments) -> Real:
+def _field(api: a.Api, arguments: a.Arguments) -> a.Real:
     if factory := arguments.find("default_factory"):
-        return api.result(factory.real(), Arguments())
+        return api.result(factory.real(), a.Arguments())
     default = arguments.find("default")
-    return default.real() if default else Unknown("the constructor is given it", injected=True)
+    return default.real() if default else a.Unknown("the constructor is given it", injected=True, code=a.Reason.UNBOUND)
 
 
-def _row(api: Api) -> Real:
+def _row(api: a.Api) -> a.Real:
     """A row is a tuple, or what any row factory in production makes."""
-    rows: list[Real] = [api.builtin("tuple", exact=True)]
-    for factory in solid(factories := union(api.assigned_anywhere("row_factory"))):
-        rows.insert(0, api.result(factory, Arguments(more_positional=True)))
-    if any(isinstance(arm, Unknown) for arm in getattr(factories, "arms", (factories,))):
-        return Unknown("production sets a row factory that cannot be followed")
-    return union(rows)
+    rows: list[a.Real] = [api.builtin("tuple", exact=True)]
+    for factory in a.solid(factories := a.union(api.assigned_anywhere("row_factory"))):
+        rows.insert(0, api.result(factory, a.Arguments(more_positional=True)))
+    if any(isinstance(arm, a.Unknown) for arm in a.arms(factories)):
+        return a.Unknown("production sets a row factory that cannot be followed", code=a.Reason.NOT_FOLLOWED)
+    return a.union(rows)

@@ -1,0 +1,71 @@
+"""Put a question to an installed library itself, in a process of its own.
+
+The analysis may be about another environment than the one that it runs in, so it cannot just import the library.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from mockfidelity.api.reals import Unknown
+from mockfidelity.api.sources import Sources
+from mockfidelity.core.layout import Role
+from mockfidelity.core.reasons import Reason
+from mockfidelity.inference.engine import Api
+
+_SECONDS = 120
+# What Python needs to start. The user's settings and credentials stay behind.
+_KEPT = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE")
+
+
+def ask_library(api: Api, package: str, script: str, *arguments: str) -> Any:
+    """Return what `answer(*arguments)` in the file `script` returns, as JSON, or else an Unknown.
+
+    It runs where `package` is installed, with no network, an empty home, and none of the project on its path.
+    """
+    return _asked(api.sources, package, script, arguments)
+
+
+@cache
+def _asked(sources: Sources, package: str, script: str, arguments: tuple[str, ...]) -> Any:
+    if sources.is_project(package):
+        return Unknown(f"{package} is the project's own code, which is never imported", code=Reason.DYNAMIC)
+    if not sources.exists(package):
+        return Unknown(f"{package} is not installed", code=Reason.NOT_INSTALLED)
+    try:
+        reply = _run(sources, script, arguments)
+    except (OSError, ValueError, subprocess.SubprocessError) as error:
+        reply = {"failure": type(error).__name__}
+    if "failure" in reply:
+        return Unknown(f"{package} could not be asked ({reply['failure']})", code=Reason.IMPORT_FAILED)
+    homes = tuple(f"{folder}/" for folder in sources.locate(package)[1])
+    for path in reply["files"]:
+        # A remembered verdict rests on these.
+        if path.startswith(homes) and os.path.isfile(path):
+            sources.inputs.read(path)
+    return reply["answer"]
+
+
+def _run(sources: Sources, script: str, arguments: tuple[str, ...]) -> dict[str, Any]:
+    environment = sources.environment
+    path = [entry for entry in environment.path if sources.files.role(f"{entry}/module.py") is Role.FOREIGN]
+    with TemporaryDirectory(prefix="mockfidelity-") as scratch:
+        reply = Path(scratch, "reply.json")
+        variables = {name: os.environ[name] for name in _KEPT if name in os.environ}
+        subprocess.run(
+            # Without `site`, no `.pth` file runs, so none can put the project back on the path.
+            [environment.python, "-P", "-S", Path(__file__).with_name("answering.py")],
+            input=json.dumps({"path": path, "script": script, "arguments": arguments, "reply": str(reply)}).encode(),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd=scratch,
+            env=variables | {"HOME": scratch, "USERPROFILE": scratch},
+            timeout=_SECONDS,
+        )
+        return dict(json.loads(reply.read_bytes()))

@@ -1,0 +1,1 @@
+"""The adapters that ship with mockfidelity. Like any other, each imports only `mockfidelity.adapters`."""
