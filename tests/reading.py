@@ -5,7 +5,7 @@ from textwrap import dedent
 from mockfidelity.adapters import loading
 from mockfidelity.analysis.client import current_environment
 from mockfidelity.api.describe import describe
-from mockfidelity.api.reals import Unknown, arms, doubts, solid
+from mockfidelity.api.reals import Absent, Unknown, arms, doubts, solid
 from mockfidelity.api.sources import Sources
 from mockfidelity.binding.binder import Binder, Project
 from mockfidelity.binding.learned import Learned
@@ -42,3 +42,15 @@ def spelt(real):
     """Spell a real's known arms, with a question mark if anything casts doubt on them."""
     known = solid(real) or [arm for arm in arms(real) if not isinstance(arm, Unknown)]
     return " | ".join(sorted(set(map(describe, known)))) + "?" * bool(doubts(real) or not known)
+
+
+def value(api, path):
+    """Spell what a dotted name is."""
+    return spelt(api.resolve(path))
+
+
+def lookup(api, path, name):
+    """Say in a word what an instance of a class, or a module, has by a name: its kind, "absent" or a reason code."""
+    holder = api.module(path) if api.sources.exists(path) else api.instance(path, exact=True)
+    found = api.member(holder, name)
+    return "absent" if isinstance(found, Absent) else (found.code if isinstance(found, Unknown) else found.kind).value

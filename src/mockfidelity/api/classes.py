@@ -109,7 +109,7 @@ class Class(ABC):
 
     def own(self, name: str) -> list[Definition]:
         found = self.scope.index.names.get(name)
-        return visible(found) if found else []
+        return [d for d in visible(found) if d.source is not Source.TYPE_PARAMETER] if found else []
 
     def find(self, name: str) -> tuple[Class, list[Definition]] | None:
         return next(((ancestor, found) for ancestor in self.mro if (found := ancestor.own(name))), None)

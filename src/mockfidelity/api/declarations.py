@@ -40,6 +40,7 @@ class Declarations(griffe.Visitor):
         package, _, last = name.rpartition(".")
         self._by_node, self._holds = _ByNode(), holds
         self._other_platforms: set[ast.AST] = set()
+        self.decorators: dict[ast.AST, tuple[str, ...]] = {}
         self._bodies: dict[ast.AST, griffe.Class] = {}
         super().__init__(last, Path(path), "", griffe.Extensions(self._by_node), _package(package))
         with griffe.logger.disable():
@@ -53,6 +54,9 @@ class Declarations(griffe.Visitor):
         if isinstance(node, ast.If) and (holds := self._holds(node.test)) is not None:
             self._other_platforms.update(node.orelse if holds else node.body)
         outer = self.current
+        if isinstance(node, _DEFINITIONS):
+            # Resolved now, since a later `def property` in the same class must not change what `@property` was.
+            self.decorators[node] = tuple(_path(each, outer) for each in node.decorator_list)
         try:
             super().visit(node)
         except (griffe.GriffeError, KeyError):
@@ -73,6 +77,9 @@ class Declarations(griffe.Visitor):
         found: Declared = objects[node]
         return found
 
+    def symbol(self, name: ast.expr, outer: list[Any]) -> str:
+        return _path(name, self._namespace(outer))
+
     def _namespace(self, nodes: list[Any]) -> Any:
         """Return the object in which the last of some nested nodes looks its names up."""
         return self.of(nodes[-1], nodes[:-1]) if isinstance(nodes[-1], ast.Module | ast.ClassDef) else self._body(nodes)
@@ -90,6 +97,20 @@ class Declarations(griffe.Visitor):
         with griffe.logger.disable():
             for statement in statements:
                 self.visit(statement)
+
+
+def _path(node: ast.expr, namespace: Any) -> str:
+    """Return where a dotted name, or a call's callee, is imported from or defined. The rest are builtins."""
+    if isinstance(node, ast.Call):
+        return _path(node.func, namespace)
+    if isinstance(node, ast.Attribute):
+        return (base := _path(node.value, namespace)) and f"{base}.{node.attr}"
+    if not isinstance(node, ast.Name):
+        return ""
+    try:
+        return str(namespace.resolve(node.id))
+    except griffe.NameResolutionError:
+        return f"builtins.{node.id}"
 
 
 def _package(name: str) -> griffe.Module | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from functools import cache
 
-from mockfidelity.api.scopes import Definition, Module, Source, visible
+from mockfidelity.api.scopes import Definition, Module, Source, dotted, visible
 from mockfidelity.api.sources import Sources
 
 _MAX_STARS = 4
@@ -15,19 +15,27 @@ _MAX_STARS = 4
 def _all(module: Module) -> frozenset[str] | None:
     """Return what `__all__` lists, unless the module has none or computes it."""
     definitions = [d for d in visible(module.scope.index.definitions("__all__")) if d.node]
-    nodes = [node for definition in definitions for node in ast.walk(definition.node)]
-    is_computed = any(isinstance(node, ast.Attribute | ast.comprehension | ast.alias) for node in nodes)
-    is_computed |= any(isinstance(node, ast.Name) and node.id != "__all__" for node in nodes)
-    if not nodes or is_computed or "__all__." in module.text:
+    added = [d.node.value for d in definitions if isinstance(d.node, ast.AugAssign)]
+    assigned = [d.node for d in definitions if not isinstance(d.node, ast.AugAssign)]
+    # griffe passes over what it cannot read, such as `__all__.extend(...)`, and the list would then be too short.
+    if len(assigned) != 1 or not all(map(_is_written_out, assigned + added)):
         return None
-    return frozenset(str(node.value) for node in nodes if isinstance(node, ast.Constant))
+    if any(dotted(node.value) == "__all__" for node in module.scope.nodes(ast.Attribute, "__all__.")):
+        return None
+    return frozenset(map(str, getattr(module.scope.declared, "exports", None) or ()))
+
+
+def _is_written_out(node: ast.AST) -> bool:
+    if isinstance(node, ast.BinOp):
+        return _is_written_out(node.left) and _is_written_out(node.right)
+    return isinstance(node, ast.List | ast.Tuple | ast.Set) and all(isinstance(e, ast.Constant) for e in node.elts)
 
 
 def is_left_by_star(module: Module, name: str) -> bool:
     """Tell whether `from module import *` surely does not bring a name."""
     if (listed := _all(module)) is not None:
         return name not in listed
-    if "__all__" in module.text:
+    if "__all__" in module.scope.index.names:
         return False
     # What a stub imports for its own annotations is not in the real module.
     own = module.scope.index.definitions(name) if module.is_stub else []

@@ -1,8 +1,13 @@
-"""Index which statements give each name its value, in a module, a class or a function."""
+"""Index which statements give each name its value, in a module, a class or a function.
+
+griffe says what a statement declares (`Scope.declared`). It cannot say what a name holds: it keeps one of a name's
+definitions where `try` or `if` leaves several, skips `for`, `with` and tuple targets, and does not enter functions.
+"""
 
 from __future__ import annotations
 
 import ast
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,6 +20,7 @@ from mockfidelity.api.declarations import Declarations, Declared
 Position = tuple[int, int]
 END: Position = (1 << 30, 0)
 Def = ast.FunctionDef | ast.AsyncFunctionDef
+_MAY_BIND_IN_EXPRESSION = re.compile(r"\bfor\b|\blambda\b|:=")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -229,20 +235,50 @@ class Scope:
             return []
         return sorted((node for node in self.expressions if isinstance(node, kinds)), key=start)
 
+    def within(self, clue: str) -> Iterator[Scope]:
+        """Yield this scope and those inside it, at any depth, passing over those whose text lacks the `clue`."""
+        if clue in self.text:
+            yield self
+            for node in self.index.nested:
+                yield from self.child(node).within(clue)
+
+    def symbol(self, node: ast.expr) -> str:
+        """Return the path of a dotted name or a callee, going by this module alone: `t.cast` is `typing.cast`."""
+        return self.module.declarations.symbol(node, self._nodes)
+
+    @cached_property
+    def decorator_paths(self) -> tuple[str, ...]:
+        """Return each decorator's `symbol`, outermost first."""
+        if not self.node.decorator_list:
+            return ()
+        declarations = self.module.declarations
+        declarations.of(self.node, self._nodes[:-1])
+        return declarations.decorators[self.node]
+
     @cached_property
     def decorators(self) -> frozenset[str]:
-        return frozenset(map(last_name, self.node.decorator_list))
+        """Return the decorators' own names, whatever they were imported as."""
+        return frozenset(path.rpartition(".")[2] for path in self.decorator_paths)
+
+    @property
+    def is_static(self) -> bool:
+        return not {"builtins.staticmethod", "abc.abstractstaticmethod"}.isdisjoint(self.decorator_paths)
+
+    @cached_property
+    def is_generator(self) -> bool:
+        return bool(self.nodes((ast.Yield, ast.YieldFrom), "yield"))
 
     @cached_property
     def receiver_name(self) -> str:
         """Return what a method calls its `self` or `cls`."""
-        if not (self.is_function and self.parent and self.parent.is_class) or "staticmethod" in self.decorators:
+        if not (self.is_function and self.parent and self.parent.is_class) or self.is_static:
             return ""
         return next((str(arg.arg) for arg in (*self.node.args.posonlyargs, *self.node.args.args)), "")
 
     @property
     def takes_class(self) -> bool:
-        return "classmethod" in self.decorators or self.name in ("__new__", "__init_subclass__", "__class_getitem__")
+        is_marked = not {"builtins.classmethod", "abc.abstractclassmethod"}.isdisjoint(self.decorator_paths)
+        return is_marked or self.name in ("__new__", "__init_subclass__", "__class_getitem__")
 
     @cached_property
     def statements(self) -> list[ast.stmt]:
@@ -257,7 +293,7 @@ class Scope:
     @property
     def only_raises(self) -> bool:
         body = self.statements
-        return bool(body) and isinstance(body[-1], ast.Raise) and not self.index.returns and "yield" not in self.text
+        return bool(body) and isinstance(body[-1], ast.Raise) and not self.index.returns and not self.is_generator
 
 
 class Index:
@@ -390,8 +426,7 @@ class Index:
             self._statements(request.body, inner)
 
     def _expressions(self) -> None:
-        text = self._scope.text
-        if not any(clue in text for clue in ("for ", "lambda", ":=")):
+        if not _MAY_BIND_IN_EXPRESSION.search(self._scope.text):
             return
         for node in self._scope.expressions:
             if isinstance(node, ast.NamedExpr):

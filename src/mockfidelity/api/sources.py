@@ -14,7 +14,7 @@ from pathlib import Path
 from typeshed_client import finder, parser
 
 from mockfidelity.api.reals import Unknown
-from mockfidelity.api.scopes import Module, dotted
+from mockfidelity.api.scopes import Module, dotted, last_name
 from mockfidelity.core.findings import PROJECT, STDLIB, Dependency
 from mockfidelity.core.inputs import Inputs
 from mockfidelity.core.layout import Files, Role, python_files
@@ -71,7 +71,7 @@ class Sources:
             if files := _module_files(f"{folder}/{stem}", "__init__", inner):
                 # A package may extend its own path, so later portions are searched too.
                 later = (f"{other}/{stem}" for other in folders if other != folder and stem in self.listing(other))
-                extends = any(word in self.text(files[0])[:2000] for word in ("extend_path", "declare_namespace"))
+                extends = _extends_path(self.text(files[0]))
                 return files, (f"{folder}/{stem}", *(later if extends else ()))
             if files := _module_files(folder, stem, names):
                 return files, ()
@@ -152,7 +152,9 @@ class Sources:
         return self.inputs.production(self.files)
 
     def _in_production(self, word: str) -> bool:
-        return any(word in self.text(path) for path in self.production)
+        """Tell whether production's code has a word as a name, or inside a string that is no docstring."""
+        modules = (self.at(path) for path in self.production if word in self.text(path))
+        return any(isinstance(module, Module) and _mentions(module.tree, word) for module in modules)
 
     def package(self, name: str) -> str:
         """Name the library that a module is part of, which may lie inside a namespace that others share."""
@@ -207,6 +209,24 @@ def _holds(version: tuple[int, int], test: ast.expr) -> bool | None:
     with suppress(TypeError, ValueError, IndexError, KeyError):
         return parser.evaluate_expression_truthiness(test, ctx=_typeshed(version), file_path=Path("module.py"))
     return None
+
+
+def _extends_path(text: str) -> bool:
+    extenders = ("extend_path", "declare_namespace")
+    with suppress(SyntaxError, ValueError):
+        nodes = ast.walk(ast.parse(text)) if any(word in text for word in extenders) else ()
+        return any(isinstance(node, ast.Call) and last_name(node) in extenders for node in nodes)
+    return False
+
+
+def _mentions(node: ast.AST, word: str) -> bool:
+    if isinstance(node, ast.Constant):
+        return isinstance(node.value, str) and word in node.value
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+        return False
+    names = (value for _, value in ast.iter_fields(node) if isinstance(value, str))
+    is_named = any(word in name.split(".") for name in names)
+    return is_named or any(_mentions(child, word) for child in ast.iter_child_nodes(node))
 
 
 def _unknown(test: ast.expr) -> None:

@@ -32,7 +32,7 @@ from mockfidelity.api.reals import (
     substitute,
     union,
 )
-from mockfidelity.api.scopes import Definition, Module, Scope, Source, dotted, reaching, start
+from mockfidelity.api.scopes import Definition, Module, Scope, Source, dotted, last_name, reaching, start
 from mockfidelity.binding import claims, narrowing
 from mockfidelity.binding.learned import Learned
 from mockfidelity.binding.search import Search
@@ -63,6 +63,7 @@ class Project:
     library: Library
     learned: Learned
     sites: SeenSites = field(default_factory=SeenSites)
+    _searches: dict[str, Search] = field(default_factory=dict)
 
     def seen(self, node: ast.expr, scope: Scope) -> set[str] | None:
         return self.sites.seen.get((scope, dotted(node)))
@@ -70,6 +71,14 @@ class Project:
     @cached_property
     def search(self) -> Search:
         return Search(self.library.sources, self.library.sources.production)
+
+    def search_of(self, module: Module) -> Search:
+        """Return a search of the library that a module is part of."""
+        sources = self.library.sources
+        package = sources.package(module.name)
+        if package not in self._searches:
+            self._searches[package] = Search(sources, sources.package_files(package))
+        return self._searches[package]
 
 
 class Binder(Reader):
@@ -263,10 +272,7 @@ class Binder(Reader):
             subclasses = self.overriding(Instance(self.class_at(scope.parent)), "__init__")
             methods = filter(None, (subclass.cls.method("__init__") for subclass in subclasses))
             inherited = [
-                (call, m)
-                for m in methods
-                for call in m.nodes(ast.Call, "__init__")
-                if "__init__" in ast.dump(call.func)
+                (call, m) for m in methods for call in m.nodes(ast.Call, "__init__") if last_name(call) == "__init__"
             ]
             found = found + inherited
         callers: list[tuple[ast.Call, Scope, Function | None]] = []
@@ -314,9 +320,7 @@ class Binder(Reader):
     def is_called(self, method: Scope) -> bool:
         if method.name.startswith("_") or method.node.decorator_list or method.module.is_project:
             return True
-        paths = [*self.sources.package_files(method.module.name), *self.sources.production]
-        spellings = (f".{method.name}", f'"{method.name}"', f"'{method.name}'")
-        return any(spelling in self.sources.text(path) for path in paths for spelling in spellings)
+        return any(search.names(method.name) for search in (self.project.search, self.project.search_of(method.module)))
 
     def classes_named(self, name: str) -> list[Real]:
         found: list[Real] = []
@@ -327,8 +331,9 @@ class Binder(Reader):
             definitions = module.scope.index.names
             if name in definitions:
                 found += solid(names.in_module(self, module, name) or Unknown("", code=Reason.UNBOUND))
+            spelt = {dotted(node) for scope in module.scope.within(name) for node in scope.nodes(ast.Attribute, name)}
             for alias, entries in definitions.items():
-                if entries[-1].source is Source.IMPORT and f"{alias}.{name}" in module.text:
+                if entries[-1].source is Source.IMPORT and f"{alias}.{name}" in spelt:
                     found += solid(
                         self.attribute(names.in_module(self, module, alias) or Unknown("", code=Reason.UNBOUND), name)
                     )

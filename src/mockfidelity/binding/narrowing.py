@@ -21,8 +21,7 @@ UNREACHED = Unknown("an isinstance test keeps the real from this branch", code=R
 def class_tests(node: ast.expr, scope: Scope) -> list[tuple[ast.AST, ast.expr, bool]]:
     """Return the tests of this very variable that still hold at a use: the test, its classes and its outcome."""
     name = dotted(node)
-    clues = (f"isinstance({name},", "isinstance(\n", f"match {name}:")
-    if not name or not scope.is_function or not any(clue in scope.text for clue in clues):
+    if not name or not scope.is_function or not any(clue in scope.text for clue in ("isinstance", "match")):
         return []
     tests: list[tuple[ast.AST, ast.expr, bool]] = []
     for test, outcome in conditions(node, scope):
@@ -42,7 +41,7 @@ def _is_awaited_if_need_be(node: ast.expr, scope: Scope) -> bool:
     """Tell whether a use lies past a test such as `isawaitable(x)`, and outside the branch that deals with one."""
     if not isinstance(node, ast.Name) or not scope.is_function or isinstance(scope.parents.get(node), ast.Await):
         return False
-    calls = (call for name in _AWAITABILITY for call in scope.nodes(ast.Call, f"{name}({node.id})"))
+    calls = (call for name in _AWAITABILITY for call in scope.nodes(ast.Call, name))
     tests = [c for c in calls if last_name(c) in _AWAITABILITY and [*map(dotted, c.args)] == [node.id]]
     return any(end(test) <= start(node) and (test, True) not in conditions(node, scope) for test in tests)
 

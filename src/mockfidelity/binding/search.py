@@ -1,4 +1,7 @@
-"""Find callers, subclasses and assignments in a body of source, parsing only the files whose text suggests one."""
+"""Find callers, subclasses and assignments in a body of source, parsing only the files whose text suggests one.
+
+The patterns only choose what to parse, so they may match too much. Every answer comes from syntax.
+"""
 
 from __future__ import annotations
 
@@ -8,14 +11,15 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from string import punctuation
 
+from mockfidelity.api.dynamic import named_stores
 from mockfidelity.api.scopes import Definition, Module, Scope, last_name
 from mockfidelity.api.sources import Sources
 
 _SEARCHES_BEFORE_INDEX = 25
-_CLASS = re.compile(r"class (\w+)(?:\[.*\])?\(((?:[^()]|\([^()]*\))*)")
+_CLASS = re.compile(r"class\s+(\w+)\s*(?:\[.*\])?\s*\(((?:#.*|[^()]|\([^()]*\))*)")
 _WORD = re.compile(r"\w+")
-_IMPORTED_AS = re.compile(r"[ ,(]([A-Z_]\w*) as (\w+)")
-_ALIASED = re.compile(r"\n *([A-Z_]\w*) = (?:\w+\.)*([A-Z_]\w*)(?=[\[\n])")
+_IMPORTED_AS = re.compile(r"[\s,(]([A-Z_]\w*) +as +(\w+)")
+_ALIASED = re.compile(r"\n *([A-Z_]\w*) *= *(?:\w+\.)*([A-Z_]\w*)(?= *[\[\n#])")
 _PUNCTUATION = str.maketrans(dict.fromkeys(punctuation.replace("_", ""), " "))
 
 # Each file's path and text.
@@ -63,6 +67,7 @@ class Search:
         self.stores = cache(self._stores)
         self.descendants = cache(self._descendants)
         self.files = cache(self._files)
+        self.reads = cache(self._reads)
 
     def _files(self, word: str, pattern: str) -> list[str]:
         """Return the files in which a pattern matches at some occurrence of a word, for which it has `WORD`."""
@@ -82,24 +87,21 @@ class Search:
         return _by_word(self._texts)
 
     def _scopes(self, paths: list[str], clue: str) -> Iterator[Scope]:
-        waiting = [module.scope for path in paths if isinstance(module := self._sources.at(path), Module)]
-        while waiting:
-            scope = waiting.pop(0)
-            if clue in scope.text:
-                yield scope
-                waiting.extend(scope.child(node) for node in scope.index.nested)
+        for path in paths:
+            if isinstance(module := self._sources.at(path), Module):
+                yield from module.scope.within(clue)
 
     def _calls(self, name: str, most_files: int) -> list[tuple[ast.Call, Scope]] | None:
         """Return the calls of anything by this name, or None if too many files have one."""
-        paths = self.files(name, r"(?<!def )(?<!\w)WORD\(")
+        paths = self.files(name, r"(?<!def )(?<!\w)WORD\s*\(")
         if len(paths) > most_files:
             return None
-        scopes = self._scopes(paths, f"{name}(")
+        scopes = self._scopes(paths, name)
         return [(call, s) for s in scopes for call in s.nodes(ast.Call, name) if last_name(call.func) == name]
 
     def _stores(self, name: str) -> list[Definition]:
         """Return the assignments to an attribute of this name, other than a method's to its own object."""
-        paths = self.files(f".{name}", r"(?<!\bself)WORD\s*(=[^=]|,[\w., ]*\s=\s)")
+        paths = self.files(f".{name}", r"(?<!\bself)WORD\s*(=[^=]|:.*=|[,)\]][\w.,*()\[\] ]*=\s|,[\w., ]*=)")
         found = (store for scope in self._scopes(paths, f".{name}") for store in scope.index.stores.get(name, []))
         return [store for store in found if getattr(store.target.value, "id", "") not in ("self", "cls")]
 
@@ -121,7 +123,7 @@ class Search:
 
     def given_key(self, key: str) -> Iterator[tuple[ast.expr, Scope]]:
         """Yield each expression in which something stores a value under a key."""
-        paths = self.files(key, r"""(\[|setdefault\()['"]WORD['"](\] = |,)""") if key.isidentifier() else []
+        paths = self.files(key, r"""(\[|setdefault\()\s*['"]WORD['"]\s*(\]\s*=[^=]|,)""") if key.isidentifier() else []
         for scope in self._scopes(paths, key):
             for node in scope.nodes((ast.Subscript, ast.Call), key):
                 match node:
@@ -134,8 +136,29 @@ class Search:
                         yield holder, scope
 
     def sets_by_name(self, name: str) -> bool:
-        return bool(self.files(name, r"""(setattr(__)?\([^,]+,\s*|(__dict__|vars\(.+\))\[)['"]WORD['"]"""))
+        """Tell whether anything sets an attribute of this name through `setattr` or `__dict__`."""
+        scopes = self._scopes(self.files(name, r"""(setattr[\s\S]*|__dict__.*|vars.*)['"]WORD['"]"""), name)
+        written = (store.name for scope in scopes for store in named_stores(scope))
+        return any(isinstance(node, ast.Constant) and node.value == name for node in written)
 
-    def reads(self, name: str) -> bool:
+    def _reads(self, name: str) -> bool:
         """Tell whether anything reads an attribute of this name, also through `getattr` or `hasattr`."""
-        return bool(self.files(name, r"\.WORD\b(?!\s*=[^=])") or self.files(name, r"""attr\([^,]+,\s*['"]WORD['"]"""))
+        paths = self.files(name, r"\.WORD\b(?!\s*=[^=])") + self.files(name, r"""attr[\s\S]*['"]WORD['"]""")
+        return any(_is_read(node, name) for scope in self._scopes(paths, name) for node in scope.expressions)
+
+    def names(self, name: str) -> bool:
+        """Tell whether anything reads an attribute of this name, or has the name as a string to look it up by."""
+        scopes = self._scopes(self.files(name, r"""['"]WORD['"]"""), name)
+        return self.reads(name) or any(node.value == name for s in scopes for node in s.nodes(ast.Constant, name))
+
+
+def _is_read(node: ast.AST, name: str) -> bool:
+    match node:
+        case (
+            ast.Attribute(attr=attribute, ctx=ast.Load() | ast.Del())
+            | ast.AugAssign(target=ast.Attribute(attr=attribute))
+        ):
+            return attribute == name
+        case ast.Call(args=[_, ast.Constant(value=text), *_]) if last_name(node) in ("getattr", "hasattr", "delattr"):
+            return text == name
+    return False

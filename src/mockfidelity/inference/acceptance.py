@@ -28,7 +28,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import Scope, dotted
 from mockfidelity.core.reasons import Reason
-from mockfidelity.inference import calls, protocols, signatures
+from mockfidelity.inference import calls, protocols, signatures, symbols
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.questions import ConstructorQuestion
 
@@ -126,9 +126,7 @@ def _passed_on(api: Api, answer: Acceptance, arguments: Arguments) -> Acceptance
     last = answer.signature.parameters[-1:] if answer.signature else ()
     written = dotted(last[0].annotation) if last and last[0].annotation else ""
     pairs = answer.options[0]
-    takers = (
-        a for a, p in pairs if p.annotation and f"[{written.removesuffix('.kwargs')}," in ast.unparse(p.annotation)
-    )
+    takers = (a for a, p in pairs if _is_callable_of(p.annotation, written.removesuffix(".kwargs")))
     target = next(takers, None) if written.endswith(".kwargs") else None
     if target is None or target.node is None:
         return None
@@ -137,6 +135,14 @@ def _passed_on(api: Api, answer: Acceptance, arguments: Arguments) -> Acceptance
     if inner.problem:
         inner.problem = f"passes its arguments to {ast.unparse(target.node)}, which {inner.problem}"
     return replace(inner, is_callable=True)
+
+
+def _is_callable_of(annotation: ast.expr | None, parameters: str) -> bool:
+    """Tell whether an annotation holds something like `Callable[P, T]`, where `parameters` is "P"."""
+    if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
+        annotation = symbols.parsed(annotation.value)
+    subscripts = (node.slice for node in ast.walk(annotation or ast.Pass()) if isinstance(node, ast.Subscript))
+    return any(isinstance(s, ast.Tuple) and [*map(dotted, s.elts[:1])] == [parameters] for s in subscripts)
 
 
 def constructor(api: Api, instance: Instance) -> Function | Signature | Unknown:
@@ -180,7 +186,7 @@ def _takes_keyword(api: Api, function: Function, name: str, depth: int) -> Funct
     rest = next((p for p in signatures.written(scope) if p.passing is Passing.KEYWORDS), None)
     if rest is None:
         return None if any(p.passing is Passing.KEYWORDS for p in parameters) else function
-    if rest.annotation and "Unpack" in ast.unparse(rest.annotation):
+    if rest.annotation and "Unpack" in symbols.forms(api, rest.annotation, Frame(scope)):
         listed = api.annotation(rest.annotation, Frame(scope))
         if isinstance(listed, Record) and name in listed.fields():
             return True
@@ -235,4 +241,5 @@ def _uses_of(scope: Scope, kwargs: str) -> tuple[list[ast.Call], set[object], bo
                 continue
         explained += 1
     is_whole = explained == sum(isinstance(node, ast.Name) and node.id == kwargs for node in nodes)
-    return forwards, keys, is_whole and "locals()" not in scope.text
+    bare_calls = (node for node in nodes if isinstance(node, ast.Call) and not node.args)
+    return forwards, keys, is_whole and not any(dotted(call.func) in ("locals", "vars") for call in bare_calls)

@@ -30,6 +30,7 @@ from mockfidelity.api.reals import (
     arms,
     doubts,
     is_none,
+    is_of,
     is_settled,
     known,
     solid,
@@ -40,18 +41,12 @@ from mockfidelity.api.reals import (
 from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op
-from mockfidelity.inference import docstrings, names, protocols, signatures
+from mockfidelity.inference import docstrings, names, protocols, signatures, symbols
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.fit import fits, solve
 from mockfidelity.inference.questions import ResultQuestion
 
 MAX_NESTED_CALLS = 3
-
-
-def path_of(callee: Real) -> str:
-    if isinstance(callee, ClassObject) and isinstance(callee.of, Instance):
-        return callee.of.cls.path
-    return callee.path if isinstance(callee, Function | Routine) else ""
 
 
 def joined(callee: Partial, arguments: Arguments) -> Arguments:
@@ -68,7 +63,7 @@ def joined(callee: Partial, arguments: Arguments) -> Arguments:
 
 def result(api: Api, callee: Real, arguments: Arguments) -> Real:
     default = partial(_declared_result, api, callee, arguments)
-    answer: Real | None = api.ask(ResultQuestion(path_of(callee), callee, arguments, default))
+    answer: Real | None = api.ask(ResultQuestion(symbols.path_of(callee), callee, arguments, default))
     return default() if answer is None else answer
 
 
@@ -99,7 +94,7 @@ def _constructed(api: Api, instance: Instance, arguments: Arguments) -> Real:
         # `__new__` may hand out a subclass, as Path does.
         instance = replace(instance, exact=instance.exact and found[0].module.name == "builtins")
         maker = found[0].method("__new__")
-        if maker and not maker.module.is_stub and maker.node.returns is None and "__new__(cls" not in maker.text:
+        if maker and not maker.module.is_stub and maker.node.returns is None and not _makes_own(maker):
             return Unknown(f"{cls.name}.__new__ chooses what to make", code=Reason.DYNAMIC)
     if instance.args or not cls.parameters:
         return instance
@@ -123,6 +118,12 @@ def _constructed(api: Api, instance: Instance, arguments: Arguments) -> Real:
     return union([option for option in options if option.args] or [instance])
 
 
+def _makes_own(maker: Scope) -> bool:
+    """Tell whether a `__new__` has a call such as `super().__new__(cls)`."""
+    made = (call.args[0] for call in maker.nodes(ast.Call, "__new__") if last_name(call) == "__new__" and call.args)
+    return any(dotted(node) == maker.receiver_name for node in made)
+
+
 def matching(api: Api, function: Function, arguments: Arguments) -> list[Signature]:
     """Return the overloads that a call may select, up to the first that it surely does."""
     every = signatures.signatures_of(api, function)
@@ -139,7 +140,7 @@ def matching(api: Api, function: Function, arguments: Arguments) -> list[Signatu
     chosen = []
     for signature, bound in bindings:
         # Only the parameters whose types differ between overloads, or are constants, can choose among them.
-        telling = [(a, p) for a, p in bound.pairs if len(spellings[id(a)]) > 1 or _is_literal(p)]
+        telling = [(a, p) for a, p in bound.pairs if len(spellings[id(a)]) > 1 or _is_literal(api, p, signature.scope)]
         answers = [fits(api, a.real(), p.accepts()) for a, p in telling]
         answers.append(_receiver_fits(api, function, signature))
         if False not in answers:
@@ -149,8 +150,8 @@ def matching(api: Api, function: Function, arguments: Arguments) -> list[Signatu
     return chosen or every
 
 
-def _is_literal(parameter: Parameter) -> bool:
-    return isinstance(parameter.annotation, ast.Subscript) and last_name(parameter.annotation.value) == "Literal"
+def _is_literal(api: Api, parameter: Parameter, scope: Scope | None) -> bool:
+    return scope is not None and "Literal" in symbols.forms(api, parameter.annotation, Frame(scope))
 
 
 def _receiver_fits(api: Api, function: Function, signature: Signature) -> bool | None:
@@ -158,7 +159,7 @@ def _receiver_fits(api: Api, function: Function, signature: Signature) -> bool |
     first = signatures.written(signature.scope)[:1]
     if function.receiver is None or not first or first[0].annotation is None or signature.scope.name == "__init__":
         return True
-    if ast.unparse(first[0].annotation) == "LiteralString":
+    if symbols.bare_form(api, first[0].annotation, Frame(signature.scope)) == "LiteralString":
         return False
     wanted = api.annotation(first[0].annotation, Frame(signature.scope))
     answer = fits(api, function.receiver, wanted)
@@ -182,8 +183,6 @@ def _one_result(api: Api, function: Function, signature: Signature, arguments: A
     scope = signature.scope
     assert scope
     body = function.scope
-    is_generator = bool(body.nodes((ast.Yield, ast.YieldFrom), "yield"))
-
     flow = partial(_from_body, api, function, arguments)
     if function.receiver and (override := _deferred_to(function)):
         with api.aside():
@@ -202,8 +201,8 @@ def _one_result(api: Api, function: Function, signature: Signature, arguments: A
     if function.wrapping in (Wrapping.CONTEXT, Wrapping.ASYNC_CONTEXT):
         op = Op.ITERATE if function.wrapping is Wrapping.CONTEXT else Op.ASYNC_ITERATE
         return api.instance(function.wrapping.value, protocols.outcome(api, real, op), exact=True)
-    is_stub_generator = scope.module.is_stub and "AsyncGenerator" in ast.unparse(scope.node.returns or ast.Pass())
-    if isinstance(scope.node, ast.AsyncFunctionDef) and not is_generator and not is_stub_generator:
+    is_stub_generator = scope.module.is_stub and is_of(real, "typing.AsyncGenerator")
+    if isinstance(scope.node, ast.AsyncFunctionDef) and not body.is_generator and not is_stub_generator:
         return api.coroutine(real)
     return real
 

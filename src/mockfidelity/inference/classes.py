@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import ast
-import re
+from dataclasses import replace
 from functools import cached_property
 
 from mockfidelity.api.classes import Class as Class
+from mockfidelity.api.dynamic import named_stores
 from mockfidelity.api.reals import (
     ANY,
     ClassObject,
     Frame,
-    Function,
     Instance,
     Real,
     Routine,
@@ -22,24 +22,19 @@ from mockfidelity.api.reals import (
     union,
     variables,
 )
-from mockfidelity.api.scopes import Scope, last_name
+from mockfidelity.api.scopes import Scope, dotted, last_name
+from mockfidelity.inference import symbols
 from mockfidelity.inference.engine import Api
 
 _PLAIN_METACLASSES = ("builtins.type", "abc.ABCMeta", "enum.EnumMeta", "enum.EnumType", "typing._ProtocolMeta")
 _PLAIN_DECORATORS = frozenset(
-    {"final", "runtime_checkable", "total_ordering", "deprecated", "unique", "disjoint_base", "type_check_only"}
+    {f"typing.{name}" for name in ("final", "runtime_checkable", "deprecated", "disjoint_base", "type_check_only")}
+    | {"functools.total_ordering", "warnings.deprecated", "enum.unique"}
 )
 # These hold whatever is put in them.
-_BAGS: tuple[str, ...] = (
-    "argparse.Namespace",
-    "types.SimpleNamespace",
-    "_thread._local",
-    "threading.local",
-    "types.ModuleType",
-)
-_BAGS += ("optparse.Values", "logging.LogRecord")
-_DYNAMIC_STORE = re.compile(
-    r"setattr(__)?\(\s*(self|cls)\s*,\s*(?![\s'\"])|(self\.__dict__|vars\(self\))\s*(\.update\(|=[^=]|\[[^'\"\]]*\]\s*=[^=])"
+_BAGS = (
+    *("argparse.Namespace", "optparse.Values", "logging.LogRecord", "_thread._local", "threading.local"),
+    *("types.SimpleNamespace", "types.ModuleType", "types.FunctionType", "types.MethodType", "builtins.function"),
 )
 # These copy what an object already has.
 _COPYING = frozenset(
@@ -72,7 +67,7 @@ class InferredClass(Class):
         head = self._api.infer(base.value if isinstance(base, ast.Subscript) else base, self.outer)
         meaning = head if isinstance(head, ClassObject) else self._api.as_type(head)
         if isinstance(meaning, Instance):
-            return ClassObject(meaning)
+            return ClassObject(replace(meaning, exact=True))
         # Of anything else, only the forms count.
         return head if isinstance(head, ClassObject) else union(a for a in arms(head) if isinstance(a, Special))
 
@@ -92,7 +87,10 @@ class InferredClass(Class):
         named = (
             head.of if isinstance(head, ClassObject) else None for head in self._heads if not forms & {*arms(head)}
         )
-        return [base.cls if isinstance(base, Instance) and base.cls is not self else None for base in named]
+        found = [base if isinstance(base, Instance) and base.cls is not self else None for base in named]
+        # A base that is only annotated, as in `Model: type[Base]`, may be any subclass of that.
+        unread = [None for base in found if base and not base.exact]
+        return [*(base.cls if base else None for base in found), *unread]
 
     def applied(self, base: Class) -> Instance:
         return next((m for m in self._meanings if isinstance(m, Instance) and m.cls is base), Instance(base))
@@ -118,7 +116,7 @@ class InferredClass(Class):
         found = []
         for node in self.scope.node.decorator_list:
             real = self._outside(node.func if isinstance(node, ast.Call) else node)
-            found.append((real.path if isinstance(real, Function) else last_name(node), node))
+            found.append((next(filter(None, map(symbols.path_of, arms(real))), last_name(node)), node))
         return found
 
     @cached_property
@@ -137,8 +135,8 @@ class InferredClass(Class):
                 return f"{cls.name} has a base class that cannot be read"
             if cls.metaclass and not cls.metaclass.startswith(understood):
                 return f"{cls.name} is built by the metaclass {cls.metaclass}"
-            for path, node in cls.decorations:
-                if last_name(node) not in _PLAIN_DECORATORS and not path.startswith(understood):
+            for path, _ in cls.decorations:
+                if symbols.standard(path) not in _PLAIN_DECORATORS and not path.startswith(understood):
                     return f"{cls.name} has the decorator {path}"
             is_hooked = cls is not self and cls.own("__init_subclass__") and not cls.module.is_stub
             if self.module.is_project and is_hooked and not cls.path.startswith(understood):
@@ -155,13 +153,29 @@ class InferredClass(Class):
                 return f"{cls.name} defines __getattribute__"
             if cls.computed_setter:
                 return f"{cls.name}.{cls.computed_setter} sets attributes by computed names"
-        return ""
+        return f"{self._filler} sets attributes by computed names" if self._filler else ""
 
     @cached_property
     def computed_setter(self) -> str:
-        methods = self.methods if _DYNAMIC_STORE.search(self.scope.text) else []
-        setters = (method for method in methods if method.name not in _COPYING and _DYNAMIC_STORE.search(method.text))
+        methods = self.methods if any(clue in self.scope.text for clue in ("setattr", "__dict__", "vars")) else []
+        setters = (method for method in methods if method.name not in _COPYING and _sets_computed_names(method))
         return next((method.name for method in setters if self._api.is_called(method)), "")
+
+    @cached_property
+    def _filler(self) -> str:
+        """Name a function beside this class that makes an instance, and sets its attributes by computed names."""
+        scopes = () if self.module.is_stub else self.module.scope.within("setattr")
+        for store in (store for scope in scopes if self.name in scope.text for store in named_stores(scope)):
+            made = [d.node for d in store.scope.index.definitions(dotted(store.holder)) if isinstance(d.node, ast.Call)]
+            if not isinstance(store.name, ast.Constant) and any(store.scope.symbol(call) == self.path for call in made):
+                return store.scope.path
+        return ""
+
+
+def _sets_computed_names(method: Scope) -> bool:
+    stores = (store for scope in method.within("") for store in named_stores(scope))
+    own = ("self", "cls", method.receiver_name or "self")
+    return any(dotted(store.holder) in own and not isinstance(store.name, ast.Constant) for store in stores)
 
 
 def as_ancestor(instance: Instance, ancestor: Class) -> tuple[Real, ...] | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from dataclasses import replace
 from functools import cache
 
@@ -18,56 +17,76 @@ from mockfidelity.api.reals import (
     Variable,
     Wrapping,
     arms,
-    solid,
 )
 from mockfidelity.api.scopes import Def, Definition, Scope, Source, all_arguments, dotted, last_name, visible
 from mockfidelity.core.reasons import Reason
+from mockfidelity.inference import properties, symbols
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.signatures import signatures_of
 
 _INERT = frozenset(
-    {"staticmethod", "classmethod", "overload", "abstractmethod", "final", "override", "wraps", "no_type_check"}
-    | {"setter", "getter", "deleter", "type_check_only"}
+    {"builtins.staticmethod", "builtins.classmethod", "functools.wraps"}
+    | {f"abc.abstract{kind}" for kind in ("method", "classmethod", "staticmethod")}
+    | {f"typing.{name}" for name in ("overload", "final", "override", "no_type_check", "type_check_only")}
 )
+_DEPRECATED = frozenset({"typing.deprecated", "warnings.deprecated"})
 _WRAPPINGS = {
-    "lru_cache": Wrapping.CACHED,
-    "cache": Wrapping.CACHED,
-    "contextmanager": Wrapping.CONTEXT,
-    "asynccontextmanager": Wrapping.ASYNC_CONTEXT,
+    "functools.lru_cache": Wrapping.CACHED,
+    "functools.cache": Wrapping.CACHED,
+    "contextlib.contextmanager": Wrapping.CONTEXT,
+    "contextlib.asynccontextmanager": Wrapping.ASYNC_CONTEXT,
 }
-_PROPERTY = re.compile(r".*property|.*_attribute|reify|_magic_enum_attr|DynamicClassAttribute", re.IGNORECASE)
+_KNOWN = frozenset({*_INERT, *_DEPRECATED, *_WRAPPINGS, *properties.STANDARD})
+ACCESSORS = frozenset({"setter", "getter", "deleter"})
 
 
 def property_decorator(scope: Scope) -> str:
-    return next((name for name in sorted(scope.decorators) if _PROPERTY.fullmatch(name)), "")
+    """Return the path of a def's decorator, if it is one of the standard library's properties."""
+    return next((path for path in scope.decorator_paths if path in properties.STANDARD), "")
+
+
+def is_property(api: Api, scope: Scope) -> bool:
+    paths = map(symbols.standard, scope.decorator_paths)
+    return any(path not in _INERT and properties.makes_property(api, scope, i) for i, path in enumerate(paths))
+
+
+def _origins(api: Api, scope: Scope, position: int, frame: Frame) -> set[str]:
+    """Return where a decorator is defined. Only one that comes through another module takes inference."""
+    path, node = symbols.standard(scope.decorator_paths[position]), scope.node.decorator_list[position]
+    return {path} if path in _KNOWN else symbols.paths(api, node.func if isinstance(node, ast.Call) else node, frame)
+
+
+def _is_overload(api: Api, scope: Scope, frame: Frame) -> bool:
+    named = (i for i, path in enumerate(scope.decorator_paths) if path.endswith(".overload"))
+    return any("typing.overload" in _origins(api, scope, i, frame) for i in named)
 
 
 def function(api: Api, definition: Definition, frame: Frame) -> Real:
     home = definition.scope
+    outer = Frame(home) if home.is_class else frame
     siblings = [home.child(d.node) for d in visible(home.index.names[definition.node.name]) if d.source is Source.DEF]
-    overloads = tuple(scope for scope in siblings if "overload" in scope.decorators)
+    overloads = tuple(scope for scope in siblings if _is_overload(api, scope, outer))
     scope = home.child(definition.node)
     if scope in overloads:
         scope = next((other for other in reversed(siblings) if other not in overloads), overloads[-1])
     real = Function(scope, overloads, closure=frame if home.is_function else None)
-    for node in reversed(scope.node.decorator_list):
-        name = last_name(node)
-        if name in _INERT or _PROPERTY.fullmatch(name) or (name == "deprecated" and home.module.is_stub):
+    for position, node in reversed(list(enumerate(scope.node.decorator_list))):
+        if isinstance(node, ast.Attribute) and node.attr in ACCESSORS:
+            continue
+        origins = _origins(api, scope, position, outer)
+        if origins & _INERT or (origins & _DEPRECATED and home.module.is_stub):
             continue
         with api.aside():
-            outer = Frame(home) if home.is_class else frame
-            if name in _WRAPPINGS and _is_from_stdlib(api, node, outer):
-                real = replace(real, wrapping=_WRAPPINGS[name])
+            if origins and origins <= _WRAPPINGS.keys():
+                real = replace(real, wrapping=_WRAPPINGS[min(origins)])
+            elif home.is_class and properties.makes_property(api, scope, position):
+                continue
             elif _is_transparent(api, api.infer(node, outer), real) and not _alters_arguments(api, node, outer):
                 real = replace(real, decorated=True)
             else:
-                return Unknown(f"{scope.qualname} has the decorator {name}, which may change it", code=Reason.DYNAMIC)
+                reason = f"{scope.qualname} has the decorator {last_name(node)}, which may change it"
+                return Unknown(reason, code=Reason.DYNAMIC)
     return real
-
-
-def _is_from_stdlib(api: Api, node: ast.expr, frame: Frame) -> bool:
-    found = solid(api.infer(node.func if isinstance(node, ast.Call) else node, frame))
-    return bool(found) and all(isinstance(f, Function) and api.sources.is_stdlib(f.scope.module.name) for f in found)
 
 
 def _alters_arguments(api: Api, node: ast.expr, frame: Frame) -> bool:
@@ -83,13 +102,20 @@ def _edits_a_call(decorator: Scope) -> bool:
             continue
         rest = wrapper.args.kwarg.arg
         taken = [argument.arg for argument in all_arguments(wrapper.args)]
-        if re.search(rf"\b{rest}(\.(pop|setdefault|update)\(|\[[^\]]*\] = )", ast.unparse(wrapper)):
+        if any(_changes(node, rest) for node in ast.walk(wrapper)):
             return True
         for call in (each for each in ast.walk(wrapper) if isinstance(each, ast.Call)):
             given = [getattr(each, "value", each) for each in (*call.args, *call.keywords)]
             is_forward = any(keyword.arg is None and dotted(keyword.value) == rest for keyword in call.keywords)
             if is_forward and isinstance(call.func, ast.Name) and list(map(dotted, given)) != taken:
                 return True
+    return False
+
+
+def _changes(node: ast.AST, keywords: str) -> bool:
+    match node:
+        case ast.Attribute(attr="pop" | "setdefault" | "update") | ast.Subscript(ctx=ast.Store() | ast.Del()):
+            return dotted(node.value) == keywords
     return False
 
 
@@ -134,7 +160,7 @@ def _passes_through(api: Api, wrapper: Real, function: Function) -> bool:
     forwards = [
         call
         for call in scope.nodes(ast.Call, "**")
-        if [ast.unparse(argument) for argument in call.args] == expected
+        if [f"*{dotted(a.value)}" if isinstance(a, ast.Starred) else dotted(a) for a in call.args] == expected
         and [(keyword.arg, dotted(keyword.value)) for keyword in call.keywords] == [(None, taken.kwarg.arg)]
         and api.infer(call.func, frame) == function
     ]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 import re
 
+import griffe
+
 from mockfidelity.api.reals import ClassObject, Frame, Instance, ModuleObject, Real
 from mockfidelity.api.scopes import END, Scope
 from mockfidelity.inference import names
@@ -34,8 +36,6 @@ def returned(api: Api, scope: Scope) -> Real | None:
 def _claims(text: str) -> list[str]:
     # griffe reads `:rtype:` only beside a `:return:`.
     text += "\n:return:" * (":rtype:" in text and ":return" not in text)
-    import griffe  # It takes longer to import than most suites take to judge.
-
     style: griffe.DocstringStyle = (
         "sphinx" if re.search(":rtype:|:returns?:", text) else "google" if "Returns:" in text else "numpy"
     )

@@ -141,8 +141,8 @@ class Api(Memo, Instances, Production):
         return Evidence(Place(self.sources.files.name(module.path), line), text)
 
     def is_mentioned(self, *words: str) -> bool:
-        """Tell whether production's source holds any of these words."""
-        return any(map(self.sources.in_production, words))
+        """Tell whether production's code, comments apart, has any of these words as a name or in a string."""
+        return any(self.sources.in_production(word.removesuffix("(")) for word in words)
 
 
 def _is_own_base(real: Real) -> TypeGuard[Instance]:

@@ -30,7 +30,7 @@ from mockfidelity.api.reals import (
 from mockfidelity.api.scopes import last_name, start
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op
-from mockfidelity.inference import names, protocols, typehints
+from mockfidelity.inference import names, protocols, symbols, typehints
 from mockfidelity.inference.engine import Api
 
 OPERATORS = {
@@ -45,6 +45,7 @@ OPERATORS = {
 }
 _DISPLAYS = {ast.List: "list", ast.Set: "set", ast.Tuple: "tuple", ast.ListComp: "list", ast.SetComp: "set"}
 _MAX_DISPLAY = 24
+_TYPE_VARIABLES = frozenset({"typing.TypeVar", "typing.ParamSpec", "typing.TypeVarTuple"})
 
 
 def infer(api: Api, node: ast.expr, frame: Frame) -> Real:
@@ -128,14 +129,15 @@ def arguments(api: Api, call: ast.Call, frame: Frame) -> Arguments:
 
 def _call(api: Api, node: ast.Call, frame: Frame) -> Real:
     name, first = last_name(node.func), node.args[0] if node.args else None
-    if name == "super" and isinstance(node.func, ast.Name):
+    called = symbols.paths(api, node.func, frame)
+    if "builtins.super" in called:
         return _super(api, frame)
-    if name == "cast" and len(node.args) == 2:
+    if "typing.cast" in called and len(node.args) == 2:
         flow = partial(api.infer, node.args[1], frame)
         return api.declared(api.annotation(node.args[0], frame), flow, frame.scope)
-    if name in ("TypeVar", "ParamSpec", "TypeVarTuple") and isinstance(first, ast.Constant):
+    if called & _TYPE_VARIABLES and isinstance(first, ast.Constant):
         return _type_variable(api, f"{frame.scope.path}.{first.value!s}", node, frame)
-    if name in ("NewType", "TypeAliasType") and len(node.args) == 2:
+    if called & {"typing.NewType", "typing.TypeAliasType"} and len(node.args) == 2:
         return Form(api.annotation(node.args[1], frame))
     given = arguments(api, node, frame)
     if name in ("get", "pop") and isinstance(node.func, ast.Attribute) and first:
@@ -172,9 +174,11 @@ def _subscript(api: Api, node: ast.Subscript, frame: Frame) -> Real:
         return holder.of
     if _is_type(holder):
         meaning = api.annotation(node, frame)
-        is_class = isinstance(holder, ClassObject) and isinstance(meaning, Instance) and not meaning.cls.is_interface
-        is_generic_alias = is_class and any(isinstance(arg, Variable) for arg in getattr(meaning, "args", ()))
-        return ClassObject(meaning) if is_class and not is_generic_alias else Form(meaning)
+        if not isinstance(holder, ClassObject) or not isinstance(meaning, Instance) or meaning.cls.is_interface:
+            return Form(meaning)
+        is_generic_alias = any(isinstance(arg, Variable) for arg in meaning.args)
+        is_exact = isinstance(holder.of, Instance) and holder.of.exact
+        return Form(meaning) if is_generic_alias else ClassObject(replace(meaning, exact=is_exact))
     if isinstance(node.slice, ast.Slice):
         return protocols.subscripted(api, holder, Arguments.of(api.builtin("slice", exact=True)).given[0])
     return protocols.subscripted(api, holder, argument(api, None, node.slice, frame))

@@ -36,14 +36,13 @@ from mockfidelity.api.scopes import (
     Reach,
     Scope,
     Source,
-    last_name,
     reaching,
     visible,
 )
 from mockfidelity.api.sources import Missing
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op
-from mockfidelity.inference import containers, decorators, protocols, signatures, typehints
+from mockfidelity.inference import containers, decorators, protocols, signatures, symbols, typehints
 from mockfidelity.inference.engine import Api
 
 _TYPE_SOURCES = (Source.TYPE_PARAMETER, Source.CLASS, Source.ALIAS, Source.IMPORT)
@@ -113,7 +112,8 @@ def _global(api: Api, module: Module, name: str) -> Real | None:
             return real
     foreign = (api.sources.module(module.imported(star)) for star in module.scope.index.stars_elsewhere)
     if any(d.reach is Reach.ELSEWHERE for d in definitions) or any(
-        isinstance(source, Module) and name in source.scope.index.names for source in foreign
+        isinstance(source, Module) and name in source.scope.index.names and not exports.is_left_by_star(source, name)
+        for source in foreign
     ):
         return Elsewhere(
             f"{module.name}.{name} exists only on other platforms or Python versions", code=Reason.OTHER_PLATFORM
@@ -126,31 +126,25 @@ def _rebindings(scope: Scope, name: str) -> list[Definition]:
     clue = "nonlocal " if scope.is_function else "global "
     if scope.module.is_stub or clue not in scope.text:
         return []
-    found = []
-    waiting = [scope.child(node) for node in scope.index.nested]
-    while waiting:
-        inner = waiting.pop()
-        if clue in inner.text:
-            waiting.extend(inner.child(node) for node in inner.index.nested)
-            if name in inner.index.outer_names:
-                found += inner.index.definitions(name)
-    return found
+    rebinding = (inner for inner in scope.within(clue) if inner is not scope and name in inner.index.outer_names)
+    return [definition for inner in rebinding for definition in inner.index.definitions(name)]
 
 
 def variable(api: Api, found: list[Definition], every: list[Definition], frame: Frame) -> Real:
     """Return what a name can be, given the definitions that reach a use and `every` one in its scope."""
     declaration = next((d for d in visible(every) if d.annotation), None)
-    if declaration is None or last_name(declaration.annotation) == "Final":  # type: ignore[arg-type]
+    written = declaration.annotation if declaration else None
+    form = symbols.bare_form(api, written, frame)
+    if declaration is None or written is None or form == "Final":
         return _flow(api, found, frame)
-    assert declaration.annotation
-    written = declaration.annotation
-    if last_name(written) == "TypeAlias" or (isinstance(written, ast.Constant) and written.value == "TypeAlias"):
+    if form == "TypeAlias":
         return Form(api.annotation(declaration.node, frame)) if declaration.node else ANY
     api.note(declaration.scope, declaration.target)
     return api.declared(api.annotation(written, frame), lambda: _flow(api, found, frame), declaration)
 
 
 def _flow(api: Api, found: list[Definition], frame: Frame) -> Real:
+    found = [d for d in found if not _is_unused_fallback(api, d, found)] if len(found) > 1 else found
     values = [value(api, d, frame if d.scope is frame.scope else Frame(d.scope)) for d in found]
     is_rebound = any(d.scope is not frame.scope for d in found)
     if is_rebound and any(d.source is Source.DEF for d in found):
@@ -160,6 +154,31 @@ def _flow(api: Api, found: list[Definition], frame: Frame) -> Real:
         # Of a library's optional imports, the installed ones are those that ran.
         real = union(arm for arm in arms(real) if not isinstance(arm, Missing))
     return without_cycles(real)
+
+
+def _is_unused_fallback(api: Api, definition: Definition, found: list[Definition]) -> bool:
+    """Tell whether a definition stands in, under `except`, for an import that succeeds here."""
+    if isinstance(definition.node, ast.Constant) or not definition.block:
+        return False
+    handlers = [block.statement for block in definition.block.chain()]
+    for other in found:
+        attempt = other.block if other.source is Source.IMPORT else None
+        if (
+            attempt
+            and isinstance(attempt.statement, ast.Try)
+            and any(h in handlers for h in attempt.statement.handlers)
+        ):
+            imports = (d for each in other.scope.index.names.values() for d in each if d.source is Source.IMPORT)
+            with api.aside():
+                if all(_is_installed(api, d) for d in imports if d.block is attempt):
+                    return True
+    return False
+
+
+def _is_installed(api: Api, definition: Definition) -> bool:
+    if isinstance(definition.node, ast.Import):
+        return api.sources.exists(definition.target.name)
+    return is_settled(_imported(api, definition))
 
 
 def without_cycles(real: Real) -> Real:

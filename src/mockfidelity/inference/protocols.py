@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import ast
-
 from mockfidelity.api.reals import (
     NEVER,
     Absent,
@@ -54,7 +52,8 @@ def is_disabled(member: Member) -> bool:
     if not isinstance(method, Function) or not method.scope.only_raises:
         return False
     # NotImplementedError usually leaves the method to subclasses, but no subclass is needed to be true or false.
-    return member.name == "__bool__" or "TypeError" in ast.unparse(method.scope.statements[-1])
+    raised = getattr(method.scope.statements[-1], "exc", None)
+    return member.name == "__bool__" or (raised is not None and method.scope.symbol(raised) == "builtins.TypeError")
 
 
 def _through(api: Api, real: Real, name: str, arguments: Arguments = _NOTHING) -> Real:

@@ -6,6 +6,8 @@ import ast
 from dataclasses import dataclass, field
 from functools import cache, partial
 
+import griffe
+
 from mockfidelity.api.reals import (
     ANY,
     Argument,
@@ -24,6 +26,14 @@ from mockfidelity.api.scopes import Scope
 from mockfidelity.inference.classes import specialised
 from mockfidelity.inference.engine import Api
 
+_PASSING = {
+    griffe.ParameterKind.positional_only: Passing.POSITIONAL,
+    griffe.ParameterKind.positional_or_keyword: Passing.EITHER,
+    griffe.ParameterKind.var_positional: Passing.REST,
+    griffe.ParameterKind.keyword_only: Passing.KEYWORD,
+    griffe.ParameterKind.var_keyword: Passing.KEYWORDS,
+}
+
 
 @dataclass
 class Bound:
@@ -38,23 +48,13 @@ class Bound:
 @cache
 def written(scope: Scope) -> tuple[Parameter, ...]:
     """Return a `def`'s parameters, without their types."""
-    taken: ast.arguments = scope.node.args
-    leading = [(a, Passing.POSITIONAL) for a in taken.posonlyargs] + [(a, Passing.EITHER) for a in taken.args]
-    defaults: list[ast.expr | None] = [*[None] * (len(leading) - len(taken.defaults)), *taken.defaults]
-    rows = [(argument, passing, default) for (argument, passing), default in zip(leading, defaults, strict=True)]
-    rows += [(taken.vararg, Passing.REST, None)] if taken.vararg else []
-    rows += [(a, Passing.KEYWORD, default) for a, default in zip(taken.kwonlyargs, taken.kw_defaults, strict=True)]
-    rows += [(taken.kwarg, Passing.KEYWORDS, None)] if taken.kwarg else []
-    return tuple(
-        Parameter(
-            argument.arg,
-            passing,
-            default is None and not passing.is_variadic,
-            annotation=argument.annotation,
-            default=default,
-        )
-        for argument, passing, default in rows
-    )
+    parameters = []
+    # This gives each annotation and default as its node, where `Scope.declared` has only griffe's own expressions.
+    for name, annotation, kind, given in griffe.get_parameters(scope.node.args):
+        passing, default = _PASSING[kind], given if isinstance(given, ast.expr) else None
+        written_type = annotation if isinstance(annotation, ast.expr) else None
+        parameters.append(Parameter(name, passing, given is None, annotation=written_type, default=default))
+    return tuple(parameters)
 
 
 def without_receiver(parameters: tuple[Parameter, ...]) -> tuple[Parameter, ...]:

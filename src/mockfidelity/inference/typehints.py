@@ -36,6 +36,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import last_name
 from mockfidelity.core.reasons import Reason
+from mockfidelity.inference import symbols
 from mockfidelity.inference.engine import Api
 
 _ALIASES = {
@@ -53,11 +54,11 @@ _ALIASES = {
     "Counter": "collections.Counter",
     "ChainMap": "collections.ChainMap",
 }
-_TRANSPARENT = frozenset({"Annotated", "ClassVar", "Final", "Required", "NotRequired", "ReadOnly", "Unpack"})
+_TRANSPARENT = frozenset({"Annotated", "ClassVar", "Final", "Required", "NotRequired", "ReadOnly"})
 _PREDICATES = frozenset({"TypeGuard", "TypeIs"})
 SPECIAL = frozenset(
     {*_ALIASES, *_TRANSPARENT, *_PREDICATES, "Any", "Optional", "Union", "Literal", "Callable", "Self", "Never"}
-    | {"NoReturn", "Generic", "Protocol", "TypedDict", "TypeAlias", "Concatenate"}
+    | {"NoReturn", "Generic", "Protocol", "TypedDict", "TypeAlias", "Concatenate", "Unpack"}
 )
 _ANY_PARAMETERS = (Parameter("args", Passing.REST), Parameter("kwargs", Passing.KEYWORDS))
 
@@ -69,7 +70,7 @@ def annotation(api: Api, node: ast.expr, frame: Frame) -> Real:
         case ast.Constant(value=str() as text):
             return (
                 annotation(api, parsed, frame)
-                if (parsed := _parse(text))
+                if (parsed := symbols.parsed(text))
                 else Unknown(f"{text!r} is no type", code=Reason.UNTYPED)
             )
         case ast.BinOp(op=ast.BitOr()):
@@ -80,14 +81,6 @@ def annotation(api: Api, node: ast.expr, frame: Frame) -> Real:
         case ast.Name() | ast.Attribute():
             return as_type(api, api.named(node, frame))
     return ANY
-
-
-@cache
-def _parse(text: str) -> ast.expr | None:
-    try:
-        return ast.parse(f"({text})", mode="eval").body
-    except (SyntaxError, ValueError):
-        return None
 
 
 def as_type(api: Api, value: Real) -> Real:
@@ -134,6 +127,8 @@ def _applied(api: Api, head: Real, given: list[ast.expr], frame: Frame) -> Real:
             return replace(api.builtin("tuple"), args=tuple(map(read, given)))
         case Special(name=name) if name in _TRANSPARENT:
             return read(given[0])
+        case Special(name="Unpack"):
+            return each(read(given[0]), _unpacked)
         case Special(name=name) if name in _PREDICATES:
             return api.builtin("bool")
         case Form():
@@ -151,8 +146,14 @@ def _applied(api: Api, head: Real, given: list[ast.expr], frame: Frame) -> Real:
     if given and isinstance(given[-1], ast.Constant) and given[-1].value is ...:
         return replace(base, args=(read(given[0]),))
     items = tuple(map(read, given))
-    is_variadic = any(isinstance(node, ast.Starred) or "Unpack" in ast.dump(node) for node in given)
+    is_variadic = any(isinstance(node, ast.Starred) or "Unpack" in symbols.forms(api, node, frame) for node in given)
     return replace(base, args=(ANY,)) if is_variadic else replace(base, args=(union(items),), items=items)
+
+
+def _unpacked(real: Real) -> Real:
+    """`Unpack[tuple[X, ...]]` stands for any number of X, and not for one tuple."""
+    is_tuple = isinstance(real, Instance) and real.cls.path == "builtins.tuple"
+    return next(iter(getattr(real, "args", ())), ANY) if is_tuple else real
 
 
 def _literal(api: Api, node: ast.expr, frame: Frame) -> Real:
@@ -181,7 +182,7 @@ def record(api: Api, cls: Class) -> Record:
             total = not any(keyword.arg == "total" for keyword in ancestor.scope.node.keywords)
             for name in ancestor.scope.index.names:
                 if node := next((d.annotation for d in ancestor.own(name) if d.annotation), None):
-                    required = total and "NotRequired" not in ast.dump(node)
+                    required = total and "NotRequired" not in symbols.forms(api, node, Frame(ancestor.scope))
                     found[name] = Field(partial(_field, api, node, Frame(ancestor.scope)), required)
         return found
 

@@ -113,7 +113,7 @@ def entry(api: Api, member: Member) -> ListedMember:
     if member.kind is MemberKind.ATTRIBUTE and isinstance(member.node, Def) and member.scope:
         # Behind an unknown decorator, the `def` is still the best account of the function.
         value, is_data = Function(member.scope.child(member.node)), False
-        if not is_global and "staticmethod" not in value.scope.decorators:
+        if not is_global and not value.scope.is_static:
             value = replace(value, receiver=ClassObject(member.holder) if value.scope.takes_class else member.holder)
     if is_data:
         kind = ListedKind.PROPERTY if member.kind is MemberKind.PROPERTY else ListedKind.ATTRIBUTE
@@ -135,7 +135,7 @@ def _callable(api: Api, plain: ListedMember, callee: Function | Routine) -> List
         is_async = isinstance(callee.scope.node, ast.AsyncFunctionDef)
         if callee.wrapping in (Wrapping.CONTEXT, Wrapping.ASYNC_CONTEXT):
             return replace(found, manner=Manner.ASYNC_CONTEXT if is_async else Manner.CONTEXT)
-        if callee.scope.nodes((ast.Yield, ast.YieldFrom), "yield"):
+        if callee.scope.is_generator:
             return replace(found, manner=Manner.ASYNC_GENERATOR if is_async else Manner.GENERATOR)
     if arms(result) and all(is_of(arm, "typing.Coroutine") for arm in arms(result)):
         awaited = each(result, lambda arm: protocols.outcome(api, arm, Op.AWAIT))

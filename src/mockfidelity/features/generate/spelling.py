@@ -28,7 +28,7 @@ from mockfidelity.api.reals import (
     widened,
 )
 from mockfidelity.api.scopes import Module, Scope, Source, visible
-from mockfidelity.inference import naming, typehints
+from mockfidelity.inference import naming, symbols, typehints
 from mockfidelity.inference.engine import Api
 
 _MAX_DEPTH = 5
@@ -70,7 +70,7 @@ class Speller:
 
     def accepted(self, parameter: Parameter, scope: Scope | None) -> str:
         node = parameter.annotation
-        if node and parameter.passing.is_variadic and "Unpack" in ast.dump(node):
+        if scope and parameter.passing.is_variadic and "Unpack" in symbols.forms(self._api, node, Frame(scope)):
             return self._name("typing", "Any")
         aliases = dict(self._aliases(node, scope)) if node and scope else {}
         return self._union(parameter.accepts(), aliases, 0, self._name)

@@ -1,0 +1,70 @@
+import pytest
+from reading import lookup, read, value
+
+FALLBACK = """
+try:
+    {imports}
+except ImportError:
+    class Session: ...
+session = Session()
+"""
+
+
+@pytest.mark.parametrize(
+    ("imports", "expected"),
+    [
+        ("from lib import Client as Session", "Client"),
+        ("from lib import Client as Session; import not_installed", "Client | Session"),
+        ("from not_installed import Session", "Session?"),
+    ],
+)
+def test_a_fallback_counts_only_where_the_import_fails(tmp_path, imports, expected):
+    assert value(read(tmp_path, FALLBACK.format(imports=imports), lib="class Client: ..."), "app.session") == expected
+
+
+def test_another_platforms_imports_hide_no_submodule(tmp_path):
+    api = read(
+        tmp_path,
+        lib__init="import sys\nif sys.platform == 'none':\n    from .other import *",
+        lib__other="from . import wire\n__all__ = ['Handle']\nclass Handle: ...",
+        lib__wire="",
+    )
+    assert (value(api, "lib.wire"), lookup(api, "lib", "Handle")) == ("module lib.wire", "other-platform")
+
+
+def test_an_unpacked_tuple_is_its_elements(tmp_path):
+    app = """
+    from typing import Generic, TypeVar, TypeVarTuple, Unpack
+    T, Ts = TypeVar("T"), TypeVarTuple("Ts")
+    class Rows(Generic[Unpack[Ts]]):
+        def first(self: "Rows[T]") -> T: ...
+    def query() -> Rows[Unpack[tuple[bytes, ...]]]: ...
+    first = query().first()
+    """
+    assert value(read(tmp_path, app), "app.first") == "bytes"
+
+
+def test_what_may_have_more_members_than_it_shows(tmp_path):
+    lib = """
+    class Base: ...
+    class Database:
+        Model: type[Base]
+    class Palette: ...
+    def palette(names):
+        made = Palette()
+        for name in names:
+            setattr(made, name, 1)
+    """
+    api = read(tmp_path, "import lib\nclass Row(lib.Database().Model): ...\nclass Plain(lib.Base): ...", lib=lib)
+    open_classes = ("app.Row", "lib.Palette", "types.FunctionType")
+    assert [lookup(api, path, "extra") for path in open_classes] == ["dynamic"] * 3
+    assert lookup(api, "app.Plain", "extra") == "absent"
+
+
+def test_a_query_has_its_own_budget_and_provenance(tmp_path):
+    api = read(tmp_path, "a = b''\nb = a\nc = b\nx = b''\ny = x\nz = y")
+    with api.query(budget=2):
+        assert api.resolve("app.c").code == "too-complex"
+    with api.query() as provenance:
+        assert api.attribute(api.module("app"), "z") == api.constant(b"")
+    assert (provenance.evidence.place.line, api.provenance.evidence) == (4, None)
