@@ -1,5 +1,7 @@
 import pytest
-from reading import lookup, read, value
+from reading import lookup, read, scope_at, spelt, value
+
+from mockfidelity.api.reals import Frame
 
 FALLBACK = """
 try:
@@ -68,3 +70,54 @@ def test_a_query_has_its_own_budget_and_provenance(tmp_path):
     with api.query() as provenance:
         assert api.attribute(api.module("app"), "z") == api.constant(b"")
     assert (provenance.evidence.place.line, api.provenance.evidence) == (4, None)
+
+
+def returned(api, path):
+    """Spell each value that a function returns."""
+    scope = scope_at(api, path)
+    return [spelt(api.infer(node.value, Frame(scope))) for node in scope.index.returns]
+
+
+def test_a_tag_picks_the_arms_of_a_union(tmp_path):
+    lib = """
+    from typing import Literal
+    class Text:
+        type: Literal["text"]
+    class Tool:
+        type: Literal["tool", "function"]
+    class Stop:
+        type: Literal["stop"] = "stop"
+    """
+    app = """
+    import lib
+    def show(event: lib.Text | lib.Tool | lib.Stop, other):
+        if event.type == "text":
+            return event
+        if event.type == "typo":
+            return event
+        match event.type:
+            case "tool":
+                return event
+        if other.type == "stop":
+            return event
+        if event.type not in ("tool", "function"):
+            return event
+    """
+    assert returned(read(tmp_path, app, lib=lib), "app.show") == ["Text", "?", "Tool", "Stop | Tool", "Stop"]
+
+
+def test_a_wrapper_may_replace_an_annotated_argument(tmp_path):
+    app = """
+    def decoding(function):
+        def wrapper(*args, **kwargs):
+            kwargs["body"] = str(kwargs["body"])
+            return function(*args, **kwargs)
+        return wrapper
+    def route(function):
+        return decoding(function)
+    @route
+    def wrapped(body: bytes): return body
+    def plain(body: bytes): return body
+    """
+    api = read(tmp_path, app)
+    assert returned(api, "app.wrapped") + returned(api, "app.plain") == ["bytes | str", "bytes"]

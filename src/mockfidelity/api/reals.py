@@ -291,6 +291,8 @@ class Absent:
     name: str
     refuses_writes: str = ""
     certain: bool = False
+    # Why it is only likely to be absent, as a field is that an open model does not declare.
+    doubt: str = ""
 
 
 Lookup = Member | Absent | Unknown

@@ -212,6 +212,19 @@ class Binder(Reader):
         real: Real = self.remember(("callers", scope, name), scope.module, gather)
         return real
 
+    def passed_by_decorators(self, scope: Scope, name: str) -> list[Real]:
+        # A decorator may reach its wrapper by any route, so each `kwargs["name"] = ...` in a closure counts.
+        is_wrapped = any(not self.sources.is_stdlib(path) for path in scope.decorator_paths)
+        values = []
+        for holder, wrapper in self.project.search.given_key(name) if is_wrapped else ():
+            is_closure = wrapper.is_function and wrapper.parent and wrapper.parent.is_function
+            if is_closure and wrapper.node.args.kwarg and dotted(holder) == wrapper.node.args.kwarg.arg:
+                match wrapper.parents[wrapper.parents[holder]]:
+                    case ast.Assign(value=value) | ast.Call(args=[_, value]):
+                        with self.aside():
+                            values.append(self.infer(value, Frame(wrapper)))
+        return values
+
     def _passed_back(self, scope: Scope, name: str) -> Iterator[Real]:
         """Yield what a library says that it gives a callback, where production hands this function over as one."""
         home = scope.parent or scope

@@ -68,6 +68,7 @@ class Search:
         self.descendants = cache(self._descendants)
         self.files = cache(self._files)
         self.reads = cache(self._reads)
+        self.given_key = cache(lambda key: list(self._given_key(key)))
 
     def _files(self, word: str, pattern: str) -> list[str]:
         """Return the files in which a pattern matches at some occurrence of a word, for which it has `WORD`."""
@@ -121,7 +122,7 @@ class Search:
         names = {name for name, _ in found}
         return [scope for scope in self._scopes(paths, member) if scope.is_class and scope.name in names]
 
-    def given_key(self, key: str) -> Iterator[tuple[ast.expr, Scope]]:
+    def _given_key(self, key: str) -> Iterator[tuple[ast.expr, Scope]]:
         """Yield each expression in which something stores a value under a key."""
         paths = self.files(key, r"""(\[|setdefault\()\s*['"]WORD['"]\s*(\]\s*=[^=]|,)""") if key.isidentifier() else []
         for scope in self._scopes(paths, key):

@@ -30,7 +30,7 @@ from mockfidelity.api.scopes import Scope, dotted
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference import calls, protocols, signatures, symbols
 from mockfidelity.inference.engine import Api
-from mockfidelity.inference.questions import ConstructorQuestion
+from mockfidelity.inference.questions import CallQuestion, ConstructorQuestion
 
 _MAX_FORWARDS = 6
 
@@ -55,6 +55,10 @@ class Acceptance:
 
 
 def accepts(api: Api, callee: Real, arguments: Arguments) -> Acceptance:
+    described: Signature | Unknown | None = api.ask(CallQuestion(symbols.path_of(callee), callee, arguments))
+    if isinstance(described, Signature):
+        return _signature(described, arguments)
+    callee = described or callee
     match callee:
         case Function():
             return _function(api, callee, arguments)

@@ -22,7 +22,9 @@ from mockfidelity.api.scopes import Def, Definition, Scope, Source, all_argument
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference import properties, symbols
 from mockfidelity.inference.engine import Api
+from mockfidelity.inference.questions import DecoratorQuestion
 from mockfidelity.inference.signatures import signatures_of
+from mockfidelity.inference.views import Expression
 
 _INERT = frozenset(
     {"builtins.staticmethod", "builtins.classmethod", "functools.wraps"}
@@ -77,7 +79,12 @@ def function(api: Api, definition: Definition, frame: Frame) -> Real:
         if origins & _INERT or (origins & _DEPRECATED and home.module.is_stub):
             continue
         with api.aside():
-            if origins and origins <= _WRAPPINGS.keys():
+            made: Real | None = api.ask(DecoratorQuestion(Expression(api, node, outer), real))
+            if isinstance(made, Function):
+                real = made
+            elif made is not None:
+                return Unknown(f"{scope.qualname} is decorated twice", code=Reason.DYNAMIC) if position else made
+            elif origins and origins <= _WRAPPINGS.keys():
                 real = replace(real, wrapping=_WRAPPINGS[min(origins)])
             elif home.is_class and properties.makes_property(api, scope, position):
                 continue

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 
 from mockfidelity.api.classes import Class
 from mockfidelity.api.dynamic import makes_globals
@@ -31,7 +30,6 @@ from mockfidelity.api.reals import (
     Unknown,
     Wrapping,
     arms,
-    doubts,
     each,
     is_of,
     known,
@@ -380,10 +378,7 @@ def _assigned(
         real = substitute(real, lambda _: ANY)
         if declaration.scope.is_class:
             real = described(real)
-        # A validator is there to turn what was given into something else.
-        validating = [store for store in stores if store.node and "model_validator" in store.scope.decorators]
-        converted = (doubts(names.value(api, store, _frame_of(store.scope, instance))) for store in validating)
-        return union([api.declared(real, partial(flow, not is_vague(real)), declaration), *chain(*converted)])
+        return api.declared(real, partial(flow, not is_vague(real)), declaration)
 
     module = instance.cls.module
     remembered: Lazy = partial(api.remember, (holder, name, line[0]), module, value)

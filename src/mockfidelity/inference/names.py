@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from dataclasses import replace
+from functools import partial
 
 from mockfidelity.api import exports
 from mockfidelity.api.reals import (
@@ -13,6 +14,7 @@ from mockfidelity.api.reals import (
     ClassObject,
     Form,
     Frame,
+    Function,
     Instance,
     Real,
     Routine,
@@ -44,6 +46,7 @@ from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import containers, decorators, protocols, signatures, symbols, typehints
 from mockfidelity.inference.engine import Api
+from mockfidelity.inference.questions import ParameterQuestion
 
 _TYPE_SOURCES = (Source.TYPE_PARAMETER, Source.CLASS, Source.ALIAS, Source.IMPORT)
 _UNFOLLOWED = Unknown("it comes from an argument that is not followed", code=Reason.NOT_FOLLOWED)
@@ -197,7 +200,12 @@ def value(api: Api, definition: Definition, frame: Frame) -> Real:
         case Source.DEF:
             return decorators.function(api, definition, frame)
         case Source.PARAMETER:
-            return _parameter(api, definition, frame)
+            default = partial(_parameter, api, definition, frame)
+            # Within a call that production itself makes, the arguments say what a parameter is.
+            if not scope.module.is_project or signatures.given_for(frame, node.arg):
+                return default()
+            given: Real | None = api.ask(ParameterQuestion(Function(scope), node.arg, default))
+            return union([given or default(), *api.passed_by_decorators(scope, node.arg)])
         case Source.ALIAS:
             return Form(api.annotation(node, frame))
         case Source.TYPE_PARAMETER:

@@ -23,6 +23,10 @@ class Production:
         """Return what a function's callers pass for a parameter."""
         return Unknown(f"{scope.path} takes it from its caller", code=Reason.UNBOUND)
 
+    def passed_by_decorators(self, scope: Scope, name: str) -> list[Real]:
+        """Return what a wrapper around a function may put in the place of one of its arguments."""
+        return []
+
     def assigned_elsewhere(self, holder: Real, name: str) -> list[Real]:
         """Return what code outside a class or module assigns to one of its attributes."""
         return []

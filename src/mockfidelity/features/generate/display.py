@@ -30,7 +30,7 @@ def document(api: Api, target: NamedReal) -> dict[str, Any]:
     else:
         kind = ListedKind.CLASS if target.is_class else ListedKind.MODULE
         head = ListedMember(target.name, kind, real, naming.definition(api, real), doubt=_openness(api, target))
-        if isinstance(real, Instance) and not target.service:
+        if isinstance(real, Instance) and not target.is_generated:
             inside.append(entries.initialiser(api, real))
         inside += entries.offered(api, real)
     return {

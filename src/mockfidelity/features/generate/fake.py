@@ -44,7 +44,7 @@ def source(api: Api, target: NamedReal, only: Collection[str] | None = None) -> 
     if only is not None:
         found = [entry for entry in found if entry.name in {*only, *map(_PARTNERS.get, only)}]
     found = [entry for entry in found if _is_name(entry.name) and entry.name != "__init__"]
-    if not target.service:
+    if not target.is_generated:
         found.insert(0, entries.initialiser(api, target.real))
     return _Writer(api, target, target.real, [_sayable(entry) for entry in found]).module()
 
@@ -96,7 +96,7 @@ class _Writer:
     def __init__(self, api: Api, target: NamedReal, real: Instance, members: list[ListedMember]) -> None:
         self._api, self._target, self._real, self._members = api, target, real, members
         title = naming.public_path(api, real).rpartition(".")[2]
-        self._class = f"Fake{title[0].upper()}{title[1:]}{'Client' * bool(target.service)}"
+        self._class = f"Fake{title[0].upper()}{title[1:]}{'Client' * target.is_generated}"
         self._parameters = {p.name for member in members for p in member.parameters or ()}
         self._imports = Imports({self._class, *(member.name for member in members)}, self._parameters)
         self._speller = Speller(api, self._imports.for_types)
@@ -106,7 +106,7 @@ class _Writer:
         for member in self._members:
             body += ["", *(self._property(member) if member.parameters is None else self._method(member))]
         head = [f"class {self._class}:", '    """Set its results with `mockfidelity.Script`."""']
-        if not target.service:
+        if not target.is_generated:
             path = naming.public_path(self._api, self._real) if ":" in target.name else target.name
             head.insert(0, f'@{self._imports.for_code("mockfidelity", "stands_for")}("{path}")')
         lines = ["from __future__ import annotations", "", *self._imports.lines(WIDTH), "", "", *head, *body]

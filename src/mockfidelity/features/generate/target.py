@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from mockfidelity.adapters import boto, loading
+from mockfidelity.adapters import loading
 from mockfidelity.analysis.client import current_environment
 from mockfidelity.analysis.wording import nearest
 from mockfidelity.api.reals import Absent, ClassObject, Instance, Member, ModuleObject, Real, Unknown, arms, solid
@@ -20,14 +20,10 @@ from mockfidelity.core.layout import Files, Layout
 from mockfidelity.core.settings import SettingError
 from mockfidelity.inference import members, naming
 from mockfidelity.inference.engine import Api, Library
+from mockfidelity.inference.questions import CommandLineQuestion, GeneratedClass
 from mockfidelity.inference.reader import Reader
 
 _MAX_NAME = 300
-# A shell strips the quotes from boto3.client("s3"), and findings call that client botocore.client.S3.
-_CLIENT = re.compile(
-    r"""(?:(?P<maker>(?i:boto3|botocore|aioboto3|aiobotocore))(?:\s*:\s*|\.client\(\s*["']?)"""
-    r"""|botocore\.client\.(?!Base|Client)(?=[A-Z]))(?P<service>[\w-]+)(?:["']?\s*\))?(?P<rest>\..*)?"""
-)
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,7 @@ class NamedReal:
     dependency: Dependency
     member: Member | None = None
     is_class: bool = False
-    service: str = ""
+    is_generated: bool = False
 
     @property
     def version(self) -> str:
@@ -68,11 +64,17 @@ def find(api: Api, typed: str) -> NamedReal:
     typed = typed.strip()
     if len(typed) > _MAX_NAME:
         raise SettingError(f"a name may have up to {_MAX_NAME} characters, and this has {len(typed):,}")
-    client = _CLIENT.fullmatch(typed)
-    parts = (client["rest"] or "").split(".")[1:] if client else re.split("[.:]", typed.removesuffix("()"))
+    made: GeneratedClass | Unknown | None = api.ask(CommandLineQuestion(typed))
+    if isinstance(made, Unknown):
+        raise SettingError(made.reason)
+    parts = list(made.rest) if made else re.split("[.:]", typed.removesuffix("()"))
     if not all(part.isidentifier() for part in parts):
         raise SettingError(f"{typed!r} is neither a dotted name, such as httpx.Response, nor a client, as in boto3:s3")
-    target = _client(api, (client["maker"] or "").lower(), client["service"]) if client else _top(api, parts.pop(0))
+    if made:
+        dependency = api.sources.dependency(made.package)
+        target = NamedReal(made.name, made.instance, dependency, is_class=True, is_generated=True)
+    else:
+        target = _top(api, parts.pop(0))
     for part in parts:
         target = _inside(api, target, part)
     return target
@@ -96,26 +98,6 @@ def _top(api: Api, name: str) -> NamedReal:
 def _modules(sources: Sources, folder: str) -> list[str]:
     stems = (entry.removesuffix(".py") for entry in sources.listing(folder))
     return [stem for stem in stems if stem.isidentifier() and not members.is_special(stem)]
-
-
-def _client(api: Api, maker: str, service: str) -> NamedReal:
-    is_async = maker.startswith("aio")
-    dependency = _top(api, "botocore").dependency
-    if is_async:
-        _top(api, "aiobotocore")
-    services = _services(api.sources)
-    name = services.get(service.lower().replace("-", "").replace("_", ""))
-    if name is None:
-        _unknown(f"{dependency} has no service {service!r}", service, services.values(), "boto3:")
-    real = boto.client_for(api, api.constant(name), is_async)
-    if isinstance(real, Unknown):
-        raise SettingError(f"the client for {name} cannot be read: {real.reason}")
-    return NamedReal(f"{'aiobotocore' if is_async else 'boto3'}:{name}", real, dependency, is_class=True, service=name)
-
-
-def _services(sources: Sources) -> dict[str, str]:
-    names = (name for folder in sources.locate("botocore")[1] for name in sources.listing(f"{folder}/data"))
-    return {name.replace("-", ""): name for name in names if "." not in name}
 
 
 def _inside(api: Api, outer: NamedReal, name: str) -> NamedReal:
