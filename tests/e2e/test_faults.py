@@ -58,7 +58,7 @@ def test_a_library_that_hangs_is_unverified(project):
     use_libraries(project, {"hangs": LIBRARY + "import time; time.sleep(600)"})
     result = project.run("-v", "-o", "mockfidelity_import_timeout=0.5")
     assert (result.code, result.summary["unfaithful"]) == (0, 0)
-    assert "hangs could not be imported for a second look in 0.5 s" in result.output
+    assert "hangs could not be imported in 0.5 s" in result.output
 
 
 def test_production_that_cannot_be_rewritten_runs_as_it_is(project):

@@ -1,4 +1,4 @@
-"""The analysis process: reads a case, and writes its result with the inputs on which that rests.
+"""The analysis process: reads a request, and writes its result with the inputs on which that rests.
 
 It is given the paths of those two files.
 """
@@ -8,9 +8,24 @@ import json
 import os
 import pickle
 import sys
+import threading
 import warnings
 from pathlib import Path
 
+from mockfidelity.analysis.confinement import end_with_parent
+
+ANALYSIS_SECONDS = 1800
+
+
+def _give_up() -> None:
+    print(f"it took over {ANALYSIS_SECONDS} seconds", file=sys.stderr, flush=True)
+    os._exit(1)
+
+
+end_with_parent()
+timer = threading.Timer(ANALYSIS_SECONDS, _give_up)
+timer.daemon = True
+timer.start()
 # The process is short-lived and nearly everything that it builds stays in use.
 gc.disable()
 sys.setrecursionlimit(20_000)

@@ -1,4 +1,4 @@
-"""Run a whole case through binding, the rules and the second look."""
+"""Take all that a run saw through binding, the rules and confirmation."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ from mockfidelity.adapters import loading
 from mockfidelity.analysis import fakes, targets, use_check, wording
 from mockfidelity.analysis.confirm import Confirmer
 from mockfidelity.analysis.finding_builder import FindingBuilder, once_each, one_per_cause, place_of
-from mockfidelity.analysis.use_check import UseCheck
+from mockfidelity.analysis.prober import Prober
+from mockfidelity.analysis.use_check import UseCheck, UseChecker
 from mockfidelity.api.reals import solid
 from mockfidelity.api.scopes import Module, Scope
 from mockfidelity.api.sources import Sources
@@ -25,10 +26,11 @@ from mockfidelity.binding.seen_sites import claimed_node, seen_sites
 from mockfidelity.core import learned_shapes
 from mockfidelity.core.findings import CheckedUse, Finding, Verdict
 from mockfidelity.core.layout import Files
+from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult
-from mockfidelity.core.sightings import Root, Sighting, Site
+from mockfidelity.core.sightings import DoubleKind, Root, Sighting, Site
 from mockfidelity.inference.engine import Library
-from mockfidelity.rules import registry
+from mockfidelity.rules import leaked_patch, missed_patch, registry
 
 
 class Analyzer:
@@ -41,8 +43,8 @@ class Analyzer:
         self._faults += self._project.learned.stale
         self.api = Binder(self._project)
         self._guessing = Binder(self._project, admits=WeakEvidence.SEEN_REALS)
-        self._thorough = Binder(self._project, admits=WeakEvidence.CALLERS)
-        self._confirmer = Confirmer(self.api, request.import_seconds)
+        self._confirmer = Confirmer(self.api, Prober(self.sources, request.import_seconds, request.imported))
+        self._checker = UseChecker(self._project, self._confirmer, dict(getattr(request.observed, "passed", ())))
         self._locate = cache(self._find)
         self._binders: dict[Root, Binder] = {}
         self._project.sites = seen_sites(request.observed, self._locate)
@@ -56,12 +58,12 @@ class Analyzer:
 
     @property
     def is_repeatable(self) -> bool:
-        """Tell whether the same inputs would give the same judgement."""
-        return self._confirmer.is_repeatable
+        """Tell whether the same inputs would give the same result."""
+        return self._confirmer.prober.is_repeatable
 
     def analyze(self) -> AnalysisResult:
         request, builder = self._request, FindingBuilder(self.api, self._request.observed)
-        heard: dict[int, UseCheck] = {}
+        checks: dict[int, UseCheck] = {}
         uses: list[CheckedUse] = []
         findings: list[Finding] = []
 
@@ -72,23 +74,23 @@ class Analyzer:
                 yield
             except Exception as error:
                 frame = traceback.extract_tb(error.__traceback__)[-1]
-                reason = f"judging it failed with {type(error).__name__} in {frame.name}, line {frame.lineno}"
+                reason = f"checking it failed with {type(error).__name__} in {frame.name}, line {frame.lineno}"
                 place = place_of(request.observed.observations[index].sighting.site)
                 self._faults.append(f"{place} is unverified: {reason}")
-                uses.extend(builder.unchecked(index, reason))
+                uses.extend(builder.unchecked(index, Doubt(Reason.INTERNAL_FAULT, reason)))
 
         for index, observation in enumerate(request.observed.observations):
             with contained(index):
                 outcome = self._check(observation.sighting)
                 if isinstance(outcome, UseCheck):
-                    heard[index] = outcome
+                    checks[index] = outcome
                 elif outcome:
                     uses += builder.unchecked(index, outcome)
-        answers = self._confirmer.ask(question for each in heard.values() for question in each.questions)
-        for index, each in heard.items():
+        answers = self._confirmer.ask(question for each in checks.values() for question in each.questions)
+        for index, each in checks.items():
             with contained(index):
-                use_check.settle(each, answers)
-                if use_check.counts(each):
+                each.settle(answers)
+                if each.counts:
                     drift = registry.remarks_on(each.use) if each.use and each.verdict is Verdict.FAITHFUL else ()
                     findings += [builder.finding(index, each, o) for o in filter(None, (each.violation, *drift))]
                     uses.append(builder.checked(index, each))
@@ -96,6 +98,8 @@ class Analyzer:
         explained = {finding.used.place for finding in findings if finding.used}
         unexplained = (use for use in uses if use.verdict is Verdict.UNVERIFIED and use.used.place not in explained)
         findings += [*map(builder.unverified, unexplained), *builder.never_real(uses)]
+        findings += map(missed_patch.check, request.observed.missed_patches)
+        findings += map(leaked_patch.check, request.observed.leaked_patches)
         findings += fakes.differences(self.api, self._confirmer, request)
         return AnalysisResult(
             tuple(uses),
@@ -118,15 +122,19 @@ class Analyzer:
             self._binders[root] = Binder(self._project, claimed and (claimed[0], root))
         return self._binders[root]
 
-    def _check(self, sighting: Sighting) -> UseCheck | str:
-        """Return the hearing, why there can be none, or nothing if the sighting is no use."""
+    def _check(self, sighting: Sighting) -> UseCheck | Doubt | None:
+        """Return the check, why there can be none, or None if the sighting is no use."""
+        if sighting.why_unchecked:
+            code = Reason.STUBBED_HTTP if sighting.kind is DoubleKind.TRANSPORT else Reason.UNWATCHED
+            return Doubt(code, sighting.why_unchecked)
         found = self._locate(sighting.site)
         if isinstance(found, str):
-            return found
+            is_read = isinstance(self.sources.at(self.sources.files.absolute(sighting.site.file)), Module)
+            return Doubt(Reason.EDITED if is_read else Reason.UNREADABLE, found)
         binding = Binding(self.api, sighting, *found)
         if sighting.root and binding.may_yield_to(sighting.root.claim):
             binding = Binding(self._assuming(sighting.root), sighting, *found)
         if not solid(binding.real) and WeakEvidence.SEEN_REALS in binding.provenance.turning_points:
             guessed = Binding(self._guessing, sighting, *found)
             binding = guessed if solid(guessed.real) else binding
-        return use_check.check_use(binding, self._confirmer, self._thorough) if use_check.is_use(binding) else ""
+        return self._checker.check(binding) if use_check.is_use(binding) else None

@@ -1,4 +1,4 @@
-"""Ask the analysis process about a case, unless an earlier answer still holds."""
+"""Ask the analysis process about a run, unless an earlier answer still holds."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import pickle
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from types import ModuleType
 from typing import cast
 
 from mockfidelity.analysis import process
@@ -31,17 +32,23 @@ def current_environment() -> Environment:
     )
 
 
+def _imported() -> tuple[str, ...]:
+    """Name the libraries that this process has really imported, and not stubbed."""
+    modules = ((name, module) for name, module in list(sys.modules.items()) if type(module) is ModuleType)
+    return tuple(name for name, module in modules if "." not in name and vars(module).get("__spec__") is not None)
+
+
 def analyze(request: AnalysisRequest, cache: Cache, variables: Mapping[str, str] = os.environ) -> AnalysisResult:
-    """Return the analysis on a case. `variables` are the environment variables for the analysis process."""
+    """Return the analysis of a run. `variables` are the environment variables that this process started with."""
     question = packed(request).encode()
     key = digest(question)
-    slot = slot_among("targets" if request.targets else "judgement", key)
+    slot = slot_among("targets" if request.targets else "analysis", key)
     if stored := cache.get(slot, key.encode()):
         # The cache holds bytecode too, so it is trusted as far as a pickle must be.
         inputs, analysed = pickle.loads(stored)
         if unchanged(inputs, Files(request.layout)):
             return cast(AnalysisResult, analysed)
-    answer = process.run(question, variables)
+    answer = process.run(packed(request._replace(imported=_imported())).encode(), variables)
     inputs, analysed = pickle.loads(answer)
     if inputs is not None:
         cache.put(slot, key.encode(), answer)

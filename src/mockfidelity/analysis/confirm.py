@@ -2,18 +2,10 @@
 
 from __future__ import annotations
 
-import ast
-import json
-import subprocess
-import sys
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
-from itertools import chain
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
+from mockfidelity.analysis.prober import ProbeQuery, Prober
 from mockfidelity.api.dependents import dependents
 from mockfidelity.api.reals import (
     UNKNOWN_ARGUMENTS,
@@ -29,23 +21,23 @@ from mockfidelity.api.reals import (
     Real,
     Record,
     arms,
+    is_of,
     is_settled,
     solid,
 )
-from mockfidelity.api.scopes import Scope, last_name
+from mockfidelity.api.scopes import Definition, Scope, last_name
 from mockfidelity.binding.binder import Binder, may_be
 from mockfidelity.binding.bound_use import Binding
 from mockfidelity.binding.search import Search
-from mockfidelity.binding.use import Strength, Use
+from mockfidelity.binding.syntax import refers_to, spells, words
+from mockfidelity.binding.use import Use
 from mockfidelity.core.findings import PROJECT, STDLIB
+from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import naming
 from mockfidelity.rules import async_mismatch, bad_call, invented_key, invented_setter, kind_mismatch
 from mockfidelity.rules.rule import Violation
 
-ProbeQuery = tuple[str, tuple[Any, ...]]
-# An import can take much memory, so no more than this.
-_PROBES_AT_ONCE = 2
 _CLOSED = frozenset({"str", "bytes", "int", "float", "bool", "list", "dict", "set", "frozenset", "NoneType"})
 
 
@@ -59,11 +51,10 @@ def _instance(real: Real) -> Instance | None:
 
 
 class Confirmer:
-    def __init__(self, api: Binder, import_seconds: float) -> None:
-        self._api, self._seconds = api, import_seconds
+    def __init__(self, api: Binder, prober: Prober) -> None:
+        self._api, self.prober = api, prober
         self._library = cache(self._search)
         self._dependents = cache(partial(dependents, api.sources))
-        self.is_repeatable = True
 
     def _search(self, top: str) -> Search:
         return Search(self._api.sources, self._api.sources.package_files(top))
@@ -103,7 +94,7 @@ class Confirmer:
         """Tell whether production, or the real's own library, reads an attribute of this name."""
         return any(search.reads(found.name) for search in self._searches(found.holder, producer))
 
-    def may_have(self, found: Absent, producer: Member | None = None) -> str:
+    def may_have(self, found: Absent, producer: Member | None = None) -> Doubt | None:
         """Say how the real could have a member that its class does not declare."""
         searches = self._searches(found.holder, producer)
         return _may_be_subclass(found) or self._set_elsewhere(found.holder, found.name, searches)
@@ -117,38 +108,45 @@ class Confirmer:
         exact = instance is None or instance.exact or instance.cls.module.is_project
         return [("lacks", (owner, found.name, exact, is_understood)) for owner in self.owners(found.holder)]
 
-    def in_source(self, binding: Binding, use: Use, violation: Violation) -> str:
+    def in_source(self, binding: Binding, use: Use, violation: Violation) -> Doubt | None:
         """Return what else in the source could make the use work."""
-        found, subject = use.found, violation.subject
-        instance = _instance(use.real)
-        if isinstance(found, Absent) and not found.certain:
-            if use.op is Op.WRITE and not use.is_augmented:
-                is_read = not found.refuses_writes and self.is_read(found, use.producer)
-                return _may_be_subclass(found) or (
-                    f"the library reads {found.name}" if is_read else _custom_setter(instance, found)
-                )
-            if reason := self.may_have(found, use.producer) if binding.member else _may_be_subclass(found):
-                return reason
-        if (
-            isinstance(use.real, Record)
-            and use.real.proof is Proof.TYPED_DICT
-            and violation.rule == invented_key.RULE.name
+        return (
+            self._absence(binding, use)
+            or self._wider_record(use, violation)
+            or self._override(use, violation)
+            or _decorators_keyword(violation)
+        )
+
+    def _absence(self, binding: Binding, use: Use) -> Doubt | None:
+        found = use.found
+        if not isinstance(found, Absent) or found.certain:
+            return None
+        if use.op is not Op.WRITE or use.is_augmented:
+            return self.may_have(found, use.producer) if binding.member else _may_be_subclass(found)
+        if not found.refuses_writes and self.is_read(found, use.producer):
+            return Doubt(Reason.DYNAMIC, f"the library reads {found.name}")
+        return _may_be_subclass(found) or _custom_setter(found)
+
+    def _wider_record(self, use: Use, violation: Violation) -> Doubt | None:
+        record = use.real
+        if not (
+            isinstance(record, Record) and record.proof is Proof.TYPED_DICT and violation.rule == invented_key.RULE.name
         ):
-            assert use.real.scope and use.key
-            declared = Instance(self._api.class_at(use.real.scope))
-            searches = self._searches(declared, use.producer)
-            if wider := [each for search in searches for each in self._api.overriding(declared, use.key, search)]:
-                return f"it may also be {wider[0].cls.name}, which has the key {use.key!r}"
-        if isinstance(subject, Member) and subject is use.producer:
-            others = (self._api.member(each, subject.name) for each in self.subclasses(subject.holder, subject.name))
-            if not all(isinstance(other, Member) and self._is_alike(other, subject) for other in others):
-                return f"a subclass overrides {subject.name}"
-        if isinstance(subject, Member) and subject.kind is MemberKind.METHOD and violation.rule == bad_call.RULE.name:
-            keyword = violation.culprit and violation.culprit.name
-            decorators = getattr(subject.node, "decorator_list", ())
-            if keyword and any(keyword in ast.unparse(decorator) for decorator in decorators):
-                return f"a decorator of {subject.name} names {keyword!r}"
-        return ""
+            return None
+        assert record.scope and use.key
+        declared = Instance(self._api.class_at(record.scope))
+        for search in self._searches(declared, use.producer):
+            for wider in self._api.overriding(declared, use.key, search):
+                return Doubt(Reason.OPEN_TYPE, f"it may also be {wider.cls.name}, which has the key {use.key!r}")
+        return None
+
+    def _override(self, use: Use, violation: Violation) -> Doubt | None:
+        producer = use.producer
+        if producer is None or violation.subject is not producer:
+            return None
+        others = (self._api.member(each, producer.name) for each in self.subclasses(producer.holder, producer.name))
+        is_alike = all(isinstance(other, Member) and self._is_alike(other, producer) for other in others)
+        return None if is_alike else Doubt(Reason.OPEN_TYPE, f"a subclass overrides {producer.name}")
 
     def _is_alike(self, override: Member, original: Member) -> bool:
         """Tell whether an override gives the same kind of thing as the member that it replaces."""
@@ -158,22 +156,30 @@ class Confirmer:
         classes = {arm.cls for arm in solid(old) if isinstance(arm, Instance)}
         return is_settled(new) and all(isinstance(arm, Instance) and classes & {*arm.cls.mro} for arm in solid(new))
 
-    def _set_elsewhere(self, real: Real, name: str, searches: list[Search]) -> str:
+    def _set_elsewhere(self, real: Real, name: str, searches: list[Search]) -> Doubt | None:
         instance = _instance(real)
         if instance and instance.cls.module.name == "builtins" and (instance.exact or instance.cls.name in _CLOSED):
-            return ""
-        kin = [cls.name for cls in instance.cls.mro[:-1]] if instance else []
+            return None
         for search in searches + self._extensions(real):
             if search.sets_by_name(name):
-                return f"other code sets an attribute called {name}"
+                return Doubt(Reason.SET_ELSEWHERE, f"other code sets an attribute called {name}")
             for store in search.stores(name):
-                self._api.steps = 0
-                owners = solid(self._api.infer(store.target.value, Frame(store.scope)))
-                module, variable = store.scope.module, last_name(store.target.value).lower().strip("_")
-                is_near = module.is_project or any(k in module.text or variable in k.lower() for k in kin)
-                if any(may_be(owner, real) for owner in owners) or (not owners and is_near):
-                    return f"{self._api.evidence(module, store.target.lineno).place} sets {name}"
-        return ""
+                if self._may_set(store, real):
+                    place = self._api.evidence(store.scope.module, store.target.lineno).place
+                    return Doubt(Reason.SET_ELSEWHERE, f"{place} sets {name}")
+        return None
+
+    def _may_set(self, store: Definition, real: Real) -> bool:
+        """Tell whether an assignment to an attribute may be done on this real."""
+        instance, module = _instance(real), store.scope.module
+        if owners := solid(self._api.infer(store.target.value, Frame(store.scope))):
+            is_any_function = is_of(real, "types.FunctionType", "builtins.function")
+            return any(may_be(owner, real) or (is_any_function and isinstance(owner, Function)) for owner in owners)
+        # A library's untyped code means this class if it names the class, or calls the variable after it.
+        kin = [cls.name for cls in instance.cls.mro[:-1]] if instance else []
+        variable = last_name(store.target.value).lower().strip("_")
+        is_named = (variable in name.lower() or (name in module.text and refers_to(module.tree, name)) for name in kin)
+        return module.is_project or any(is_named)
 
     def questions(self, binding: Binding, use: Use, violation: Violation) -> list[ProbeQuery]:
         """Return what to ask the imported library. The project's own code is never imported."""
@@ -190,23 +196,20 @@ class Confirmer:
                 asked.append(("has_kind", (owner, subject.name, kind)))
         if answer and answer.refuser and not answer.refuser.scope.module.is_project:
             asked.append(self._refusal(binding, use, answer.refuser))
-        elif use.misfit and use.misfit.strength is not Strength.CHECKED and not (answer and answer.problem):
-            scope = answer and answer.signature and answer.signature.scope
-            wanted = [
-                address(a.cls.scope)
-                for a in arms(use.misfit.wanted)
-                if isinstance(a, Instance) and not a.cls.module.is_project
-            ]
-            given = use.misfit.given
-            if (
-                scope
-                and scope.parent
-                and not scope.module.is_project
-                and isinstance(given, Instance)
-                and not given.cls.module.is_project
-            ):
-                asked.append(("rejects", (address(scope.parent), scope.name, address(given.cls.scope), tuple(wanted))))
+        elif use.misfit and not use.misfit.is_checked and not (answer and answer.problem):
+            given, function = use.misfit.given, _library_function(use)
+            if function and isinstance(given, Instance) and not given.cls.module.is_project:
+                wanted = (arm.cls for arm in arms(use.misfit.wanted) if isinstance(arm, Instance))
+                classes = tuple(address(cls.scope) for cls in wanted if not cls.module.is_project)
+                asked.append(("rejects", (*function, address(given.cls.scope), classes)))
         return asked
+
+    def about_strictness(self, use: Use) -> ProbeQuery | None:
+        """Return how to ask whether a callee is compiled, and so takes only the types that its stub names."""
+        function, given = _library_function(use), use.misfit and use.misfit.given
+        if not (function and use.misfit and isinstance(given, Instance)) or given.cls.module.is_project:
+            return None
+        return "is_compiled", (*function, use.misfit.where)
 
     def owners(self, holder: Real) -> list[str]:
         if isinstance(holder, ModuleObject):
@@ -227,7 +230,7 @@ class Confirmer:
         owner, name = address(scope.parent or scope), scope.name
         if isinstance(use.callee, ClassObject) and scope.module.is_stub:
             owner, name = self.owners(use.callee)[0] if self.owners(use.callee) else owner, ""
-        if culprit and "has no parameter" in use.acceptance.problem:
+        if culprit and use.acceptance.is_unknown_keyword:
             return "refuses", (owner, name, False, 0, (culprit,), True, self._api.sources.is_stdlib(scope.module.name))
         is_partial = given.more_keywords or given.more_positional
         return "refuses", (
@@ -240,48 +243,31 @@ class Confirmer:
             False,
         )
 
-    def ask(self, questions: Iterable[ProbeQuery]) -> dict[ProbeQuery, str]:
-        """Put the questions about each library to a process of its own, so that one bad import spoils no other."""
-        sources = self._api.sources
-        groups: dict[str, list[ProbeQuery]] = {}
-        for question in dict.fromkeys(questions):
-            top = question[1][0].partition(":")[0].partition(".")[0]
-            groups.setdefault("the standard library" if sources.is_stdlib(top) else top, []).append(question)
-        if not groups:
-            return {}
-        probe = partial(self._probe, [*sources.production, *sources.files.tests()])
-        with ThreadPoolExecutor(_PROBES_AT_ONCE) as pool:
-            answers = dict(zip(chain(*groups.values()), chain(*pool.map(probe, groups, groups.values())), strict=True))
-        self.is_repeatable &= not any("could not be imported" in answer for answer in answers.values())
-        return answers
-
-    def _probe(self, project: list[str], library: str, questions: list[ProbeQuery]) -> list[str]:
-        environment = self._api.sources.environment
-        # typeguard comes from our own environment, where the library's has none.
-        path = [*environment.path, *(entry for entry in sys.path if entry.endswith("-packages"))]
-        with TemporaryDirectory() as scratch:
-            answers = Path(scratch, "answers.json")
-            request = {"path": path, "project": project, "questions": questions, "answers": str(answers)}
-            try:
-                subprocess.run(
-                    [environment.python, "-P", Path(__file__).with_name("probe.py")],
-                    input=json.dumps(request).encode(),
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    cwd=scratch,
-                    timeout=self._seconds,
-                )
-                found: list[str] = json.loads(answers.read_bytes())
-            except subprocess.TimeoutExpired:
-                found = [f"{library} could not be imported for a second look in {self._seconds:g} s"] * len(questions)
-            except (OSError, ValueError):
-                found = [f"{library} could not be imported for a second look: it crashed"] * len(questions)
-        return found
+    def ask(self, questions: Iterable[ProbeQuery]) -> dict[ProbeQuery, Doubt | None]:
+        """Return what the imported libraries say against each question, or None where they agree."""
+        return self.prober.ask(questions)
 
 
-def _may_be_subclass(found: Absent) -> str:
+def _library_function(use: Use) -> tuple[str, str] | None:
+    """Return the owner and the name of the callee, if the probe may import it."""
+    scope = use.acceptance.signature.scope if use.acceptance and use.acceptance.signature else None
+    return (address(scope.parent), scope.name) if scope and scope.parent and not scope.module.is_project else None
+
+
+def _decorators_keyword(violation: Violation) -> Doubt | None:
+    """A decorator such as `@renamed(old="new")` may take a keyword that the signature lacks."""
+    method, keyword = violation.subject, violation.culprit and violation.culprit.name
+    if not (violation.rule == bad_call.RULE.name and isinstance(method, Member) and keyword):
+        return None
+    decorators = getattr(method.node, "decorator_list", ())
+    is_named = any(spells(each, keyword) or keyword in words(each) for each in decorators)
+    return Doubt(Reason.DYNAMIC, f"a decorator of {method.name} names {keyword!r}") if is_named else None
+
+
+def _may_be_subclass(found: Absent) -> Doubt | None:
     instance = _instance(found.holder)
-    return _is_extensible(instance, found.name) if instance and not instance.exact else ""
+    why = _is_extensible(instance, found.name) if instance and not instance.exact else ""
+    return Doubt(Reason.OPEN_TYPE, why) if why else None
 
 
 def _is_extensible(instance: Instance, name: str) -> str:
@@ -304,7 +290,8 @@ def _is_extensible(instance: Instance, name: str) -> str:
     return f"the real may be any subclass of {cls.name}" if is_abstract or (is_root and is_base) else ""
 
 
-def _custom_setter(instance: Instance | None, found: Absent) -> str:
+def _custom_setter(found: Absent) -> Doubt | None:
+    instance = _instance(found.holder)
     owner = instance and instance.cls.find("__setattr__")
     is_custom = owner and owner[0].module.name != "builtins" and not found.refuses_writes
-    return f"{owner[0].name} defines __setattr__" if owner and is_custom else ""
+    return Doubt(Reason.DYNAMIC, f"{owner[0].name} defines __setattr__") if owner and is_custom else None

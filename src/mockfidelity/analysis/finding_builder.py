@@ -1,4 +1,4 @@
-"""Turn hearings into the plain uses and findings of an analysis."""
+"""Turn checks into the plain uses and findings of an analysis."""
 
 from __future__ import annotations
 
@@ -11,9 +11,11 @@ from mockfidelity.api.scopes import last_name
 from mockfidelity.api.sources import Missing
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.bound_use import Binding
+from mockfidelity.core.certainty import severity
 from mockfidelity.core.findings import PROJECT, STDLIB, WORST_FIRST, CheckedUse, Finding, Severity, Verdict
 from mockfidelity.core.places import Evidence, Place
-from mockfidelity.core.sightings import INCIDENTAL, DoubleKind, Observation, Observed, Site, Supply
+from mockfidelity.core.reasons import Doubt
+from mockfidelity.core.sightings import INCIDENTAL, DoubleKind, How, Observation, Observed, Site, Supply
 from mockfidelity.rules import never_real, unverified_double
 from mockfidelity.rules.rule import Violation
 
@@ -26,7 +28,7 @@ class FindingBuilder:
     def _bound(self, index: int, binding: Binding) -> Evidence | None:
         by_test = self._observed.observations[index].bound
         root = binding.sighting.root
-        is_agreed = binding.provenance.claimed or (root is not None and root.claim.how == "patch target")
+        is_agreed = binding.provenance.claimed or (root is not None and root.claim.how is How.PATCH)
         return by_test if by_test and is_agreed else binding.provenance.evidence or by_test
 
     def _met_real(self, binding: Binding) -> bool:
@@ -54,7 +56,8 @@ class FindingBuilder:
             f"{binding.site.file}:{binding.scope.qualname}",
             each.verdict,
             member=binding.member,
-            reason=each.reason,
+            reason=each.doubt.text if each.doubt else "",
+            code=each.doubt.code if each.doubt else None,
             remedy=each.remedy,
             met_real=self._met_real(binding),
             missing_module=next((arm.module for arm in arms(binding.real) if isinstance(arm, Missing)), ""),
@@ -85,10 +88,12 @@ class FindingBuilder:
         assert each.use
         subject = wording.subject(self.api, violation.subject)
         culprit = violation.culprit and violation.culprit.node
-        doubt = f"; a warning, since {each.reason}" if each.reason else ""
+        doubt = f"; a warning, since {each.doubt.text}" if each.doubt else ""
+        weight = severity(violation.exposure, violation.certainty)
+        assert weight
         return Finding(
             violation.rule,
-            violation.severity,
+            weight,
             subject.real,
             subject.member,
             f"{subject.title} {violation.text}{doubt}",
@@ -106,11 +111,20 @@ class FindingBuilder:
     def unverified(self, use: CheckedUse) -> Finding:
         return unverified_double.check(use, _double(self._observed.observations[use.observations[0]]))
 
-    def unchecked(self, index: int, reason: str) -> list[CheckedUse]:
+    def unchecked(self, index: int, doubt: Doubt) -> list[CheckedUse]:
         """Return the unverified use behind a sighting that could not be bound at all, if it counts as one."""
         site, kind = self._observed.observations[index].sighting[:2]
         used = Evidence(place_of(site), "")
-        checked = CheckedUse(site, used, f"{site.file}:", Verdict.UNVERIFIED, reason=reason, observations=(index,))
+        checked = CheckedUse(
+            site,
+            used,
+            f"{site.file}:",
+            Verdict.UNVERIFIED,
+            member=site.member,
+            reason=doubt.text,
+            code=doubt.code,
+            observations=(index,),
+        )
         return [] if kind is DoubleKind.VALUE or site.op in INCIDENTAL else [checked]
 
 

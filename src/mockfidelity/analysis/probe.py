@@ -1,24 +1,25 @@
-"""The second look: import one library, and try to disprove what its source suggested.
+"""Import one library, and try to disprove what its source suggested.
 
-This runs as a script, under the Python that has the library, and so imports nothing of ours.
+This runs as a script, under the Python that has the library, and so imports nothing of ours
+but `confinement`, by its path.
 Each answer is the disproof, or "" if the library agrees with its source.
 """
 
 from __future__ import annotations
 
 import dis
+import faulthandler
 import importlib
-import importlib.machinery
 import inspect
 import json
 import os
+import runpy
 import sys
 import types
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-COMPILED = "compiled"
 _SAMPLES = {
     "str": "",
     "bytes": b"",
@@ -113,6 +114,15 @@ def _mentions(value: object, word: str, depth: int = 4) -> bool:
     return depth > 0 and is_container and any(_mentions(item, word, depth - 1) for item in value)  # type: ignore[attr-defined]
 
 
+def _signature(function: Any) -> inspect.Signature:
+    """From Python 3.14 on, a signature would evaluate annotations, whose names may exist only for type checkers."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.STRING)
+    return inspect.signature(function)
+
+
 def refuses(
     owner: str, name: str, bound: bool, positional: int, keywords: list[str], partial: bool, listed: bool
 ) -> str:
@@ -124,7 +134,7 @@ def refuses(
             return f"a decorator on the imported function knows {keywords[0]!r}"
         wrapper = wrapper.__wrapped__
     try:
-        signature = inspect.signature(function)
+        signature = _signature(function)
     except (TypeError, ValueError):
         return ""
     if listed:
@@ -148,8 +158,8 @@ def refuses(
 
 
 def rejects(owner: str, name: str, given: str, wanted: list[str]) -> str:
-    """Ask typeguard, which knows of registered and structural subtypes. Say COMPILED if C code does the refusing."""
-    function, kind = _callable(owner, name), find(given)
+    """Ask typeguard, which knows of registered and structural subtypes."""
+    kind = find(given)
     for path in wanted:
         try:
             cls = find(path)
@@ -157,7 +167,13 @@ def rejects(owner: str, name: str, given: str, wanted: list[str]) -> str:
             continue
         if _is_instance(kind, cls):
             return f"the imported {cls.__name__} takes in {kind.__name__}"
-    return COMPILED if inspect.isbuiltin(function) or inspect.ismethoddescriptor(function) else ""
+    return ""
+
+
+def is_compiled(owner: str, name: str, parameter: str) -> str:
+    function = _callable(owner, name)
+    is_c = inspect.isbuiltin(function) or inspect.ismethoddescriptor(function)
+    return "" if is_c else f"only the real's annotation refuses the type given for {parameter!r}"
 
 
 def _is_instance(kind: type, cls: type) -> bool:
@@ -199,32 +215,46 @@ def never_returns(owner: str, name: str, value: list[Any]) -> str:
     return f"the imported {name} may return such a value" if fits(_sample(*value)) and not fits(object()) else ""
 
 
-def _keep_out(project: set[str]) -> None:
-    get_code = importlib.machinery.SourceFileLoader.get_code
-
-    def get_foreign_code(loader: importlib.machinery.SourceFileLoader, name: str) -> types.CodeType | None:
-        if loader.path.replace(os.sep, "/") in project:
-            raise ImportError(f"{name} is the project's own code")
-        return get_code(loader, name)
-
-    importlib.machinery.SourceFileLoader.get_code = get_foreign_code  # type: ignore[method-assign,assignment]
+def _answer(question: str, arguments: list[Any]) -> tuple[str, str]:
+    """Return the value of a `Reason`, and the disproof."""
+    try:
+        return "annotation-only" if question == "is_compiled" else "library-differs", globals()[question](*arguments)
+    except BaseException as error:
+        return "import-failed", f"the library could not be imported to confirm this ({type(error).__name__})"
 
 
-def main() -> None:
-    request = json.load(sys.stdin)
+def _files_read(confinement: Any, before: set[str]) -> list[str]:
+    """Return the modules and data files behind the answers, other than Python's own."""
+    new = [module for name, module in list(sys.modules.items()) if name not in before]
+    named = (inspect.getattr_static(module, "__file__", None) for module in new)
+    files = {file for file in (*named, *confinement.read) if type(file) is str and not file.endswith(".pyc")}
+    python = os.path.dirname(os.__file__) + os.sep
+    return sorted(
+        file
+        for file in files
+        if "-packages" in file or not file.startswith((python, "/proc/", "/sys/", "/dev/"))
+        if os.path.isfile(file) and not confinement.is_own(os.path.realpath(file))
+    )
+
+
+def main(asked: str, answered: str) -> None:
+    with open(asked, encoding="utf-8") as file:
+        request = json.load(file)
+    limits = runpy.run_path(os.path.join(os.path.dirname(__file__), "confinement.py"))
+    limits["end_with_parent"]()
+    # Compiled code that hangs keeps other threads from running, but not this timer.
+    faulthandler.dump_traceback_later(min(request["seconds"], 86_400) + 5, exit=True)
     sys.path[:] = request["path"]
-    _keep_out(set(request["project"]))
-    answers = []
-    for question, arguments in request["questions"]:
-        try:
-            answers.append(globals()[question](*arguments))
-        except BaseException as error:
-            answers.append(f"the library could not be imported for a second look ({type(error).__name__})")
-    with open(request["answers"], "w", encoding="utf-8") as file:
-        json.dump(answers, file)
+    limits["keep_out"](set(request["project"]))
+    confinement, before = limits["Confinement"](request["temporary"], request["may_spawn"]), set(sys.modules)
+    sys.addaudithook(confinement)
+    answers = [_answer(*question) for question in request["questions"]]
+    reply = {"answers": answers, "read": _files_read(confinement, before)}
+    with open(answered, "w", encoding="utf-8") as file:
+        json.dump(reply, file)
     # The library may have started threads, or registered slow exit handlers.
     os._exit(0)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Mapping
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
 from pathlib import Path
-from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+from typing import Any
 
-ANALYSIS_SECONDS = 1800
 # Taken now, like the names imported above, since tests leave such things changed.
 PYTHON = sys.executable
+_VARIABLES = os.environ
 # Coverage tools and debuggers start themselves in every child through these.
 _INHERITED = (
     "COVERAGE_",
@@ -21,6 +25,8 @@ _INHERITED = (
     "PYTHONWARNINGS",
     "PYTHONDEVMODE",
 )
+# What Python needs to start as it did for pytest, whatever the tests have made of these since.
+_FOR_PYTHON = ("PYTHON", "LD_", "DYLD_", "SYSTEMROOT")
 _START = (
     "import runpy, sys; sys.path.append(sys.argv.pop(1));"
     " runpy.run_module('mockfidelity.analysis', run_name='__main__')"
@@ -32,35 +38,51 @@ class AnalysisError(Exception):
     """No analysis could be had."""
 
 
-def _environment(variables: Mapping[str, str]) -> dict[str, str]:
-    kept = {name: value for name, value in variables.items() if not name.startswith(_INHERITED)}
-    return kept | {"PYTHONHASHSEED": "0"}
+def _private_subprocess() -> Any:
+    """Return a `subprocess` of our own. gevent and eventlet gut the shared one, and replace what it uses of `os`."""
+    spec = PathFinder.find_spec("subprocess", [os.path.dirname(os.__file__)])
+    assert spec and spec.loader
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    vars(module)["os"] = SimpleNamespace(**vars(os))
+    return module
 
 
-def _output(process: Popen[bytes]) -> tuple[bytes, bytes]:
-    try:
-        return process.communicate(timeout=ANALYSIS_SECONDS)
-    except TimeoutExpired:
-        raise AnalysisError(f"the analysis process took over {ANALYSIS_SECONDS} seconds") from None
+_SUBPROCESS = _private_subprocess()
+
+
+def _environment(at_start: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables as the tests left them, so that a home or a key which they took away stays away."""
+    kept = {name: value for name, value in _VARIABLES.items() if not name.startswith(_FOR_PYTHON)}
+    kept |= {name: value for name, value in at_start.items() if name.startswith(_FOR_PYTHON)}
+    return {name: value for name, value in kept.items() if not name.startswith(_INHERITED)} | {"PYTHONHASHSEED": "0"}
 
 
 def run(question: bytes, variables: Mapping[str, str]) -> bytes:
-    """Return the answer of a new process, which has these environment variables."""
+    """Return the answer of a new process. `variables` are the environment variables that this one started with."""
     try:
         with TemporaryDirectory(prefix="mockfidelity-") as scratch:
-            asked, answered = Path(scratch, "case"), Path(scratch, "judgement")
+            asked, answered, errors = (Path(scratch, name) for name in ("request", "result", "errors"))
             asked.write_bytes(question)
-            command, environment = [*_COMMAND, str(asked), str(answered)], _environment(variables)
-            with Popen(command, cwd=scratch, env=environment, stdin=DEVNULL, stdout=DEVNULL, stderr=PIPE) as child:
-                try:
-                    errors = _output(child)[1]
-                finally:
-                    child.kill()
-            if child.returncode < 0:
-                raise AnalysisError(f"the analysis process was killed by signal {-child.returncode}")
-            if child.returncode or not answered.exists():
-                last = errors.decode(errors="replace").strip().rpartition("\n")[2]
-                raise AnalysisError(f"the analysis process failed: {last or f'exit code {child.returncode}'}")
+            code = _wait_for([*_COMMAND, str(asked), str(answered)], errors, _environment(variables))
+            if code < 0:
+                raise AnalysisError(f"the analysis process was killed by signal {-code}")
+            if code or not answered.exists():
+                last = errors.read_bytes().decode(errors="replace").strip().rpartition("\n")[2]
+                raise AnalysisError(f"the analysis process failed: {last or f'exit code {code}'}")
             return answered.read_bytes()
     except OSError as error:
         raise AnalysisError(f"the analysis process could not be run: {error.strerror}") from None
+
+
+def _wait_for(command: list[str], errors: Path, variables: dict[str, str]) -> int:
+    """The child keeps its own time limit, and ends when its standard input closes, as it does however we end."""
+    streams = {"stdin": _SUBPROCESS.PIPE, "stdout": _SUBPROCESS.DEVNULL}
+    with (
+        errors.open("wb") as log,
+        _SUBPROCESS.Popen(command, cwd=errors.parent, env=variables, stderr=log, **streams) as child,
+    ):
+        try:
+            return int(child.wait())
+        finally:
+            child.kill()

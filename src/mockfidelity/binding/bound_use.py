@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from mockfidelity.api.reals import (
     Absent,
-    Argument,
     Arguments,
     Frame,
     Function,
@@ -28,17 +26,17 @@ from mockfidelity.api.reals import (
     is_settled,
     solid,
 )
-from mockfidelity.api.scopes import Scope, dotted
-from mockfidelity.binding import arguments, guards, reliance
+from mockfidelity.api.scopes import Scope
+from mockfidelity.binding import arguments, forwarding, guards, reliance
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.syntax import contexts, operand_of
 from mockfidelity.binding.use import Use
-from mockfidelity.core.sightings import PROTOCOLS, Claim, How, Op, Sighting, Supply
+from mockfidelity.core.reasons import Reason
+from mockfidelity.core.sightings import PROTOCOLS, Claim, DoubleKind, How, Op, Sighting, Supply
 from mockfidelity.inference import acceptance, names, protocols
-from mockfidelity.inference.engine import Provenance
 from mockfidelity.inference.fit import fits
 from mockfidelity.inference.members import is_special
-from mockfidelity.inference.signatures import written
+from mockfidelity.inference.provenance import Provenance
 from mockfidelity.inference.typehints import is_vague
 
 
@@ -56,7 +54,6 @@ class Binding:
         self.operand = operand_of(self.site, self.node)
         self.parent = self.scope.parents[self.node]
         self.member = self.site.member
-        self.api.steps = 0
         self.provenance = Provenance()
         self.real = self._import() if self.site.op is Op.IMPORT else self._infer(self.operand)
         # Where the receiver is unknown, a test may still have said what the callee is.
@@ -65,7 +62,7 @@ class Binding:
             self.real, self.member = callee, ""
 
     def _infer(self, node: ast.expr) -> Real:
-        with self.api.aside() as self.provenance:
+        with self.api.query() as self.provenance:
             real = self.api.infer(node, self.frame)
         if isinstance(real, names.Undefined) and self.sighting.supply is Supply.FORCED and isinstance(node, ast.Name):
             self.member = node.id
@@ -112,55 +109,33 @@ class Binding:
         return found or ([self.real] if is_direct and is_none(self.real) else [])
 
     @cached_property
+    def call(self) -> ast.Call | None:
+        """Return the call that this use makes, itself or through `to_thread` or the like."""
+        if self.site.op is Op.CALL:
+            return self.parent if isinstance(self.parent, ast.Call) else None
+        is_value = self.site.op is Op.PASS or (self.site.op is Op.READ and self.operand is not self.node)
+        return forwarding.forwarded_call(self.api, self.node, self.scope) if is_value else None
+
+    @cached_property
     def arguments(self) -> Arguments:
-        return arguments.observed(self.api, self.parent, self.frame, dict(self.sighting.arguments))
+        assert self.call
+        return arguments.observed(self.api, self.call, self.frame, dict(self.sighting.arguments))
 
-    def is_relayed(self, culprit: Argument | None) -> bool:
-        """Tell whether a call goes wrong only through `*` or `**` arguments that production did not write."""
-        spreads = [node.value for node in self.parent.args if isinstance(node, ast.Starred)]
-        spreads += [keyword.value for keyword in self.parent.keywords if keyword.arg is None]
-        taken = {parameter.name for parameter in written(self.scope)} if self.scope.is_function else set()
-        if culprit is None or culprit.name is None:
-            return any(
-                dotted(node) in taken or "." in dotted(node) or self._is_from_double(node) or self._holds_rest(node)
-                for node in spreads
-            ) and (culprit is None or any(isinstance(node, ast.Starred) for node in self.parent.args))
-        if culprit.node not in spreads:
-            return False
-        texts = [self.scope.module.text]
-        if dotted(culprit.node) in taken:
-            texts = [self.scope.text, *(ast.unparse(call) for call, _, _ in self.api.callers(self.scope) or ())]
-        return not any(re.search(rf"""['"]{culprit.name}['"]|\b{culprit.name}=""", text) for text in texts)
-
-    def _holds_rest(self, node: ast.expr) -> bool:
-        """Tell whether a spread is made from the whole of the function's own `*args` or `**kwargs`."""
-        scope, name = self.scope, dotted(node)
-        rest = {p.name for p in written(scope) if p.passing.is_variadic} if scope.is_function else set()
-        parts: list[ast.AST] = [node]
-        if name:
-            parts += [definition.node for definition in scope.index.definitions(name) if definition.node]
-            parts += [call for call in scope.nodes(ast.Call, name) if dotted(call.func) == f"{name}.update"]
-        mentions = (each for part in parts for each in ast.walk(part) if isinstance(each, ast.Name) and each.id in rest)
-        uses = (scope.parents.get(mention) for mention in mentions)
-        return any(
-            not isinstance(use, ast.Subscript) and getattr(use, "attr", "") not in ("get", "pop") for use in uses
-        )
-
-    def _is_from_double(self, node: ast.expr) -> bool:
-        with self.api.aside() as provenance:
-            self.api.infer(node, self.frame)
-        return provenance.double is not None
+    @property
+    def has_fixed_arguments(self) -> bool:
+        """Tell whether the call has the same form whoever runs it."""
+        call = self.call
+        return bool(call and all(k.arg for k in call.keywords) and not any(type(a) is ast.Starred for a in call.args))
 
     def use(self, real: Real) -> Use:
         api, op = self.api, self.site.op
-        api.steps = 0
         if (
             isinstance(real, Record)
             and real.proof is Proof.LEARNED
-            and not api.project.learned.applies(api, real, self.scope)
+            and not api.project.learned.applies(api, real, self.scope, self.key)
         ):
             real = replace(real, proof=Proof.NOBODY)
-        use = Use(self.sighting, real, producer=self.provenance.producer, key=self._key())
+        use = Use(self.sighting, real, producer=self.provenance.producer, key=self.key)
         use.stand_in = None if self.is_genuine else self.value
         use.in_coroutine = isinstance(self.scope.node, ast.AsyncFunctionDef)
         if self.member:
@@ -170,7 +145,9 @@ class Binding:
         match op:
             case Op.CALL:
                 self._call(use)
-                use.clash = reliance.key_clash(api, real) if use.key is not None else ""
+                use.clash = reliance.key_clash(api, real) if use.key is not None else None
+            case Op.READ | Op.PASS if self.sighting.kind is not DoubleKind.VALUE and self.call:
+                self._call(use)
             case Op.READ if isinstance(use.found, Member) and use.found.kind is MemberKind.METHOD:
                 use.contexts = contexts(self.node, self.scope)
             case Op.WRITE if isinstance(use.found, Absent):
@@ -199,13 +176,15 @@ class Binding:
                 use.clash = reliance.subscript_clash(api, real, self.parent.slice)
             case Op.CONTAINS:
                 use.clash = reliance.membership_clash(real, self.parent.left)
-                use.clash = use.clash or (reliance.key_clash(api, real) if use.key is not None else "")
+                use.clash = use.clash or (reliance.key_clash(api, real) if use.key is not None else None)
             case Op.OPERATE | Op.PASS if isinstance(use.stand_in, Instance):
                 check = reliance.operator_clash if op is Op.OPERATE else reliance.onward_clash
-                use.clash, use.clash_is_silent = check(api, real, use.stand_in, self.node, self.frame)
+                use.clash = check(api, real, use.stand_in, self.node, self.frame)
         return use
 
-    def _key(self) -> str | None:
+    @property
+    def key(self) -> str | None:
+        """Return the literal key that the use looks up."""
         match self.parent:
             case ast.Subscript(slice=ast.Constant(value=str() as key)) if self.site.op is Op.SUBSCRIPT:
                 return key
@@ -223,11 +202,15 @@ class Binding:
         answers = [(arm, acceptance.accepts(api, arm, self.arguments)) for arm in arms(callee) if not is_none(arm)]
         answers = [(arm, answer) for arm, answer in answers if not getattr(arm, "injected", False)] or answers
         if not answers:
-            use.acceptance = acceptance.Acceptance(doubt="production only ever sets it to None")
+            use.acceptance = acceptance.Acceptance(
+                doubt="production only ever sets it to None", doubt_code=Reason.UNBOUND
+            )
             return
         use.callee, use.acceptance = min(answers, key=lambda each: _rank(each[1]))
         if use.acceptance.is_callable and not use.acceptance.problem and not (self.is_genuine and self.value):
             use.misfit = arguments.misfit(api, use.acceptance)
+        if use.op is not Op.CALL:
+            return
         use.contexts = contexts(self.parent, self.scope)
         if any(map(_may_be_async, arms(callee))):
             use.result = api.result(callee, self.arguments)

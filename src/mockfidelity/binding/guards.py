@@ -1,67 +1,124 @@
-"""Whether production protects a use from a real that refuses it."""
+"""Whether production protects a use from a real that refuses it.
+
+A guard is a handler for the very exception, a test of a version or the platform, or a question about the same object.
+"""
 
 from __future__ import annotations
 
 import ast
-import re
+import inspect
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
-from mockfidelity.api.reals import ClassObject, Frame, ModuleObject, solid
-from mockfidelity.api.scopes import Scope, Source, dotted, last_name
+from mockfidelity.api.reals import ClassObject, Frame, Member, MemberKind, ModuleObject, arms, solid
+from mockfidelity.api.scopes import Definition, Scope, Source, dotted, last_name
+from mockfidelity.binding import flags, versions
+from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.narrowing import class_tests
-from mockfidelity.binding.syntax import always_exits, ancestry, conditions, earlier
+from mockfidelity.binding.syntax import always_exits, ancestry, conditions, earlier, origins, spells
 from mockfidelity.inference import names
+from mockfidelity.inference.signatures import written
 
-if TYPE_CHECKING:
-    from mockfidelity.binding.binder import Binder
-
-_PROBES = re.compile(
-    r"hasattr|getattr|isinstance|issubclass|callable|type|dir|vars|signature|is(coroutine|awaitable|async|future|function|method)\w*"
-)
-_ENVIRONMENT = re.compile(
-    r"__version__|version_info|VERSION|[vV]ersion\w*\(|\b(sys\.|)platform\b[.)\s]|os\.name|sys\.implementation"
-    r"|[vV]ersion\w*\S*\s*[<>]|\bPY\d|\b_?(IS|ON)_[A-Z\d]|\b_?(WINDOWS|WIN|WIN32|POSIX|LINUX|MACOS|DARWIN|PYPY)\b"
-    r"|(?i:\b_?(is|on)_?(windows|win32|posix|linux|macos|mac|darwin|pypy)\b)"
-    # A stored record says which version of its format it has.
-    r"|'(v|ver|rev|revision|schema|format)'[\])]\s*[<>]"
+_BUILTIN_PROBES = frozenset({"hasattr", "getattr", "isinstance", "issubclass", "callable", "type", "dir", "vars"})
+_INSPECTIONS = frozenset(
+    {"signature", "getfullargspec", "isfuture", "is_dataclass", "is_async_callable"}
+    | {name for name in vars(inspect) if name.startswith("is")}
 )
 _ALSO_CAUGHT = {"ImportError": ("ModuleNotFoundError",), "KeyError": ("LookupError",)}
 _IMPORT_THAT_WORKS = "a test for an optional import"
 _MAX_HOPS = 3
 
 
+@dataclass(frozen=True)
+class _Guarded:
+    """What a guard must be about: one of the `spellings` that the object has in `scope`, or its `member` by name."""
+
+    scope: Scope
+    spellings: frozenset[str]
+    member: str = ""
+
+    def seen_from(self, other: Scope, call: ast.AST | None = None) -> _Guarded:
+        """Spell the object as another scope does, which `call` may have entered."""
+        if other is self.scope:
+            return self
+        kept = {each for each in self.spellings if not self.scope.index.definitions(each.partition(".")[0])}
+        kept |= {each for each in self.spellings if each.startswith(f"{self.scope.receiver_name}.")}
+        kept |= self.spellings if other is self.scope.parent else set()
+        kept |= {name for name, node in _given(call, other) if ast.unparse(node) in self.spellings}
+        # After `self.client = client`, a question about either is about both.
+        stores = (store for group in other.index.stores.values() for store in group if dotted(store.target) in kept)
+        kept |= {origin for store in list(stores) if store.node for origin in origins(store.node, other)}
+        return replace(self, scope=other, spellings=frozenset(kept))
+
+    def in_caller(self, caller: Scope, call: ast.Call) -> _Guarded:
+        given = [node for name, node in _given(call, self.scope) if name in self.spellings]
+        given += [call.func.value] if isinstance(call.func, ast.Attribute) and self.scope.receiver_name else []
+        passed = {origin for node in given for origin in origins(node, caller)}
+        return _Guarded(caller, self.seen_from(caller).spellings | passed, self.member)
+
+
+def _given(call: ast.AST | None, function: Scope) -> Iterator[tuple[str, ast.expr]]:
+    """Pair a call's arguments with the names that they have in the function."""
+    if isinstance(call, ast.Call) and function.is_function:
+        taken = [parameter.name for parameter in written(function)][bool(function.receiver_name) :]
+        yield from zip(taken, call.args, strict=False)
+        yield from ((keyword.arg, keyword.value) for keyword in call.keywords if keyword.arg)
+
+
+def _guarded(node: ast.AST, operand: ast.expr | None, scope: Scope) -> _Guarded:
+    spellings = set(origins(operand, scope)) if operand else set()
+    if not isinstance(node, ast.Attribute):
+        return _Guarded(scope, frozenset(spellings))
+    # A test of the member itself, such as `callable(self.hook)`, guards calling it.
+    return _Guarded(scope, frozenset({*spellings, ast.unparse(node)}), node.attr)
+
+
 def guard(api: Binder, node: ast.AST, operand: ast.expr | None, scope: Scope, raises: str) -> str:
     """Name what guards a use, if anything does."""
-    if found := _local_guard(api, node, operand, scope, raises):
+    guarded = _guarded(node, operand, scope)
+    # The binding has already taken these tests into account.
+    followed = {test for test, _, _ in class_tests(operand, scope)} if operand else set()
+    if found := _local_guard(api, node, guarded, raises, followed):
         return found
     callers = api.callers(scope) if scope.is_function else None
-    guards = [_local_guard(api, call, _first_argument(call), caller, raises) for call, caller, _ in callers or ()]
+    guards = [_local_guard(api, call, guarded.in_caller(at, call), raises, set()) for call, at, _ in callers or ()]
     return f"{guards[0]} in its callers" if guards and all(guards) else ""
 
 
-def _first_argument(call: ast.Call) -> ast.expr | None:
-    return next(iter(call.args), None)
-
-
-def _local_guard(api: Binder, node: ast.AST, operand: ast.expr | None, scope: Scope, raises: str) -> str:
+def _local_guard(api: Binder, node: ast.AST, guarded: _Guarded, raises: str, followed: set[ast.AST]) -> str:
+    scope = guarded.scope
     if _is_handled(node, scope, {raises, *_ALSO_CAUGHT.get(raises, ())}):
         return f"a handler for {raises}"
-    related = set(_origins(operand, scope, _MAX_HOPS)) if operand else set()
-    # A test of the member itself, such as `callable(self.hook)`, guards calling it.
-    related |= {ast.unparse(node)} if isinstance(node, ast.Attribute) else set()
-    followed = {test for test, _, _ in class_tests(operand, scope)} if operand else set()
     for test, outcome in conditions(node, scope):
-        found = "" if test in followed else _probe_in(api, test, scope, related, _MAX_HOPS)
+        is_moot = test in followed or (outcome and _is_sure_to_pass(api, test, guarded))
+        found = "" if is_moot else _guard_in(api, ast.walk(test), guarded, _MAX_HOPS)
         # The flag of an import that works here is true here, so what it lets through really runs.
         if found and not (found == _IMPORT_THAT_WORKS and outcome and dotted(test)):
             return found
     for child, parent in ancestry(node, scope):
         is_case = isinstance(child, ast.match_case) and child.pattern not in followed
-        if is_case and (dotted(parent.subject) in related or _ENVIRONMENT.search(ast.unparse(parent.subject) + " ")):
+        if is_case and (
+            dotted(parent.subject) in guarded.spellings or _guard_in(api, ast.walk(parent.subject), guarded, _MAX_HOPS)
+        ):
             return "a match statement"
     # A function that is defined under a test runs only where that test passed.
-    return _local_guard(api, scope.node, operand, scope.parent, "") if scope.parent else ""
+    return _local_guard(api, scope.node, guarded.seen_from(scope.parent), "", set()) if scope.parent else ""
+
+
+def _is_sure_to_pass(api: Binder, test: ast.expr, guarded: _Guarded) -> bool:
+    """Tell whether a test is a `hasattr` that the real surely passes, and so holds nothing back."""
+    match test:
+        case ast.Call(func=ast.Name(id="hasattr"), args=[subject, ast.Constant(value=str() as name)]):
+            with api.aside():
+                found = [api.member(arm, name) for arm in arms(api.infer(subject, Frame(guarded.scope)))]
+            return bool(found) and all(isinstance(each, Member) and _is_always_there(each) for each in found)
+    return False
+
+
+def _is_always_there(member: Member) -> bool:
+    """An attribute that a method sets is on some objects alone, and that is what `hasattr` is often for."""
+    is_declared = member.scope is not None and member.name in member.scope.index.names
+    return member.kind is not MemberKind.DYNAMIC and is_declared and not isinstance(member.node, ast.AnnAssign)
 
 
 def _catches(node: ast.AST | None, exceptions: set[str]) -> bool:
@@ -87,100 +144,73 @@ def _is_handled(node: ast.AST, scope: Scope, exceptions: set[str]) -> bool:
     return False
 
 
-def _origins(node: ast.AST, scope: Scope, hops: int) -> Iterator[str]:
-    """Yield the variables and attribute chains that a value is, or was got from."""
-    while isinstance(node, ast.Attribute | ast.Call | ast.Subscript | ast.Await):
-        yield ast.unparse(node)
-        node = node.func if isinstance(node, ast.Call) else node.value
-    if isinstance(node, ast.Name) and node.id != scope.receiver_name:
-        yield node.id
-        for definition in scope.index.definitions(node.id) if hops else ():
-            if isinstance(definition.node, ast.expr):
-                yield from _origins(definition.node, scope, hops - 1)
-
-
-def _probe_in(api: Binder, test: ast.AST, scope: Scope, related: set[str], hops: int) -> str:
-    if _ENVIRONMENT.search(ast.unparse(test) + " "):
-        return "a version or platform test"
-    for node in ast.walk(test):
-        if isinstance(node, ast.Call) and node.args and _PROBES.fullmatch(last_name(node)):
-            subject = node.args[0]
-            # The class of one attribute says nothing about its owner, but a member's presence can tell a version.
-            origins = set(_origins(subject, scope, 1))
-            is_alias = isinstance(subject, ast.Name) and any(
-                dotted(d.node) in related for d in scope.index.definitions(subject.id)
-            )
-            is_subject = ast.unparse(subject) in related or is_alias
-            is_related = hops < _MAX_HOPS or is_subject or (last_name(node) != "isinstance" and origins & related)
-            if is_related or (last_name(node) == "hasattr" and _is_global(api, subject, scope)):
-                return f"{last_name(node)}()"
-        elif isinstance(node, ast.Attribute) and node.attr == "__class__" and ast.unparse(node.value) in related:
+def _guard_in(api: Binder, parts: Iterator[ast.AST], guarded: _Guarded, hops: int) -> str:
+    """Name the guard among the parts of a condition, or behind the flags that it reads."""
+    scope = guarded.scope
+    for node in parts:
+        if versions.reads_environment(api, node, scope):
+            return "a version or platform test"
+        if isinstance(node, ast.Call) and _is_probe(node) and _is_about(api, node, guarded):
+            return f"{last_name(node)}()"
+        if isinstance(node, ast.Attribute) and node.attr == "__class__" and dotted(node.value) in guarded.spellings:
             return "a test of its class"
-        elif isinstance(node, ast.Name | ast.Attribute) and hops and ast.unparse(node) not in related:
-            for source, home in _sources_of(api, node, scope):
-                if found := _attempt(api, source, home) or _probe_in(api, source, home, related, hops - 1):
-                    return found
+        is_flag = isinstance(node, ast.Name | ast.Attribute) and dotted(node) not in guarded.spellings
+        if is_flag and hops and (found := _guard_behind(api, node, guarded, hops - 1)):  # type: ignore[arg-type]
+            return found
     return ""
 
 
-def _attempt(api: Binder, node: ast.AST, scope: Scope) -> str:
+def _guard_behind(api: Binder, flag: ast.Name | ast.Attribute, guarded: _Guarded, hops: int) -> str:
+    for definition in flags.definitions_of(api, flag, guarded.scope):
+        if found := _attempt(api, definition):
+            return found
+        for value, home in flags.deciders(definition):
+            there = guarded.seen_from(home, guarded.scope.parents.get(flag))
+            if found := _guard_in(api, flags.deciding_parts(value), there, hops):
+                return found
+    return ""
+
+
+def _is_probe(call: ast.Call) -> bool:
+    return bool(call.args) and (dotted(call.func) in _BUILTIN_PROBES or last_name(call) in _INSPECTIONS)
+
+
+def _is_about(api: Binder, probe: ast.Call, guarded: _Guarded) -> bool:
+    subject, scope, name = probe.args[0], guarded.scope, last_name(probe)
+    aliased = scope.index.definitions(subject.id) if isinstance(subject, ast.Name) else []
+    if guarded.spellings & {ast.unparse(subject), *(dotted(each.node) for each in aliased)}:
+        return True
+    # The class of one attribute says nothing about its owner, but a member's presence can tell a version.
+    if name == "isinstance":
+        return False
+    if guarded.spellings & set(origins(subject, scope, hops=1)) or any(
+        spells(each, guarded.member) for each in probe.args[1:]
+    ):
+        return True
+    return name in ("hasattr", "getattr", "dir", "signature", "getfullargspec") and _is_global(api, subject, scope)
+
+
+def _attempt(api: Binder, flag: Definition) -> str:
     """Name the trial, if a flag is set by whether an import or an attribute works."""
-    for _, parent in ancestry(node, scope):
+    scope = flag.scope
+    is_flag = flag.source is Source.VALUE and (flags.is_verdict(flag.node) or isinstance(flag.node, ast.Compare))
+    for _, parent in ancestry(flag.node, scope) if is_flag else ():
         if isinstance(parent, ast.Try) and any(
             _catches(h.type, {"ImportError", "ModuleNotFoundError", "AttributeError"}) for h in parent.handlers
         ):
-            imports = [
-                d
-                for each in scope.index.names.values()
-                for d in each
-                if d.source is Source.IMPORT and d.node in parent.body
-            ]
+            defined = (definition for group in scope.index.names.values() for definition in group)
+            imports = [each for each in defined if each.source is Source.IMPORT and each.node in parent.body]
             works = imports and all(solid(names.value(api, definition, Frame(scope))) for definition in imports)
             return _IMPORT_THAT_WORKS if works else "a feature test"
     return ""
 
 
 def _is_global(api: Binder, node: ast.expr, scope: Scope) -> bool:
-    return any(isinstance(arm, ModuleObject | ClassObject) for arm in solid(api.infer(node, Frame(scope))))
-
-
-def _sources_of(api: Binder, node: ast.Name | ast.Attribute, scope: Scope) -> Iterator[tuple[ast.AST, Scope]]:
-    """Yield what decides a flag: the values assigned to it, the tests around those, or a predicate's results."""
-    name, home = last_name(node), scope
-    if isinstance(node, ast.Name):
-        while home.parent and not home.index.definitions(name):
-            home = home.parent
-        definitions = home.index.definitions(name)
-    else:
-        while home.parent and not home.is_class:
-            home = home.parent
-        is_own = home.is_class and dotted(node.value) in ("self", "cls")
-        definitions = (
-            [d for cls in api.class_at(home).mro for d in (*cls.own(name), *cls.stores(name))] if is_own else []
-        )
-    for definition in definitions:
-        if definition.source is Source.IMPORT and isinstance(definition.node, ast.ImportFrom):
-            module = api.sources.module(definition.scope.module.imported(definition.node))
-            if getattr(module, "is_project", False):
-                definitions = [*definitions, *module.scope.index.definitions(definition.target.name)]  # type: ignore[union-attr]
-    for definition in definitions:
-        if definition.source is Source.DEF and definition.scope.module.is_project:
-            inner = definition.scope.child(definition.node)
-            yield from (
-                (each.value, inner) for each in inner.index.returns if each.value and len(inner.statements) <= 3
-            )
-        elif definition.source is Source.VALUE and _is_flag(definition.node):
-            yield definition.node, definition.scope
-            yield from ((test, definition.scope) for test, _ in conditions(definition.node, definition.scope))
-
-
-def _is_flag(node: ast.expr) -> bool:
-    if isinstance(node, ast.Constant):
-        return isinstance(node.value, bool)
-    is_probe = isinstance(node, ast.Call) and _PROBES.fullmatch(last_name(node))
-    return bool(
-        is_probe or isinstance(node, ast.Compare | ast.BoolOp | ast.UnaryOp) or _ENVIRONMENT.search(ast.unparse(node))
-    )
+    """Tell whether an expression is a module or a class, or a member of one, which differ only between versions."""
+    parts = [node, node.value] if isinstance(node, ast.Attribute) else [node]
+    found = (arm for part in parts for arm in solid(api.infer(part, Frame(scope))))
+    is_imported = bool(flags.imported_path(node, scope)) and not solid(api.infer(node, Frame(scope)))
+    return is_imported or any(isinstance(arm, ModuleObject | ClassObject) for arm in found)
 
 
 def lacks_fallback(probe: ast.AST, scope: Scope) -> bool:
@@ -194,16 +224,17 @@ def lacks_fallback(probe: ast.AST, scope: Scope) -> bool:
     return not parent.orelse and not always_exits(parent.body) and not is_last_resort
 
 
-def keyword_guard(api: Binder, keyword: str | None, argument: ast.AST, scope: Scope) -> str:
+def keyword_guard(api: Binder, call: ast.Call, keyword: str | None, argument: ast.AST, scope: Scope) -> str:
     """Name what guards the line that puts an argument into the `*args` or `**kwargs` of a call."""
     spread = scope.parents.get(argument)
     is_spread = isinstance(argument, ast.Starred) or (isinstance(spread, ast.keyword) and spread.arg is None)
     name = dotted(argument.value if isinstance(argument, ast.Starred) else argument)
     mentions = [node for node in scope.nodes(ast.Name, name) if node.id == name] if is_spread and name else []
+    guarded = _guarded(call.func, call.func, scope)
     for mention in mentions:
         statement = next(child for child, _ in ancestry(mention, scope) if isinstance(child, ast.stmt))
-        if keyword is None or keyword in ast.unparse(statement):
+        if keyword is None or spells(statement, keyword):
             for test, _ in conditions(statement, scope):
-                if found := _probe_in(api, test, scope, set(), _MAX_HOPS - 1):
+                if found := _guard_in(api, ast.walk(test), guarded, _MAX_HOPS):
                     return found
     return ""

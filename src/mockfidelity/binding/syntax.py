@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from mockfidelity.api.scopes import Module, Scope, end, start
+from mockfidelity.api.scopes import Module, Scope, dotted, end, last_name, start
 from mockfidelity.binding.use import Context
 from mockfidelity.core.sightings import Op, Site
 
 _EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
+_WORD = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+\d*(?![a-z])")
 
 
 @cache
@@ -42,9 +44,39 @@ def always_exits(body: list[ast.stmt]) -> bool:
     last = body[-1] if body else None
     if isinstance(last, ast.If):
         return always_exits(last.body) and always_exits(last.orelse)
-    return isinstance(last, _EXITS) or (
-        isinstance(last, ast.Expr) and ast.unparse(last).startswith(("sys.exit(", "exit("))
+    call = last.value if isinstance(last, ast.Expr) else None
+    return isinstance(last, _EXITS) or (isinstance(call, ast.Call) and dotted(call.func) in ("sys.exit", "exit"))
+
+
+def spells(tree: ast.AST, word: str) -> bool:
+    """Tell whether code has a word as a whole string or as a keyword."""
+    return bool(word) and any(
+        (isinstance(node, ast.Constant) and node.value == word) or (isinstance(node, ast.keyword) and node.arg == word)
+        for node in ast.walk(tree)
     )
+
+
+def refers_to(tree: ast.AST, name: str) -> bool:
+    """Tell whether code has a name as a variable, an attribute, an import or a quoted annotation."""
+    fields = ("id", "attr", "name", "value")
+    return any(getattr(node, field, None) == name for node in ast.walk(tree) for field in fields)
+
+
+def words(node: ast.AST) -> set[str]:
+    """Split the last name of an expression: `api.serverVersion` and `SERVER_VERSION` both give server and version."""
+    return {word.lower() for word in _WORD.findall(last_name(node))}
+
+
+def origins(node: ast.AST, scope: Scope, hops: int = 3) -> Iterator[str]:
+    """Yield the variables and attribute chains that a value is, or was got from."""
+    while isinstance(node, ast.Attribute | ast.Call | ast.Subscript | ast.Await):
+        yield ast.unparse(node)
+        node = node.func if isinstance(node, ast.Call) else node.value
+    if isinstance(node, ast.Name) and node.id != scope.receiver_name:
+        yield node.id
+        for definition in scope.index.definitions(node.id) if hops else ():
+            if isinstance(definition.node, ast.expr):
+                yield from origins(definition.node, scope, hops - 1)
 
 
 def earlier(node: ast.AST, parent: ast.AST) -> list[Any]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from mockfidelity.api.reals import Absent, Argument, Lookup, Member, Parameter, Real
+from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.sightings import Op, Shape, Sighting
 
 if TYPE_CHECKING:
@@ -32,25 +33,27 @@ class Context(Enum):
     OTHER = auto()
 
 
-class Strength(Enum):
-    """How surely a real refuses a value that its annotation excludes."""
+class Clash(NamedTuple):
+    """How production's operator, subscript or onward call would go wrong on the real."""
 
-    CHECKED = auto()
-    FOREIGN = auto()
-    SIMILAR = auto()
-    HARMLESS = auto()
+    text: str
+    certainty: Certainty = Certainty.PROVEN
 
 
 @dataclass(frozen=True)
 class Misfit:
-    """An argument that a parameter does not take. `where` names the parameter, or a key inside it."""
+    """An argument that a parameter does not take. `where` names the parameter, or a key inside it.
+
+    `certainty` is how surely the real refuses it. One that `is_checked` is refused by the real's own code or model.
+    """
 
     argument: Argument
     parameter: Parameter
     where: str
     given: Real
     wanted: Real
-    strength: Strength
+    certainty: Certainty
+    is_checked: bool = False
     is_own: bool = True
     problem: str = ""
 
@@ -60,7 +63,6 @@ class Use:
     """`found` is the member or special method that serves the use, and `producer` the member that gave the operand.
 
     `stand_in` is the type of a plain value that a double handed out, where the real never gives that type.
-    `clash` says how production's operator, subscript or onward call would go wrong on the real.
     """
 
     sighting: Sighting
@@ -73,8 +75,7 @@ class Use:
     result: Real | None = None
     misfit: Misfit | None = None
     stand_in: Real | None = None
-    clash: str = ""
-    clash_is_silent: bool = False
+    clash: Clash | None = None
     key: str | None = None
     is_predicate: bool = False
     is_augmented: bool = False

@@ -19,7 +19,7 @@ class Exposure(Enum):
     """Who depends on an assumption that the real does not bear out."""
 
     PRODUCTION = auto()
-    DEAD_PROBE = auto()
+    DEAD_PROBE = auto()  # Or a write that nothing reads: production runs on, but the feature is dead.
     ASSERTION = auto()
     FAKE_CLASS = auto()
     OTHER_DOUBLE = auto()

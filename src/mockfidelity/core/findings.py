@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from mockfidelity.core.places import Evidence, Place
+from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Site
 
 
@@ -79,7 +80,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class CheckedUse:
-    """The verdict on one use. An unverified one has a `reason`, and a `remedy` if something would bind it.
+    """The verdict on one use. An unverified one has a `reason` with its `code`, and maybe a `remedy`.
 
     `missing_module` is the module that the double stands for, where no such module is installed.
     """
@@ -98,6 +99,7 @@ class CheckedUse:
     met_real: bool = False
     missing_module: str = ""
     observations: tuple[int, ...] = ()
+    code: Reason | None = None
 
 
 class CheckedDouble(NamedTuple):
@@ -108,6 +110,7 @@ class CheckedDouble(NamedTuple):
     verdict: Verdict
     reals: tuple[str, ...] = ()
     reason: str = ""
+    code: Reason | None = None
 
 
 WORST_FIRST = (Verdict.UNFAITHFUL, Verdict.UNVERIFIED, Verdict.FAITHFUL)

@@ -45,6 +45,13 @@ class Inputs:
         self.read_so_far.add(("file", path, stamp, digest(content)))
         return content
 
+    def depend_on(self, path: str) -> None:
+        """Note a file that another process read. Its times vouch for it where they can, since it may be huge."""
+        if stamp := stamp_of(os.stat(path)):
+            self.read_so_far.add(("file", path, stamp, ""))
+        else:
+            self.read(path)
+
     def listing(self, folder: str) -> list[str]:
         """Return the names in a folder that can matter to an import."""
         names = _listing(folder)

@@ -36,6 +36,7 @@ class Reason(StrEnum):
 
     # The check did not take place.
     UNWATCHED = "unwatched"
+    STUBBED_HTTP = "stubbed-http"
     EDITED = "edited"
     INTERNAL_FAULT = "internal-fault"
 

@@ -10,7 +10,7 @@ from mockfidelity.api.reals import (
     MemberKind,
 )
 from mockfidelity.binding.use import Use
-from mockfidelity.core.findings import Severity
+from mockfidelity.core.certainty import Exposure
 from mockfidelity.core.sightings import Op
 from mockfidelity.rules.rule import Rule, Violation
 
@@ -23,7 +23,7 @@ def _used(use: Use) -> Iterator[Violation]:
         yield Violation(use.found, "does not exist", "AttributeError")
     elif isinstance(use.found, Absent) and use.op is Op.PROBE and use.lacks_fallback:
         text = "does not exist, so the code behind this probe never runs"
-        yield Violation(use.found, text, severity=Severity.WARNING)
+        yield Violation(use.found, text, exposure=Exposure.DEAD_PROBE)
 
 
 RULE = Rule("invented-attribute", "Production uses a member that the real lacks.", on_use=_used)

@@ -10,7 +10,7 @@ from mockfidelity.api.reals import (
     Record,
 )
 from mockfidelity.binding.use import Use
-from mockfidelity.core.findings import Severity
+from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.outline import looks_like_field
 from mockfidelity.core.sightings import Supply
 from mockfidelity.rules.rule import Rule, Violation
@@ -23,12 +23,12 @@ def _used(use: Use) -> Iterator[Violation]:
     if record.has_data_keys and not looks_like_field(use.key):
         return
     if use.key not in record.fields() and use.sighting.supply is not Supply.NOTHING:
-        severity = Severity.WARNING if record.proof is Proof.LEARNED else Severity.ERROR
+        certainty = Certainty.LIKELY if record.proof is Proof.LEARNED else Certainty.PROVEN
         yield Violation(
             Absent(record, use.key, certain=True),
             f"is no key of the {record.proof.value}",
             "KeyError",
-            severity,
+            certainty,
         )
 
 

@@ -10,7 +10,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.binding.offer import Form, Offer
 from mockfidelity.binding.use import Use
-from mockfidelity.core.findings import Severity
+from mockfidelity.core.certainty import Exposure
 from mockfidelity.core.sightings import Op
 from mockfidelity.rules.rule import Rule, Violation
 
@@ -29,7 +29,7 @@ def _used(use: Use) -> Iterator[Violation]:
         yield from _refusal(use.found)
     elif isinstance(use.found, Absent) and not use.is_read_back:
         text = "does not exist, and only the double honours this write"
-        yield Violation(use.found, text, severity=Severity.WARNING)
+        yield Violation(use.found, text, exposure=Exposure.DEAD_PROBE)
 
 
 def _offered(offer: Offer) -> Iterator[Violation]:

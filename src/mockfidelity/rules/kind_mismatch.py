@@ -13,7 +13,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.binding.offer import Form, Offer
 from mockfidelity.binding.use import Context, Use, is_data
-from mockfidelity.core.findings import Severity
+from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.sightings import Op
 from mockfidelity.rules.rule import Rule, Violation
 
@@ -35,7 +35,7 @@ def _used(use: Use) -> Iterator[Violation]:
             yield Violation(found, "is a method, not a value", hint="call it")
         elif Context.RETURNED in use.contexts:
             # A test may use a string as a token for a method that production only hands on.
-            yield Violation(found, "is a method, not a value", "", Severity.WARNING, hint="call it")
+            yield Violation(found, "is a method, not a value", "", Certainty.LIKELY, hint="call it")
 
 
 def _offered(offer: Offer) -> Iterator[Violation]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from mockfidelity.core.findings import Severity
+from mockfidelity.core.certainty import Certainty, Exposure
 
 if TYPE_CHECKING:
     from mockfidelity.api.reals import Absent, Argument, Member, Real
@@ -18,15 +18,17 @@ if TYPE_CHECKING:
 class Violation:
     """`text` completes a sentence that starts with the subject's name. `raises` is what the real would raise.
 
+    A rule says how sure it is and who is exposed, and `core.certainty` makes a severity of that.
     The registry fills in `rule`.
     """
 
     subject: Member | Absent | Real
     text: str
     raises: str = ""
-    severity: Severity = Severity.ERROR
+    certainty: Certainty = Certainty.PROVEN
     culprit: Argument | None = None
     hint: str = ""
+    exposure: Exposure = Exposure.PRODUCTION
     rule: str = ""
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mockfidelity.binding.use import Use
-from mockfidelity.core.findings import Severity
+from mockfidelity.core.certainty import Exposure
 from mockfidelity.rules.rule import Rule, Violation
 
 _CATCH_ALLS = {"*": "*args", "**": "**kwargs"}
@@ -18,7 +18,7 @@ def _used(use: Use) -> Iterator[Violation]:
     real = {parameter.passing.value for parameter in signature.parameters}
     if extra := [spelt for mark, spelt in _CATCH_ALLS.items() if mark in taken and mark not in real]:
         yield Violation(
-            use.called, f"does not take {', '.join(extra)}, which the double does", severity=Severity.WARNING
+            use.called, f"does not take {', '.join(extra)}, which the double does", exposure=Exposure.OTHER_DOUBLE
         )
 
 

@@ -12,9 +12,10 @@ from mockfidelity.api.reals import (
     Member,
     MemberKind,
 )
+from mockfidelity.api.scopes import last_name
 from mockfidelity.binding.offer import Offer
-from mockfidelity.binding.use import Strength, Use
-from mockfidelity.core.findings import Severity
+from mockfidelity.binding.use import Use
+from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.sightings import Op
 from mockfidelity.rules.rule import Rule, Violation
 
@@ -26,7 +27,7 @@ def _forwards(dynamic: Member) -> bool:
             case (
                 ast.Call(func=ast.Name(id="getattr"), args=[asked, *_])
                 | ast.Attribute(value=asked, attr="__getattr__" | "__getattribute__")
-            ) if ast.unparse(asked) not in ("self", "super()", "object"):
+            ) if last_name(asked) not in ("self", "super", "object"):
                 return True
     return dynamic.node is None
 
@@ -34,12 +35,12 @@ def _forwards(dynamic: Member) -> bool:
 def _used(use: Use) -> Iterator[Violation]:
     given = f", not {describe(use.stand_in)}" if use.stand_in else ""
 
-    def violation(text: str, raises: str, severity: Severity = Severity.ERROR) -> Violation:
+    def violation(text: str, raises: str, certainty: Certainty = Certainty.PROVEN) -> Violation:
         real = describe(use.real)
-        return Violation(use.producer or use.real, f"gives {real}{given}, and {real} {text}", raises, severity)
+        return Violation(use.producer or use.real, f"gives {real}{given}, and {real} {text}", raises, certainty)
 
     if use.clash:
-        yield violation(use.clash, "TypeError", Severity.WARNING if use.clash_is_silent else Severity.ERROR)
+        yield violation(use.clash.text, "TypeError", use.clash.certainty)
     if not isinstance(use.stand_in, Instance) or use.op in (Op.WRITE, Op.PROBE, Op.TRUTH):
         return
     member, misfit = use.sighting.site.member, use.misfit
@@ -51,10 +52,10 @@ def _used(use: Use) -> Iterator[Violation]:
     elif isinstance(use.found, Member) and use.found.kind is MemberKind.DYNAMIC:
         # The real's `__getattr__` could give anything, but hardly the very method that the stand-in's type has.
         if use.op is Op.CALL and use.stand_in.cls.module.name == "builtins" and not _forwards(use.found):
-            yield violation(f"has no method {member}", "AttributeError", Severity.WARNING)
+            yield violation(f"has no method {member}", "AttributeError", Certainty.LIKELY)
     elif use.acceptance and use.acceptance.problem:
         yield violation(f"has a {member}() that {use.acceptance.problem}", "TypeError")
-    elif misfit and misfit.is_own and (misfit.strength is not Strength.HARMLESS):
+    elif misfit and misfit.is_own and misfit.certainty is not Certainty.UNKNOWN:
         yield violation(f"has a {member}() that takes no {describe(misfit.given)}", "TypeError")
 
 

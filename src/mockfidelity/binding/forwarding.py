@@ -1,0 +1,78 @@
+"""Find the call behind `to_thread(f, a, b=1)`, `partial(f, a)`, `submit(f, a)` or `Thread(target=f, args=(a,))`."""
+
+from __future__ import annotations
+
+import ast
+
+from mockfidelity.api.reals import ClassObject, Frame, Instance, Passing, Real, solid
+from mockfidelity.api.scopes import Scope, dotted, last_name
+from mockfidelity.binding.syntax import refers_to
+from mockfidelity.inference import acceptance, expressions
+from mockfidelity.inference.engine import Api
+
+# Methods that are known by name alone, for a loop or a pool that cannot be bound, with the function's position.
+_BY_NAME = {"run_in_executor": 1, "call_soon_threadsafe": 0}
+_WORKERS = ("threading.Thread", "multiprocessing.process.BaseProcess")
+# Stands for arguments that cannot be seen here.
+_MORE = ast.Constant(...)
+
+
+def forwarded_call(api: Api, function: ast.expr, scope: Scope) -> ast.Call | None:
+    """Return the call that will be made of an expression which is another call's argument, if that is sure."""
+    outer = scope.parents.get(function)
+    outer = scope.parents.get(outer) if isinstance(outer, ast.keyword) else outer
+    if not isinstance(outer, ast.Call) or outer.func is function:
+        return None
+    with api.aside():
+        callees = solid(api.infer(outer.func, Frame(scope)))
+        if callees:
+            return _through(api, callees[0], outer, function, scope)
+    position = _BY_NAME.get(last_name(outer))
+    is_named = position is not None and outer.args[position : position + 1] == [function]
+    return ast.Call(function, outer.args[outer.args.index(function) + 1 :], []) if is_named else None
+
+
+def _through(api: Api, callee: Real, outer: ast.Call, function: ast.expr, scope: Scope) -> ast.Call | None:
+    made = callee.of.cls if isinstance(callee, ClassObject) and isinstance(callee.of, Instance) else None
+    if made and made.path == "functools.partial" and outer.args[:1] == [function]:
+        more = ast.Starred(_MORE, ast.Load()), ast.keyword(None, _MORE)
+        return ast.Call(function, [*outer.args[1:], more[0]], [*outer.keywords, more[1]])
+    if made and made.derives_from(*_WORKERS) and not made.module.is_project:
+        return _as_target(outer, function)
+    answer = acceptance.accepts(api, callee, expressions.arguments(api, outer, Frame(scope)))
+    pairs = answer.options[0] if answer.options and answer.signature else []
+    taker = next((parameter.annotation for argument, parameter in pairs if argument.node is function), None)
+    # The types say so: `def submit(fn: Callable[P, T], *args: P.args, **kwargs: P.kwargs)`.
+    passed_on = {
+        parameter.passing
+        for parameter in (answer.signature.parameters if answer.signature and taker else ())
+        if parameter.passing.is_variadic and taker and refers_to(taker, _variable_in(parameter.annotation))
+    }
+    if Passing.REST not in passed_on:
+        return None
+    kept = {argument.node for argument, parameter in pairs if parameter.passing not in passed_on}
+    keywords = [keyword for keyword in outer.keywords if keyword.value not in kept and Passing.KEYWORDS in passed_on]
+    return ast.Call(function, [node for node in outer.args if node not in kept], keywords)
+
+
+def _variable_in(annotation: ast.expr | None) -> str:
+    """Return the P of `P.args` or `P.kwargs`, or the Ts of `*Ts` or `Unpack[Ts]`."""
+    match annotation:
+        case ast.Attribute(value=variable, attr="args" | "kwargs") | ast.Starred(value=variable):
+            return dotted(variable)
+        case ast.Subscript(value=form, slice=variable) if last_name(form) == "Unpack":
+            return dotted(variable)
+    return "*"
+
+
+def _as_target(outer: ast.Call, function: ast.expr) -> ast.Call | None:
+    given = {keyword.arg: keyword.value for keyword in outer.keywords}
+    if given.get("target") is not function or None in given:
+        return None
+    args, kwargs = given.get("args", ast.Tuple([], ast.Load())), given.get("kwargs", ast.Dict([], []))
+    positional: list[ast.expr] = (
+        args.elts if isinstance(args, ast.Tuple | ast.List) else [ast.Starred(args, ast.Load())]
+    )
+    pairs = zip(kwargs.keys, kwargs.values, strict=True) if isinstance(kwargs, ast.Dict) else [(None, kwargs)]
+    keywords = [ast.keyword(str(key.value) if isinstance(key, ast.Constant) else None, value) for key, value in pairs]
+    return ast.Call(function, positional, keywords)

@@ -1,0 +1,69 @@
+"""Whether the arguments that a real refuses are production's own, or only pass through its `*` and `**`."""
+
+from __future__ import annotations
+
+import ast
+
+from mockfidelity.api.reals import Argument, Unknown, arms
+from mockfidelity.api.scopes import Scope, dotted
+from mockfidelity.binding.bound_use import Binding
+from mockfidelity.binding.syntax import origins, spells
+from mockfidelity.inference.signatures import written
+
+
+def _spreads(call: ast.Call) -> list[ast.expr]:
+    starred = [node.value for node in call.args if isinstance(node, ast.Starred)]
+    return starred + [keyword.value for keyword in call.keywords if keyword.arg is None]
+
+
+def _parameters(scope: Scope) -> set[str]:
+    return {parameter.name for parameter in written(scope)} if scope.is_function else set()
+
+
+def is_relayed(binding: Binding, call: ast.Call, culprit: Argument | None) -> bool:
+    """Tell whether a call goes wrong only through `*` or `**` arguments that production did not write."""
+    scope, spreads, taken = binding.scope, _spreads(call), _parameters(binding.scope)
+    if culprit is None or culprit.name is None:
+        return any(
+            dotted(node) in taken or "." in dotted(node) or _is_from_double(binding, node) or _holds_rest(node, scope)
+            for node in spreads
+        ) and (culprit is None or any(isinstance(node, ast.Starred) for node in call.args))
+    if culprit.node is None or culprit.node not in spreads:
+        return False
+    writers: list[ast.AST] = [scope.module.tree]
+    if dotted(culprit.node) in taken:
+        writers = [scope.node, *(outer for outer, _, _ in binding.api.callers(scope) or ())]
+    return not any(spells(writer, culprit.name) for writer in writers)
+
+
+def is_paired_by_callers(binding: Binding, call: ast.Call, culprit: Argument | None) -> bool:
+    """Tell whether each of several callers brings its own callee, with the arguments for that one.
+
+    So it is in `def maybe_call(callback, *args): callback(*args)`.
+    """
+    scope, taken = binding.scope, _parameters(binding.scope)
+    spreads = [node for node in _spreads(call) if dotted(node) in taken]
+    is_written_here = culprit is not None and culprit.name is not None and culprit.node not in spreads
+    if not spreads or is_written_here or binding.provenance.claimed or not taken & set(origins(call.func, scope)):
+        return False
+    is_open = any(isinstance(arm, Unknown) for arm in arms(binding.real))
+    return is_open and len(binding.api.callers(scope) or ()) > 1
+
+
+def _holds_rest(node: ast.expr, scope: Scope) -> bool:
+    """Tell whether a spread is made from the whole of the function's own `*args` or `**kwargs`."""
+    name = dotted(node)
+    rest = {p.name for p in written(scope) if p.passing.is_variadic} if scope.is_function else set()
+    parts: list[ast.AST] = [node]
+    if name:
+        parts += [definition.node for definition in scope.index.definitions(name) if definition.node]
+        parts += [call for call in scope.nodes(ast.Call, name) if dotted(call.func) == f"{name}.update"]
+    mentions = (each for part in parts for each in ast.walk(part) if isinstance(each, ast.Name) and each.id in rest)
+    uses = (scope.parents.get(mention) for mention in mentions)
+    return any(not isinstance(use, ast.Subscript) and getattr(use, "attr", "") not in ("get", "pop") for use in uses)
+
+
+def _is_from_double(binding: Binding, node: ast.expr) -> bool:
+    with binding.api.query() as provenance:
+        binding.api.infer(node, binding.frame)
+    return provenance.double is not None
