@@ -1,5 +1,6 @@
 """The ways to turn checking on, the levels, and how a finding fails a run."""
 
+import json
 from importlib.metadata import entry_points
 from xml.etree import ElementTree
 
@@ -18,6 +19,9 @@ APP = """
         server = smtplib.SMTP("mail.example.com")
         if hasattr(server, "wave"):
             server.wave()
+
+    def other():
+        smtplib.SMTP("mail.example.com").dial()
 
     HANDLERS = {"lie": lambda: smtplib.SMTP("mail.example.com").ring()}
 """
@@ -158,28 +162,71 @@ def test_ignoring_silences_only_for_those_tests(project):
 COUNTED = """
 def test_honest(): pass
 
-@pytest.mark.xfail
-def test_first():
+def test_two(record_property):
+    record_property("owner", "mail")
     app.lie(), app.fib()
+
+@pytest.mark.xfail
+def test_expected():
+    app.other()
     assert 0
 
-def test_second(): app.lie(), app.fib()
+def test_own_failure():
+    app.HANDLERS["lie"]()
+    raise ValueError("its own")
 """
 
 
-@pytest.mark.parametrize("arguments", [[], ["-p", "xdist", "-n", "2"]], ids=["serial", "xdist"])
-def test_a_finding_is_one_failure_in_the_count_in_junit_and_for_last_failed(project, arguments):
-    pytest.importorskip("xdist" if arguments else "pytest")
-    result = project.run("--junitxml=junit.xml", *arguments, app=APP, test=HEAD + COUNTED)
-    result.run.assert_outcomes(passed=2, xfailed=1, failed=2)
-    assert result.code == 1
+@pytest.mark.parametrize("workers", [[], ["-p", "xdist", "-n", "2"]], ids=["serial", "xdist"])
+@pytest.mark.parametrize("way", ["flag", "marker"])
+def test_the_totals_and_junit_hold_each_test_once(project, workers, way):
+    pytest.importorskip("xdist" if workers else "pytest")
+    head, arguments, _ = WAYS[way]
+    result = run(project, head + COUNTED, "--junitxml=junit.xml", *arguments.split(), *workers)
+    result.run.assert_outcomes(passed=1, failed=3)
+    assert (result.code, failed(result)) == (1, ["test_expected", "test_own_failure", "test_two"])
     (suite,) = ElementTree.parse(project.path / "junit.xml").getroot()
-    failures = [
-        (case.get("name"), failure.text.partition(":")[0]) for case in suite for failure in case.iter("failure")
-    ]
-    assert failures == [("test_first", "invented-attribute"), ("test_first", "bad-call")]
-    assert (suite.get("failures"), suite.get("tests")) == ("2", str(len(suite)))
-    project.run("--lf").run.assert_outcomes(xfailed=1, failed=2)
+    assert [suite.get(name) for name in ("tests", "failures", "skipped", "errors")] == ["4", "3", "0", "0"]
+    cases = {case.get("name"): case for case in suite}
+    assert (len(suite), [child.tag for child in cases["test_two"]]) == (4, ["properties", "failure"])
+    for name, words in {"test_two": ("hang_up", "politely"), "test_own_failure": ("its own", "SMTP.ring")}.items():
+        assert all(word in cases[name].find("failure").text and word in result.output for word in words)
+    if not workers:
+        project.pytest(*arguments.split(), "--lf").run.assert_outcomes(failed=3)
+
+
+def test_a_plugin_that_keeps_each_tests_last_report_loses_nothing(project):
+    conftest = """
+        import json
+        last = {}
+        def pytest_runtest_logreport(report):
+            last[f"{report.head_line} {report.when}"] = report.longreprtext
+        def pytest_sessionfinish():
+            json.dump(last, open("last.json", "w"))
+    """
+    run(project, COUNTED, "-p", "mockfidelity", conftest_py=conftest)
+    last = json.loads((project.path / "last.json").read_text())
+    assert all(word in last["test_own_failure call"] for word in ("its own", "SMTP.ring"))
+    assert all(word in last["test_two call"] for word in ("hang_up", "politely"))
+
+
+def test_stepwise_resumes_at_the_first_test_with_a_finding(project):
+    test = "def test_honest(): pass\ndef test_fib(): app.fib()\n" + LIE
+    run(project, test, "-p", "mockfidelity", "--sw").run.assert_outcomes(passed=1, failed=2)
+    project.pytest("-p", "mockfidelity", "--sw").run.assert_outcomes(deselected=1, failed=2)
+
+
+def test_a_run_that_watched_no_production_fails_unless_a_few_plain_tests_were_chosen(project):
+    project.write({"app.py": APP, "test_plain.py": "def test_one(): pass\ndef test_two(): pass"})
+    whole = project.run()
+    whole.run.assert_outcomes(passed=2, errors=1)
+    assert (whole.code, whole.report["is_complete"], "mockfidelity_source" in whole.output) == (1, False, True)
+    assert project.run("--mockfidelity-level=warning").code == 0
+    for name in ("one", "two"):
+        assert project.run("-k", name).code == 0
+        (project.path / "report.json").rename(project.path / f"{name}.json")
+    project.command("merge", "one.json", "two.json", "-o", "all.json")
+    assert project.command("verify", "all.json").run.outlines[1:] == ["  - it watched no production code"]
 
 
 def test_a_second_run_in_one_process_is_checked_too(project):

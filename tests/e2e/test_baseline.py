@@ -33,6 +33,7 @@ ENTRY = {
     "reason": "",
     "code": ["return server.ping()"],
     "tests": ["test_app.py"],
+    "faults": ["smtplib.SMTP.ping does not exist"],
 }
 
 
@@ -58,6 +59,28 @@ def test_known_findings_pass_through_edits_and_new_ones_fail(project):
     assert "known app.py:7   invented-attribute" in moved.output
     new = project.run(app=APP.replace("server.quit()", "server.ping()"))
     assert (new.code, [finding["function"] for finding in new.findings]) == (1, ["app.py:close"])
+
+
+@pytest.mark.parametrize("is_older", [False, True], ids=["current", "without faults"])
+def test_an_entry_excuses_one_fault(project, is_older):
+    def new_faults(*lines):
+        app = APP.replace("return server.ping()", "\n    ".join(lines))
+        return [finding["used"]["text"] for finding in project.run(app=app).findings]
+
+    project.run(UPDATE, app=APP.replace("return server.ping()", "server.noop(soon=1)"), test=TEST)
+    path = project.path / "mockfidelity-baseline.json"
+    (entry,) = json.loads(path.read_bytes())["findings"]
+    if is_older:
+        del entry["faults"]
+        path.write_text(saved(entry))
+    assert new_faults("server.noop(late=1)", "server.noop(soon=1)", "server.noop(soon=2)") == ["server.noop(late=1)"]
+    assert new_faults("edited = server.noop(soon=1)") == []
+    assert new_faults("server.noop(late=1)") == ([] if is_older else ["server.noop(late=1)"])
+
+
+def test_an_entry_outlives_a_reworded_message(project, baseline):
+    baseline.write_text(saved(ENTRY | {"faults": ["as another release put it"]}))
+    assert project.run().summary["known"] == 1
 
 
 def test_an_update_sorts_and_keeps_reasons(project, baseline):

@@ -90,6 +90,9 @@ def test_joined_shards_share_the_warning_as_a_whole_run_does(project, two_depend
     [
         ({"requirements.txt": f"httpx=={HTTPX}.0"}, []),
         ({"requirements.txt": "httpx>=0.1", "constraints.txt": "httpx==0.1"}, ["pin-mismatch"]),
+        ({"requirements.txt": "httpx==0.1", "pyproject.toml": "project.dependencies = 3"}, ["pin-mismatch"]),
+        ({"requirements.txt": "httpx", "pyproject.toml": "project.dependencies = 3"}, []),
+        ({"pyproject.toml": '[tool.poetry.dependencies]\nhttpx = "0.1"\nsix = ">=1.0.*, <3.x"'}, ["pin-mismatch"]),
         ({"requirements.txt": "httpx @ https://files.example/httpx.zip"}, []),
         ({"pyproject.toml": '[project]\ndependencies = ["httpx>=0.1"]'}, ["unpinned-dependency"]),
         ({"pyproject.toml": '[project]\ndependencies = ["httpx<0.1"]'}, ["pin-mismatch", "unpinned-dependency"]),
@@ -123,7 +126,7 @@ def test_an_unreadable_file_gives_one_note_and_the_run_goes_on(project):
 
 
 def test_a_warm_run_parses_nothing_and_still_sees_an_edit(project):
-    parser = "mockfidelity.features.pins.reading"
+    parser = "mockfidelity.core.pin_files.reading"
     spy = f"import sys\ndef pytest_unconfigure():\n    print('parsed:', {parser!r} in sys.modules)"
     project.write({"requirements.txt": "-r base.txt", "base.txt": "httpx==0.1", "conftest.py": spy})
     cold, warm = project.run(app=APP, test=TEST), project.run()

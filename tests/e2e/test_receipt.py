@@ -1,5 +1,7 @@
 import hashlib
 import os
+import shutil
+import subprocess
 
 import pytest
 
@@ -25,6 +27,7 @@ def test_ping():
 def test_slow():
     pass
 """
+HAS_GIT = shutil.which("git")
 OTHER = "def test_other():\n    pass\n"
 
 
@@ -72,7 +75,7 @@ SHARDING = "def pytest_collection_modifyitems(config, items):\n    config.hook.p
 
 
 @pytest.mark.parametrize(
-    ("arguments", "files", "objection"),
+    ("arguments", "files", "problem"),
     [
         (("-k", "not slow"), {}, "left out test_app.py::test_slow (it ran with -k not slow)"),
         (("-m", "not slow", "-p", "xdist", "-n2"), {}, "left out test_app.py::test_slow"),
@@ -86,15 +89,18 @@ SHARDING = "def pytest_collection_modifyitems(config, items):\n    config.hook.p
         ((), {"test_z.py": "import pytest\ndef test_z():\n    pytest.exit('', 0)"}, "left out test_z.py::test_z"),
         ((), {"test_z.py": LIES}, "a finding failed the run: app.py:4 invented-attribute"),
         ((), {"test_z.py": EDITS}, "app.py changed during the run"),
+        (("-omockfidelity_rules=bad-call=off",), {}, "but with -o mockfidelity_rules=bad-call=off"),
+        (("-c", "lax.ini"), {"lax.ini": "[pytest]"}, "but with -c lax.ini"),
+        (("--mockfidelity-level=error",), {"pytest.ini": "[pytest]\nmockfidelity_level = strict"}, "but with --mock"),
         (("--mockfidelity-level=warning",), {}, "it ran at level warning, and --level asks for error"),
     ],
 )
-def test_a_partial_or_failing_run_does_not_hold(project, arguments, files, objection):
+def test_a_partial_or_failing_run_does_not_hold(project, arguments, files, problem):
     project.write(files)
     project.run(*arguments)
     result = verify(project)
     assert result.code == 1
-    assert objection in result.output
+    assert problem in result.output
 
 
 @pytest.mark.parametrize("arguments", [(), (".",)])
@@ -104,14 +110,39 @@ def test_the_projects_own_options_define_its_suite(project, arguments):
     assert verify(project).code == 0
 
 
+def test_opt_outs_and_accepted_overrides_are_shown(project):
+    marks = "mockfidelity('off')", "mockfidelity_ignore('bad-call')", "mockfidelity('strict')"
+    tests = (f"@pytest.mark.{mark}\ndef test_{number}(): pass" for number, mark in enumerate(marks))
+    project.write({"test_marked.py": "\n".join(["import pytest", *tests])})
+    project.write({"pytest.ini": "[pytest]\naddopts = -o mockfidelity_ignore=own"})
+    run = project.run("-o", "mockfidelity_omit=more")
+    verified = verify(project, "--allow-overrides")
+    assert (run.summary["opted_out"], verified.code) == (2, 0)
+    for said in ("1 test opted out (level=off)", "(ignores bad-call)", "overridden by -o mockfidelity_omit=more"):
+        assert (said in run.output, said in verified.output) == (True, True)
+
+
+@pytest.mark.parametrize("in_git", [False, pytest.param(True, marks=pytest.mark.skipif(not HAS_GIT, reason="no git"))])
+def test_data_files_are_covered_and_outputs_are_not(project, in_git):
+    project.write({"data/limits.yaml": "3", "junit.xml": "stale", "added.csv": ""})
+    if in_git:
+        subprocess.run("git init -q . && git add data junit.xml", shell=True, check=True)
+    project.run("--junitxml=junit.xml")
+    assert verify(project).code == 0
+    project.write({"data/limits.yaml": "4"})
+    if in_git:
+        subprocess.run(["git", "add", "added.csv"], check=True)
+    assert verify(project).run.outlines[1:] == ["  - added.csv is new"] * in_git + ["  - data/limits.yaml has changed"]
+
+
 def test_a_remembered_hash_does_not_outlive_an_edit_that_keeps_the_size_and_time(project, monkeypatch):
     monkeypatch.setattr(inputs, "_SETTLED_NANOSECONDS", -(10**9))
     cache, path = Cache(None), project.path / "app.py"
-    before, status = fingerprints.stamped(Receipt(), str(project.path), ["app.py"], None, cache), path.stat()
+    before, status = fingerprints.stamped(Receipt(), str(project.path), ["app.py"], 2**63, cache, {}), path.stat()
     while path.stat().st_ctime_ns == status.st_ctime_ns:
         path.write_text(path.read_text().upper())
         os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
-    after = fingerprints.stamped(Receipt(), str(project.path), ["app.py"], None, cache)
+    after = fingerprints.stamped(Receipt(), str(project.path), ["app.py"], 2**63, cache, {})
     assert list(fingerprints.file_differences(before, after)) == ["app.py has changed"]
 
 

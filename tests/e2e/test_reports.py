@@ -9,6 +9,7 @@ from jsonschema import ValidationError
 from markdown_it import MarkdownIt
 from report_schema import validator
 
+from mockfidelity.cli import main
 from mockfidelity.core.findings import CheckedUse, Dependency, Finding, Hint, Level, Severity, Verdict
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import Claim, DoubleKind, How, Op, Root, Shape, Sighting, Site, Supply
@@ -146,14 +147,14 @@ def test_sarif_has_both_sides_and_a_fingerprint_that_survives_edits(project):
 
     before, after = result(APP), result("import os\n" + APP)
     assert [each["locations"][0]["physicalLocation"]["region"]["startLine"] for each in (before, after)] == [4, 6]
-    assert before["partialFingerprints"] == after["partialFingerprints"]
+    assert len({each["partialFingerprints"]["primaryLocationLineHash"] for each in (before, after)}) == 1
     assert [each["physicalLocation"]["artifactLocation"] for each in before["relatedLocations"][:2]] == [
         {"uri": "test_app.py", "uriBaseId": "%SRCROOT%"},
         {"uri": "httpx/_models.py", "uriBaseId": "IMPORTROOT"},
     ]
 
 
-@pytest.mark.parametrize("arguments", [(), ("-p", "xdist", "-n2")])
+@pytest.mark.parametrize("arguments", [(), ("-p", "xdist", "-n2"), ("--no-summary",), ("-p", "no:terminal")])
 def test_github_gets_one_annotation_and_one_summary(project, monkeypatch, arguments):
     project.write({"api/pytest.ini": "", "api/app.py": APP, "api/test_app.py": TEST, "summary.md": "Earlier.\n"})
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
@@ -168,8 +169,8 @@ def test_github_gets_one_annotation_and_one_summary(project, monkeypatch, argume
 
 def test_a_long_job_summary_stays_within_githubs_limit():
     report = large_report()
-    assert len(github.job_summary(report).encode()) < 2**20 < len(markdown.render(report).encode())
-    assert github.job_summary(report).endswith("too long for a job summary.\n")
+    assert len(github.job_summary(markdown.blocks(report)).encode()) < 2**20 < len(markdown.render(report).encode())
+    assert github.job_summary(markdown.blocks(report)).endswith("too long for a job summary.\n")
 
 
 @pytest.mark.parametrize(
@@ -181,6 +182,48 @@ def test_a_bad_report_path_is_refused_before_any_test(project, path, cause):
     result = project.run(f"--mockfidelity-report={path}", app=APP, test="open('collected', 'w')")
     assert (result.code, (project.path / "collected").exists()) == (pytest.ExitCode.USAGE_ERROR, False)
     assert cause in result.output
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("mockfidelity-shapes.json", b""),
+        ("known.json", b'<<<<<<< HEAD\n{"version": 1, "findings": ['),
+        ("known.sarif.json", '{"findings": [], "version": 1}'.encode("utf-16")),
+        ("learned.json", b'{"format": 1, "shapes": []}'),
+    ],
+)
+def test_no_command_writes_a_report_over_a_file_that_users_keep(tmp_path, capsys, name, content):
+    kept, source = tmp_path / name, tmp_path / "report.json"
+    kept.write_bytes(content)
+    source.write_text(json_report.render(Report(Level.ERROR)))
+    for command, flag in (("merge", "-o"), ("check", "--report")):
+        assert main([command, str(source), flag, str(kept)]) == 2
+        assert "which a report must not replace" in capsys.readouterr().err
+    assert kept.read_bytes() == content
+
+
+def test_a_report_is_not_written_where_the_run_will_learn(project):
+    result = project.run("--mockfidelity-learn", "-o", "mockfidelity_shapes=report.json", app=APP, test=TEST)
+    assert (result.code, "one would replace the other" in result.output) == (pytest.ExitCode.USAGE_ERROR, True)
+
+
+def test_a_parameter_that_the_source_does_not_spell_is_in_no_file(project, monkeypatch):
+    test = """
+    import os, pytest, app
+    from unittest.mock import Mock
+
+    @pytest.mark.parametrize("key", [os.environ["KEY"], "plain", {}, os.environ["KEY"] + "-left"])
+    def test_up(key):
+        app.up(Mock())
+    """
+    names = ["report.json", "r.html", "r.md", "r.sarif", "summary.md"]
+    for variable, value in {"KEY": "tok-8f3a91", "GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": names[-1]}.items():
+        monkeypatch.setenv(variable, value)
+    result = project.run("-k", "not left", *(f"--mockfidelity-report={n}" for n in names[1:-1]), app=APP, test=test)
+    assert [test.partition("test_up")[2] for test in result.findings[0]["tests"]] == ["[#1]", "[plain]", "[key2]"]
+    assert result.report["receipt"]["left_out"] == ["test_app.py::test_up[#4]"]
+    assert [name for name in names if b"8f3a91" in (project.path / name).read_bytes()] == []
 
 
 def test_text_stays_text_in_a_log():
@@ -207,11 +250,9 @@ def test_text_stays_text_in_markdown():
 
 def test_text_stays_text_in_sarif_and_json(tmp_path):
     report = awkward_report()
-    new, known = json.loads(sarif.render(report))["runs"][0]["results"]
+    (new,) = json.loads(sarif.render(report))["runs"][0]["results"]
     assert "{{0}} \\[x\\](1)" in new["message"]["text"]
     assert unquote(new["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]) == AWKWARD
-    assert (new["suppressions"], known["suppressions"][0]["justification"]) == ([], AWKWARD)
-    assert new["partialFingerprints"] != known["partialFingerprints"]
     (tmp_path / "r.json").write_text(json_report.render(report))
     assert json_report.read(tmp_path / "r.json") == replace(report, excerpts={})
 

@@ -143,6 +143,72 @@ def test_without_an_index_only_a_cached_version_can_be_had(upgrade, project, mon
     assert upgrade.check("--latest", "--installer", installer)[0] == 2
 
 
+def index_of(folder, wheels, *releases):
+    """Make an index in a folder, and return its URL."""
+    for release in releases:
+        page = folder / release.partition("-")[0] / "index.html"
+        page.parent.mkdir(parents=True, exist_ok=True)
+        with page.open("a") as links:
+            name = f"{release}-py3-none-any.whl"
+            links.write(f'<a href="{(wheels / name).as_uri()}">{name}</a>')
+    return folder.as_uri()
+
+
+PRIVATE = {
+    "uv": (
+        "pyproject.toml",
+        "[tool.uv.sources]\nChatKit = {index = 'own'}\n[[tool.uv.index]]\nname = 'own'\nurl = 'URL'\nexplicit = true",
+    ),
+    "poetry": (
+        "pyproject.toml",
+        "[tool.poetry.dependencies]\nchatkit = {version = '*', source = 'own'}\n"
+        "[[tool.poetry.source]]\nname = 'own'\nurl = 'URL'\npriority = 'explicit'",
+    ),
+    "index": ("requirements.txt", "-i URL\nchatkit==1.0"),
+    "extra index": ("requirements.txt", "--extra-index-url=URL\nchatkit==1.0"),
+}
+
+
+@pytest.mark.parametrize("installer", INSTALLERS)
+@pytest.mark.parametrize("way", PRIVATE)
+def test_a_public_namesake_is_never_taken(upgrade, project, wheels, tmp_path, monkeypatch, installer, way):
+    upgrade.run_tests()
+    public = index_of(tmp_path / "public", wheels, "chatkit-2.0", "wirekit-1.0")
+    name, text = PRIVATE[way]
+    text = text.replace("URL", index_of(tmp_path / "private", wheels, "chatkit-1.0", "chatkit-1.1"))
+    project.write({name: text, "uv.toml": f"index-url = '{public}'"})
+    monkeypatch.setenv("PIP_INDEX_URL", public)
+    monkeypatch.delenv("PIP_NO_INDEX")
+    monkeypatch.delenv("PIP_FIND_LINKS")
+    code, output = upgrade.check("--latest", "--installer", installer)
+    if installer == "pip" and name == "pyproject.toml":
+        assert (code, "pass --installer uv" in output) == (2, True), output
+    else:
+        assert (code, "compared chatkit 1.0 -> 1.1" in output) == (0, True), output
+
+
+def test_no_index_is_asked_for_a_package_from_a_repository(upgrade, project):
+    upgrade.run_tests()
+    project.write({"requirements.txt": "chatkit @ git+file:///srv/chatkit"})
+    for arguments in (["--latest"], ["--with", "chatkit==2.0"]):
+        code, output = upgrade.check(*arguments)
+        assert (code, "requirements.txt takes it from a URL" in output, "asking" in output) == (2, True, False), output
+
+
+@pytest.mark.parametrize("installer", INSTALLERS)
+def test_the_installers_own_output_settings_change_nothing(upgrade, project, monkeypatch, installer):
+    upgrade.run_tests(app=APP.replace("=0,", "=0,  # \N{RIGHTWARDS ARROW}"))
+    settings = (project.path / "uv.toml").read_text() + "\n[pip]\noutput-file = 'kept.txt'"
+    project.write({"uv.toml": settings, "kept.txt": "chatkit==1.0\n"})
+    variables = {"FORCE_COLOR": "1", "PIP_QUIET": "1", "PIP_REPORT": "kept.txt", "PIP_ROOT": "elsewhere"}
+    for name, value in (variables | {"PYTHONIOENCODING": "cp1252"}).items():
+        monkeypatch.setenv(name, value)
+    result = project.command("check", "report.json", "--latest", "--installer", installer)
+    assert (result.code, "temperature=0,  # \\u2192" in result.output) == (1, True), result.output
+    assert (project.path / "kept.txt").read_text() == "chatkit==1.0\n"
+    assert not (project.path / "elsewhere").exists()
+
+
 def test_what_can_no_longer_be_verified_or_imported(upgrade):
     upgrade.run_tests()
     code, output = upgrade.check("--with", "chatkit==1.2")

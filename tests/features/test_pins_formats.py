@@ -5,8 +5,9 @@ from textwrap import dedent
 
 import pytest
 
-from mockfidelity.features.pins import declared, discovery, reading
-from mockfidelity.features.pins.model import PinError
+from mockfidelity.core.pin_files import discovery, reading
+from mockfidelity.core.pin_files.pin import PinError
+from mockfidelity.features.pins import declared
 
 LOCKS = Path(__file__).with_name("locks")
 WRITTEN = sorted(path.name for path in LOCKS.iterdir() if path.name not in ("README.md", "helpdesk.pyproject.toml"))

@@ -6,13 +6,14 @@ import argparse
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
 from mockfidelity.analysis.process import AnalysisError
 from mockfidelity.core.settings import SettingError
 
 _COMMANDS = {
     "api": "Print what a real offers.",
-    "check": "Judge a report's uses again, against other versions.",
+    "check": "Check a report's uses again, against other versions.",
     "generate": "Write a typed fake from a real.",
     "merge": "Join the reports of CI shards.",
     "verify": "Check that a report passed, and still describes this tree.",
@@ -21,6 +22,10 @@ _COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Return 0 on success, 1 where the command found a fault, and 2 where it could not do its work."""
+    for stream in (sys.stdout, sys.stderr):
+        # We quote users' source, and a pipe on Windows is not UTF-8.
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="mockfidelity", description="Check test doubles against the real thing.")
     commands = parser.add_subparsers(dest="command", required=True)

@@ -11,10 +11,11 @@ from mockfidelity.core.cache import Cache
 from mockfidelity.core.findings import Level, Severity
 from mockfidelity.core.layout import Files
 from mockfidelity.core.settings import SettingError
-from mockfidelity.features.pins.rules import doubled
-from mockfidelity.features.upgrade import changes, environment, installers, tree, trial, wanted, wording
+from mockfidelity.features.ignores import comments
+from mockfidelity.features.upgrade import changes, environment, installers, origins, tree, trial, wanted, wording
 from mockfidelity.features.upgrade.versions import Versions
 from mockfidelity.report import formats, github, json
+from mockfidelity.report.dependencies import doubled
 from mockfidelity.report.excerpts import with_excerpts
 from mockfidelity.report.model import Report
 from mockfidelity.report.terminal import printable
@@ -51,8 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
             print(line)
         for path, render in outputs:
             formats.write(path, render(result))
-        if os.environ.get("GITHUB_ACTIONS") == "true":
-            _tell_github(result)
+        for line in github.announce(result, os.environ):
+            print(line)
     except OSError as error:
         raise SettingError(f"{error.filename or 'a file'} cannot be written: {error.strerror}") from None
     return int(any(finding.severity is Severity.ERROR for finding in result.findings))
@@ -63,15 +64,25 @@ def _compare(arguments: argparse.Namespace, report: Report, root: Path) -> tuple
     asked, skipped = _wanted(arguments, root, before)
     base, folder = environment.described(arguments.python), _cache_folder(arguments.cache_dir, root)
     cache, fetched = Cache(str(folder / "verdicts")), []
+    kept: dict[str, str] = {}
     if asked:
-        installer = installers.chosen(arguments.installer, root, base.python)
+        sources = origins.read(root, base.path)
+        named = {each.name for each in wanted.named(arguments.named)}
+        kept = {
+            each.name: sources.unindexed[each.name] for each in asked if each.name in sources.unindexed.keys() - named
+        }
+        asked = [each for each in asked if each.name not in kept]
+        if not asked:
+            raise SettingError("no index has another version: " + "; ".join(f"{n}, as {c}" for n, c in kept.items()))
+        installer = installers.chosen(arguments.installer, root, base.python, sources)
         fetched = Versions(base, installer, folder / "versions", cache, _say).fetched(asked)
     analysed, target = trial.tried(report, root, base, fetched, cache)
     try:
         cache.flush()
     except OSError as error:
         _say(f"the cache could not be saved, so the next check will be no faster: {error}")
-    found = changes.compared(report, analysed, target, Files(report.setup.layout._replace(root=root.as_posix())))
+    files = Files(report.setup.layout._replace(root=root.as_posix()))
+    found = changes.compared(report, analysed, target, lambda each: comments.apply(each, files))
     after = doubled(found.uses) | {name: target.versions[name] for name in before}
     notes = wording.notes(found, before, after, [each.name for each in asked], skipped)
     # It carries no receipt, since no test ran against these versions.
@@ -80,7 +91,7 @@ def _compare(arguments: argparse.Namespace, report: Report, root: Path) -> tuple
         found.uses,
         tuple(map(wording.with_old_definition, found.new)),
         found.known,
-        (*analysed.faults, *notes),
+        (*analysed.faults, *(f"{name} stays as it is, since {cause}" for name, cause in kept.items()), *notes),
         observed=report.observed,
         reached_by=report.reached_by,
         setup=report.setup,
@@ -88,14 +99,6 @@ def _compare(arguments: argparse.Namespace, report: Report, root: Path) -> tuple
     )
     wants_html = "html" in map(formats.format_of, arguments.report)
     return found, with_excerpts(result, root, [*fetched, *base.path]) if wants_html else result
-
-
-def _tell_github(result: Report) -> None:
-    for line in github.commands(result):
-        print(line)
-    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with open(path, "a", encoding="utf-8") as summary:
-            summary.write(github.job_summary(result))
 
 
 def _wanted(arguments: argparse.Namespace, root: Path, before: dict[str, str]) -> tuple[list[wanted.Wanted], list[str]]:

@@ -7,13 +7,14 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from mockfidelity.core.project_files import BASELINE, PYTEST_SETTINGS
 from mockfidelity.core.settings import SettingError
 from mockfidelity.features.baseline import fixes
 from mockfidelity.features.receipt import fingerprints
 from mockfidelity.report import formats, json, shards, terminal
 from mockfidelity.report.causes import gathered
 from mockfidelity.report.excerpts import with_excerpts
-from mockfidelity.report.model import Report
+from mockfidelity.report.model import UNSETTLED, Receipt, Report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,6 +31,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--root", type=Path, default=Path(), help="pytest's rootdir. The default is this folder.")
 
 
+def _comparable(receipt: Receipt, other: Receipt) -> Receipt:
+    """Leave out the data files that only one shard lists, which may be another shard's output."""
+    files = {name: content for name, content in receipt.files.items() if name in other.files or _is_code(name)}
+    return receipt._replace(files=files)
+
+
+def _is_code(name: str) -> bool:
+    return name.endswith(".py") or name in (*PYTEST_SETTINGS, BASELINE)
+
+
 def _mismatches(reports: dict[Path, Report]) -> list[str]:
     """Say how the shards' environments differ. Raises SettingError if their level or their code does."""
     if len(levels := {report.level: path for path, report in reports.items()}) > 1:
@@ -40,8 +51,9 @@ def _mismatches(reports: dict[Path, Report]) -> list[str]:
     mismatches = []
     for path, other in receipts[1:]:
         where, first = f"from {receipts[0][0]} to {path}", receipts[0][1]
+        first, other = _comparable(first, other), _comparable(other, first)
         for name in sorted(first.files.keys() & other.files.keys()):
-            if len({first.files[name], other.files[name]} - {fingerprints.UNSETTLED}) > 1:
+            if len({first.files[name], other.files[name]} - {UNSETTLED}) > 1:
                 raise SettingError(terminal.printable(f"the shards ran on different code: {where}, {name} has changed"))
         found = (*fingerprints.file_differences(first, other), *fingerprints.environment_differences(first, other))
         mismatches += [f"the shards differ: {where}, {difference}" for difference in found]

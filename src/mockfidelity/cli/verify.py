@@ -12,7 +12,7 @@ from mockfidelity.core.settings import SettingError
 from mockfidelity.features.receipt import fingerprints
 from mockfidelity.report import json
 from mockfidelity.report.model import Receipt, Report
-from mockfidelity.report.terminal import counted, headline, printable
+from mockfidelity.report.terminal import counted, exemptions, headline, printable
 
 _MAX_NAMED = 5
 
@@ -21,6 +21,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("report", type=Path, metavar="REPORT", help="A JSON report, from a run or from merge.")
     parser.add_argument("--root", type=Path, default=Path(), help="pytest's rootdir. The default is this folder.")
     parser.add_argument("--level", default="error", help="The lowest level to accept. The default is error.")
+    parser.add_argument(
+        "--allow-overrides", action="store_true", help="Accept a run whose command line changed our settings."
+    )
 
 
 def _failures(report: Report, given: Receipt, lowest: Level) -> Iterator[str]:
@@ -28,11 +31,13 @@ def _failures(report: Report, given: Receipt, lowest: Level) -> Iterator[str]:
         yield f"{counted(failed, 'test')} failed"
     if not given.tests.get("passed"):
         yield "no test passed"
+    elif not given.watched_production:
+        yield "it watched no production code"
     for finding in report.findings:
         if finding.fails_under is not None:
             yield f"a finding failed the run: {report.place_of(finding) or ''} {headline(finding)}"
     yield from report.failures
-    if list(Level).index(report.level) < list(Level).index(lowest):
+    if settings.is_below(report.level, lowest):
         yield f"it ran at level {report.level}, and --level asks for {lowest}"
 
 
@@ -45,7 +50,7 @@ def _gaps(given: Receipt) -> Iterator[str]:
         yield f"the run left out {', '.join(given.left_out[:_MAX_NAMED])}" + f" and {rest} more" * (rest > 0) + how
 
 
-def _problems(report: Report, root: Path, lowest: Level) -> Iterator[str]:
+def _problems(report: Report, root: Path, lowest: Level, allows_overrides: bool) -> Iterator[str]:
     if not report.is_complete:
         yield f"the check was incomplete: {'; '.join(report.notes)}"
     given = report.receipt
@@ -54,6 +59,8 @@ def _problems(report: Report, root: Path, lowest: Level) -> Iterator[str]:
         return
     yield from _failures(report, given, lowest)
     yield from _gaps(given)
+    if given.overrides and not allows_overrides:
+        yield f"it did not run with the project's settings, but with {', '.join(given.overrides)}"
     now = fingerprints.present(given, report.setup.layout, root.absolute().as_posix())
     if given.files.keys() & now.files.keys():
         yield from fingerprints.file_differences(given, now)
@@ -66,13 +73,15 @@ def run(arguments: Namespace) -> int:
     if not arguments.root.is_dir():
         raise SettingError(f"--root: {arguments.root} is not a folder")
     report = json.read(arguments.report)
-    violations = list(_problems(report, arguments.root, settings.level(arguments.level, "--level")))
-    if violations or report.receipt is None:
-        print(f"{arguments.report} does not hold:", *(printable(f"  - {each}") for each in violations), sep="\n")
+    lowest = settings.level(arguments.level, "--level")
+    problems = list(_problems(report, arguments.root, lowest, arguments.allow_overrides))
+    if problems or report.receipt is None:
+        print(f"{arguments.report} does not hold:", *(printable(f"  - {each}") for each in problems), sep="\n")
+        for line in exemptions(report):
+            print(printable(line))
         return 1
     tests = ", ".join(f"{count} {outcome}" for outcome, count in report.receipt.tests.items() if count)
     matched = f"{counted(len(report.receipt.files), 'file')} and {counted(len(report.receipt.packages), 'package')}"
-    print(
-        printable(f"{arguments.report} holds: the whole suite ran at level {report.level} ({tests}); {matched} match")
-    )
+    holds = f"{arguments.report} holds: the whole suite ran at level {report.level} ({tests}); {matched} match"
+    print(printable("; ".join([holds, *exemptions(report)])))
     return 0

@@ -36,6 +36,16 @@ class TestSettings(NamedTuple):
     ignored: tuple[str, ...] = ()
 
 
+def is_below(level: Level, other: Level) -> bool:
+    return list(Level).index(level) < list(Level).index(other)
+
+
+def loosened(old: TestSettings, new: TestSettings) -> list[str]:
+    """Name each way in which `new` checks less than `old`."""
+    lowered = [f"level={new.level}"] * is_below(new.level, old.level)
+    return lowered + [f"ignores {rule}" for rule in sorted(set(new.ignored) - set(old.ignored))]
+
+
 def choose(text: object, choices: Mapping[str, T], what: str, where: str) -> T:
     """Return the choice that `text` names, whatever its letter case and spacing."""
     wanted = _COMMENT.sub("", str(text)).strip().strip("\"'").lower()
@@ -98,7 +108,11 @@ def ignored_reals(lines: Iterable[str]) -> tuple[str, ...]:
     return patterns
 
 
-def seconds(number: float, where: str) -> float:
+def seconds(given: float | str, where: str) -> float:
+    try:
+        number = float(given)
+    except ValueError:
+        raise SettingError(f"{where}: {given!r} is not a number of seconds") from None
     if not 0 < number <= MAX_SECONDS:
         raise SettingError(f"{where}: {number:g} is not a number of seconds above 0 and up to {MAX_SECONDS}")
-    return float(number)
+    return number

@@ -38,7 +38,7 @@ _LISTS = {
     "omit": "Files and folders that are not production.",
     "adapters": "Modules or files that implement mockfidelity_adapt.",
 }
-INI_KEYS = [f"{NAME}_{name}" for name in ("level", "import_timeout", *_FILES, *_LISTS)]
+_INI_KEYS = [f"{NAME}_{name}" for name in ("level", "import_timeout", *_FILES, *_LISTS)]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -56,7 +56,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     for name, text in _FILES.items():
         parser.addini(f"mockfidelity_{name}", text)
     parser.addini("mockfidelity_level", "Check every test: off, warning, error or strict.")
-    parser.addini("mockfidelity_import_timeout", "Seconds that a library may take to import.", type="float", default=60)
+    number: Any = "float" if pytest.version_tuple >= (8, 4) else "string"
+    parser.addini("mockfidelity_import_timeout", "Seconds that a library may take to import.", type=number, default=60)
     for name, text in _LISTS.items():
         parser.addini(f"mockfidelity_{name}", text, type="linelist")
 
@@ -77,8 +78,18 @@ def _importing_ourselves() -> Iterator[None]:
         sys.meta_path[:] = finders
 
 
+def _check_types(config: pytest.Config) -> None:
+    """pytest raises on a value of the wrong type only once it is asked for, and then with a traceback."""
+    for key in _INI_KEYS:
+        try:
+            config.getini(key)
+        except (TypeError, ValueError, pytest.UsageError) as error:
+            raise pytest.UsageError(f"{NAME}: {key}: {error}") from None
+
+
 def _start(config: pytest.Config, requested: bool) -> Run:
     if _RUN not in config.stash:
+        _check_types(config)
         # pytest reads the early options before it loads the plugins that a conftest names.
         for name, value in vars(config.option).items():
             if name.startswith(NAME):
@@ -148,7 +159,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_testnodedown(node: Any) -> None:
-    """Under xdist only the workers see markers, so their word may be the first that the controller hears of us."""
+    """Under xdist only the workers see markers, so their output may be what starts the controller's run."""
     config, output = node.config, getattr(node, "workeroutput", {})
     if _REFUSAL in output:
         raise pytest.UsageError(output[_REFUSAL])
@@ -168,4 +179,8 @@ def pytest_runtestloop(session: pytest.Session) -> Generator[None, object, objec
     finally:
         if _RUN in session.config.stash:
             with _importing_ourselves():
-                session.config.stash[_RUN].conclude(session)
+                run = session.config.stash[_RUN]
+                if hasattr(session.config, "workeroutput"):
+                    session.config.workeroutput[NAME] = run.conclude_worker()
+                else:
+                    run.conclude(session)

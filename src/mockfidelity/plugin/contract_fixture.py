@@ -64,6 +64,9 @@ def _fixture_for(side: Side, request: pytest.FixtureRequest) -> str:
     factory, plugins = side.factory, request.config.pluginmanager
     if type(factory).__name__ == "FixtureFunctionDefinition":
         return str(vars(factory)["name"])
+    # Before pytest 8.4, a fixture is a function with a marker.
+    if marker := getattr(factory, "_pytestfixturefunction", None):
+        return str(marker.name or factory.__name__)
     is_async = inspect.iscoroutinefunction(factory) or inspect.isasyncgenfunction(factory)
     # In its strict mode pytest-asyncio runs only the fixtures that it declared.
     uses_asyncio = is_async and request.node.get_closest_marker("asyncio") is not None

@@ -14,11 +14,10 @@ from types import CodeType
 
 import pytest
 
-from mockfidelity.core.halves import Half, Outcome
+from mockfidelity.core.contract_runs import ContractRun, Outcome
 from mockfidelity.core.places import Place
 from mockfidelity.features.contracts.comparison import members_used
 from mockfidelity.plugin.contract_fixture import MADE, parameters, sides
-from mockfidelity.plugin.options import Options
 
 
 @cache
@@ -35,9 +34,9 @@ def _code(item: pytest.Function) -> CodeType | None:
 
 
 class ContractTracker:
-    def __init__(self, items: Iterable[pytest.Item], options: Options) -> None:
-        self._blank: dict[pytest.Item, list[Half]] = {}
-        self._latest: dict[pytest.Item, list[Half]] = {}
+    def __init__(self, items: Iterable[pytest.Item]) -> None:
+        self._blank: dict[pytest.Item, list[ContractRun]] = {}
+        self._latest: dict[pytest.Item, list[ContractRun]] = {}
         self._files: dict[pytest.Item, str] = {}
         pairs: dict[object, str] = {}
         for item in sorted((item for item in items if isinstance(item, pytest.Function)), key=lambda i: i.nodeid):
@@ -47,19 +46,18 @@ class ContractTracker:
                 pair = pairs.setdefault((item.parent, item.originalname, name, others), item.nodeid)
                 (file, line, _), code = item.location, _code(item)
                 self._files[item] = code.co_filename if code else ""
-                half = Half(
+                half = ContractRun(
                     name,
                     pair,
                     side.is_real,
                     item.nodeid,
                     item.originalname,
                     Place(Path(file).as_posix(), (line or 0) + 1),
-                    options.terms(item, requested=True),
                     members=members_used(_body(code), name) if code else (),
                 )
                 self._blank.setdefault(item, []).append(half)
 
-    def after(self, item: pytest.Item, call: pytest.CallInfo[None], report: pytest.TestReport) -> list[Half]:
+    def after(self, item: pytest.Item, call: pytest.CallInfo[None], report: pytest.TestReport) -> list[ContractRun]:
         """Return what is known of a test once a phase has ended. An error in its setup says nothing of either side."""
         if item not in self._blank or call.when == "teardown":
             return []
@@ -70,7 +68,9 @@ class ContractTracker:
             self._latest[item] = [self._ended(half, item, call, report) for half in self._latest.get(item, [])]
         return self._latest[item]
 
-    def _ended(self, half: Half, item: pytest.Item, call: pytest.CallInfo[None], report: pytest.TestReport) -> Half:
+    def _ended(
+        self, half: ContractRun, item: pytest.Item, call: pytest.CallInfo[None], report: pytest.TestReport
+    ) -> ContractRun:
         # A subtest that failed reports before the test around it, which then passes.
         if half.outcome is Outcome.FAILED:
             return half

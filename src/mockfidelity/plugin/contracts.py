@@ -1,4 +1,4 @@
-"""Carry what each half of a contract test did to the process that judges, and put the comparison in the report."""
+"""Carry what each half of a contract test did to the process that reports, and put the comparison in the report."""
 
 from __future__ import annotations
 
@@ -13,26 +13,25 @@ from mockfidelity.core.plain import from_plain, to_plain
 from mockfidelity.plugin.options import Options
 from mockfidelity.plugin.step import Step
 from mockfidelity.report.model import Report
-from mockfidelity.rules import levels
 
 if TYPE_CHECKING:
     from mockfidelity.plugin.contract_tracker import ContractTracker
 
 # xdist carries a report's extra attributes to the controller.
-_CARRIED = "mockfidelity_halves"
+_CARRIED = "mockfidelity_contract_runs"
 
 
 class _Carrier:
-    def __init__(self, halves: ContractTracker) -> None:
-        self._tracker = halves
+    def __init__(self, tracker: ContractTracker) -> None:
+        self._tracker = tracker
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if halves := self._tracker.after(item, call, report):
-            setattr(report, _CARRIED, to_plain(halves))
+        if runs := self._tracker.after(item, call, report):
+            setattr(report, _CARRIED, to_plain(runs))
         return report
 
 
@@ -41,8 +40,8 @@ class Contracts(Step):
 
     def __init__(self, config: pytest.Config, options: Options) -> None:
         super().__init__(config, options)
-        self._heard: dict[str, list[object]] = {}
-        # Where only markers opt in, xdist's controller hears of us after tests have reported.
+        self._carried: dict[str, list[object]] = {}
+        # Where only markers opt in, xdist's controller loads us after tests have reported.
         earlier = getattr(config.pluginmanager.get_plugin("terminalreporter"), "stats", {})
         reports = [report for group in earlier.values() for report in group if hasattr(report, _CARRIED)]
         for report in sorted(reports, key=lambda report: report.when == "call"):
@@ -54,26 +53,19 @@ class Contracts(Step):
         if "mockfidelity.plugin.contract_fixture" in sys.modules:
             from mockfidelity.plugin.contract_tracker import ContractTracker
 
-            self.config.pluginmanager.register(_Carrier(ContractTracker(session.items, self.options)))
+            self.config.pluginmanager.register(_Carrier(ContractTracker(session.items)))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if hasattr(report, _CARRIED):
-            self._heard[report.nodeid] = getattr(report, _CARRIED)
+            self._carried[report.nodeid] = getattr(report, _CARRIED)
 
-    def finish(self, report: Report) -> Report:
-        """The run knows the markers only of tests that met a double, so levels and silences are applied here."""
-        if not self._heard:
+    def extend(self, report: Report) -> Report:
+        if not self._carried:
             return report
-        from mockfidelity.core.halves import Half
+        from mockfidelity.core.contract_runs import ContractRun
         from mockfidelity.features.contracts import comparison
         from mockfidelity.rules import contract_divergence
 
-        halves = [from_plain(Half, each) for carried in self._heard.values() for each in carried]
-        terms = {half.test: half.terms for half in halves}
-        shown, silenced = levels.apply(contract_divergence.check(halves), self.options.settings, terms.__getitem__)
-        return replace(
-            report,
-            findings=(*report.findings, *shown),
-            silenced=(*report.silenced, *silenced),
-            contracts=comparison.coverage(halves, report),
-        )
+        runs = [from_plain(ContractRun, each) for carried in self._carried.values() for each in carried]
+        findings = (*report.findings, *contract_divergence.check(runs))
+        return replace(report, findings=findings, contracts=comparison.coverage(runs, report))

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import glob
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from os.path import expandvars
 from pathlib import Path
 
@@ -15,8 +16,8 @@ from mockfidelity.core import settings
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.findings import Level
 from mockfidelity.core.layout import Layout
+from mockfidelity.core.project_files import source_files
 from mockfidelity.core.settings import SettingError, Settings, TestSettings
-from mockfidelity.plugin import INI_KEYS
 from mockfidelity.report import formats
 from mockfidelity.rules import registry
 
@@ -31,19 +32,11 @@ def as_usage_error() -> Iterator[None]:
         raise pytest.UsageError(f"mockfidelity: {error}") from None
 
 
-def _check_types(config: pytest.Config) -> None:
-    """pytest raises on a value of the wrong type only once it is asked for, and then with a traceback."""
-    for key in INI_KEYS:
-        try:
-            config.getini(key)
-        except (TypeError, ValueError, pytest.UsageError) as error:
-            raise SettingError(f"{key}: {error}") from None
-
-
 class Options:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        _check_types(config)
+        # Taken now, since tests leave them changed.
+        self.variables = dict(os.environ)
         given = config.known_args_namespace
         flag, ini = getattr(given, "mockfidelity_level", None), config.getini("mockfidelity_level")
         self._flag = None if flag is None else settings.level(flag, "--mockfidelity-level")
@@ -57,6 +50,7 @@ class Options:
         self.layout = Layout(
             config.rootpath.as_posix(), tuple(map(self._source, source)), omit, tuple(config.getini("python_files"))
         )
+        self.source_files = lru_cache(partial(source_files, self.layout))
         self.learns = bool(getattr(given, "mockfidelity_learn", False))
         self.adapters = settings.paths(self._lines("adapters"))
         self.import_seconds = settings.seconds(
@@ -67,6 +61,24 @@ class Options:
             for path in getattr(given, "mockfidelity_report", ())
         ]
         self.reports = [(path, formats.renderer(path, "--mockfidelity-report")) for path in paths]
+        self._require_apart(paths)
+
+    def _require_apart(self, reports: list[Path]) -> None:
+        """A file that the run is about to write has no content yet to be known by."""
+        taken = {path.resolve(): "--mockfidelity-report" for path in reports}
+        for key in ("mockfidelity_baseline", "mockfidelity_shapes"):
+            for name in settings.paths([str(self._config.getini(key))]):
+                other = taken.setdefault((self._config.rootpath / Path(name).expanduser()).resolve(), key)
+                if other != key:
+                    raise SettingError(f"{other} and {key} both name {name}, and one would replace the other")
+
+    def writes(self, report_format: str) -> bool:
+        return any(formats.format_of(path) == report_format for path, _ in self.reports)
+
+    @property
+    def lowered_level(self) -> Level | None:
+        """Return the flag's level, if that is below the project's."""
+        return self._flag if self._flag and settings.is_below(self._flag, self._ini) else None
 
     def _lines(self, name: str) -> list[str]:
         return [str(line) for line in self._config.getini(f"mockfidelity_{name}")]
@@ -99,7 +111,7 @@ class Options:
             return self._flag
         return Level.ERROR if self._ini is Level.OFF and requested else self._ini
 
-    def terms(self, item: pytest.Item, requested: bool) -> TestSettings:
+    def of_test(self, item: pytest.Item, requested: bool) -> TestSettings:
         level = self.level(requested)
         ours = [mark for mark in item.iter_markers() if mark.name in _MARKERS]
         if not ours:

@@ -1,10 +1,10 @@
-"""One checked run: watch it, have it judged, and tell pytest."""
+"""One checked run: watch it, have it analysed, and make its report."""
 
 from __future__ import annotations
 
 import json
-import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,23 +21,27 @@ from mockfidelity.core.request import AnalysisRequest, AnalysisResult
 from mockfidelity.core.run_recording import RunRecording, combined
 from mockfidelity.core.settings import SettingError, TestSettings
 from mockfidelity.observe.declared import DECLARED
-from mockfidelity.plugin import NAME
-from mockfidelity.plugin.adoption import Adoption
+from mockfidelity.plugin.baseline import Baseline
 from mockfidelity.plugin.contracts import Contracts
+from mockfidelity.plugin.ignores import Ignores
 from mockfidelity.plugin.learning import Learning
 from mockfidelity.plugin.options import Options, as_usage_error
+from mockfidelity.plugin.output import Output
 from mockfidelity.plugin.pinning import Pinning
+from mockfidelity.plugin.receipt import Receipts
+from mockfidelity.plugin.selection import SelectionTracker
 from mockfidelity.plugin.watching import Watching
-from mockfidelity.report import formats, terminal
 from mockfidelity.report.causes import gathered
-from mockfidelity.report.model import Report, Setup
+from mockfidelity.report.model import Receipt, Report, Setup, reading_order
+from mockfidelity.report.public_ids import function_of
 from mockfidelity.rules import levels
 
-_STEPS = (Learning, Pinning, Contracts, Adoption)
+_STEPS = (Learning, Pinning, Contracts, Ignores, Baseline, Receipts)
 _NO_PRODUCTION = (
     "no production code was imported, so nothing was checked."
     " Name its folders in mockfidelity_source, relative to {root}"
 )
+_LOWER = "To run the tests meanwhile, pass --mockfidelity-level=warning"
 
 
 class Run:
@@ -47,18 +51,17 @@ class Run:
         with as_usage_error():
             self._options = Options(config)
             self._steps = [step(config, self._options) for step in _STEPS]
-        for step in self._steps:
-            config.pluginmanager.register(step)
+        self._selection = SelectionTracker(config)
+        self._output = Output(config, self._options, self._selection)
+        for plugin in (*self._steps, self._selection, self._output):
+            config.pluginmanager.register(plugin)
         self._config, self.requested = config, False
         self._files = Files(self._options.layout)
         self._cache = self._options.cache
-        self._variables = dict(os.environ)
         self._recordings: list[RunRecording] = []
         self._path: list[str] = []
         self._notes: list[str] = []
-        self._is_incomplete = False
-        self._has_strict_tests = False
-        self._report: Report | None = None
+        self._gaps: list[str] = []
         self._watching = Watching(self._files, self._options.settings.bindings, self._cache, self._options.learns)
         config.pluginmanager.register(self._watching, "mockfidelity-watching")
         config.add_cleanup(self._watching.stop)
@@ -82,9 +85,7 @@ class Run:
 
     def collected(self, session: pytest.Session) -> None:
         with as_usage_error():
-            items = [(item, self._options.terms(item, self.requested)) for item in session.items]
-            self._has_strict_tests = any(terms.level is Level.STRICT for _, terms in items)
-            self._watching.collected(items)
+            self._watching.collected([(item, self._options.of_test(item, self.requested)) for item in session.items])
             targets = {real for _, real in self._options.settings.bindings} | {real for real, _ in DECLARED.values()}
             with suppress(AnalysisError):  # The analysis of the run itself will fail in the same way, and say so.
                 for problem in (
@@ -94,40 +95,61 @@ class Run:
 
     def _analyze(self, request: AnalysisRequest) -> AnalysisResult:
         with self._watching.recorder.patches.lifted():
-            return analyze(request, self._cache, self._variables)
+            return analyze(request, self._cache, self._options.variables)
+
+    def conclude_worker(self) -> str:
+        """Return what an xdist worker sends to the controller."""
+        with self._concluding():
+            try:
+                recording, fault = self._recording(), ""
+            except Exception as error:
+                recording, fault = RunRecording(), f"{type(error).__name__}: {error}"
+            self._save_cache()
+            return packed([recording, current_environment().path, self.requested, fault])
 
     def worker_done(self, sent: str | None, worker: str) -> None:
         if sent is None:
-            self._notes.append(f"the worker {worker} crashed, so the doubles of its tests are unchecked")
-            self._is_incomplete = True
+            self._gaps.append(f"the worker {worker} crashed, so the doubles of its tests are unchecked")
             return
-        part, path, requested, has_strict_tests = json.loads(sent)
+        part, path, requested, fault = json.loads(sent)
         self._recordings.append(from_plain(RunRecording, part))
         self._path += path
         self.requested |= requested
-        self._has_strict_tests |= has_strict_tests
+        if fault:
+            self._gaps.append(f"the doubles of the worker {worker} are unchecked, because of {fault}")
 
     def conclude(self, session: pytest.Session) -> None:
-        """Judge the run. Nothing that goes wrong here may hide the tests' own results."""
-        self._watching.recorder.start(None)
-        with self._watching.recorder.patches.lifted(), CollectorPaused():
+        """Analyse the run. Nothing that goes wrong here may hide the tests' own results."""
+        with self._concluding():
             recording = RunRecording()
             try:
                 recording = self._recording()
-                if hasattr(self._config, "workeroutput"):
-                    sent = [recording, current_environment().path, self.requested, self._has_strict_tests]
-                    self._config.workeroutput[NAME] = packed(sent)
-                else:
-                    self._report = self._analyzed(recording, session)
+                report = self._analyzed(recording, session)
             except Exception as error:
                 reason = str(error) if isinstance(error, AnalysisError) else f"{type(error).__name__}: {error}"
-                self._notes.append(f"nothing was checked, because {reason}")
-                self._is_incomplete = True
-                self._report = Report(self._level)
+                self._gaps.append(f"nothing was checked, because {reason}")
+                report = Report(self._level)
             self._save_cache()
-            if self._report is not None:
-                self._publish(self._report, recording, session)
+            self._output.publish(self._with_gaps(report, recording), recording, session)
+
+    @contextmanager
+    def _concluding(self) -> Iterator[None]:
+        self._watching.recorder.start(None)
+        with self._watching.recorder.patches.lifted(), CollectorPaused():
+            yield
             self._watching.recorder.release()
+
+    def _with_gaps(self, report: Report, recording: RunRecording) -> Report:
+        """A gate must not pass on what it did not check."""
+        levels_used = {info[1].level for info in recording.test_info.values()} or {self._level}
+        fails = bool(self._gaps) and not levels_used.isdisjoint((Level.ERROR, Level.STRICT))
+        failure = f"a run that could not be checked in full does not pass: {'; '.join(self._gaps)}. {_LOWER}"
+        return replace(
+            report,
+            notes=(*self._gaps, *self._notes, *report.notes),
+            failures=report.failures + (failure,) * fails,
+            is_complete=not self._gaps,
+        )
 
     def _recording(self) -> RunRecording:
         if self._config.pluginmanager.has_plugin("dsession") and not self._recordings:
@@ -137,8 +159,10 @@ class Run:
     def _analyzed(self, recording: RunRecording, session: pytest.Session) -> Report:
         self._notes += recording.faults
         request = self._request_on(recording)
+        receipt = self._receipt(recording)
         if not recording.saw_production and session.testscollected and not self._config.option.collectonly:
-            self._notes.append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
+            has_gap = self._should_have_met_production(recording, receipt)
+            (self._gaps if has_gap else self._notes).append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
         is_empty = not (request.observed.test_modules or request.observed.observations or request.owners_wanted)
         analysed = AnalysisResult() if is_empty else self._analyze(request)
         self._notes += filter(None, (step.answered(analysed, recording) for step in self._steps))
@@ -153,19 +177,35 @@ class Run:
             observed=request.observed,
             reached_by=reached_by,
             setup=self._setup(request),
+            receipt=receipt,
         )
         for step in self._steps:
             report = step.extend(report)
-        unreached = TestSettings(self._level)
-
-        def terms(test: str) -> TestSettings:
-            return recording.test_info[test].terms if test in recording.test_info else unreached
-
-        shown, silenced = levels.apply(report.findings, self._options.settings, terms)
-        report = replace(report, findings=tuple(shown), silenced=tuple(silenced))
+        by_test, unreached = {test: info[1] for test, info in recording.test_info.items()}, TestSettings(self._level)
+        in_order = sorted(report.findings, key=reading_order)
+        shown, silenced, off = levels.apply(in_order, self._options.settings, lambda test: by_test.get(test, unreached))
+        report = replace(report, findings=shown, silenced=silenced, switched_off=off)
         for step in self._steps:
             report = step.finish(report)
         return gathered(report)
+
+    def _receipt(self, recording: RunRecording) -> Receipt:
+        functions: dict[str, set[str]] = {}
+        for test in recording.test_info:
+            file, _, name = function_of(test).partition("::")
+            functions.setdefault(file, set()).add(name)
+        unmarked = TestSettings(self._level)
+        return self._selection.receipt(self._options.source_files)._replace(
+            marked={test: info[1] for test, info in recording.test_info.items() if info[1] != unmarked},
+            functions={file: tuple(sorted(functions[file])) for file in sorted(functions)},
+            watched_production=recording.saw_production,
+        )
+
+    def _should_have_met_production(self, recording: RunRecording, receipt: Receipt) -> bool:
+        """A few chosen tests may need no production. A whole suite, or tests with doubles, means that we missed it."""
+        if receipt.tests["skipped"] and receipt.tests["skipped"] == sum(receipt.tests.values()):
+            return False
+        return not receipt.left_out or bool(recording.doubles) or not self._files.production()
 
     def _setup(self, request: AnalysisRequest) -> Setup:
         names = (self._files.name(folder) for folder in request.environment.path if "-packages" not in folder)
@@ -178,50 +218,13 @@ class Run:
             rules,
             self._options.settings.ignore,
             request.shapes,
+            bindings=request.bindings,
         )
-
-    def _log(self, test: str, recording: RunRecording, text: str) -> None:
-        """Count one failure in the terminal, the exit code, JUnit and `--lf`."""
-        info, test = recording.test_info.get(test), test or NAME
-        location = (info.file, info.line, info.title) if info else (test.partition("::")[0], None, test)
-        log = self._config.hook.pytest_runtest_logreport
-        log(report=pytest.TestReport(test, location, {}, "failed", text, "call", mockfidelity=True))
-        # JUnit closes a test case at its teardown.
-        log(report=pytest.TestReport(test, location, {}, "passed", None, "teardown", mockfidelity=True))
 
     def _save_cache(self) -> None:
         try:
             if getattr(self._config, "cache", None):
-                self._config.cache.mkdir(NAME)
+                self._config.cache.mkdir("mockfidelity")
             self._cache.flush()
         except OSError as error:
             self._notes.append(f"the cache could not be saved, so the next run will be no faster: {error.strerror}")
-
-    def _publish(self, report: Report, recording: RunRecording, session: pytest.Session) -> None:
-        notes, failures = [*self._notes, *report.notes], report.failures
-        if self._is_incomplete and (self._level is Level.STRICT or self._has_strict_tests):
-            failures += (f"at the strict level, a run that could not be checked in full fails: {'; '.join(notes)}",)
-        failing = [(f.fails_under, terminal.finding_text(f)) for f in report.findings if f.fails_under is not None]
-        for test, text in [*failing, *(("", failure) for failure in failures)]:
-            try:
-                self._log(test, recording, text)
-            except Exception as error:
-                notes.append(f"another plugin raised {type(error).__name__} on this failure: {text}")
-                session.testsfailed += 1
-        report = replace(report, notes=tuple(notes), failures=failures, is_complete=not self._is_incomplete)
-        for path, render in self._options.reports:
-            try:
-                formats.write(path, render(report))
-            except Exception as error:
-                reason = error.strerror if isinstance(error, OSError) else type(error).__name__
-                report = replace(report, notes=(*report.notes, f"{path.name} could not be written: {reason}"))
-        self._report = report
-
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._report is not None:
-            terminalreporter.section(NAME)
-            failures_shown = self._config.option.tbstyle not in ("no", "line")
-            for line in terminal.summary(self._report, self._config.get_verbosity() > 0, failures_shown):
-                terminalreporter.line(line)
-            for step in self._steps:
-                step.summarise(self._report, terminalreporter)

@@ -11,10 +11,10 @@ from typing import Any
 
 import pytest
 
-from mockfidelity.features.receipt.fingerprints import relative
+from mockfidelity.core.project_files import relative
 from mockfidelity.report.model import Receipt
 
-_SENT = "mockfidelity-attendance"
+_SENT = "mockfidelity-selection"
 # A test's outcome is the last of these that any of its phases or subtests had.
 _OUTCOMES = ("passed", "xfailed", "skipped", "failed")
 _FILTERS = {"keyword": "-k", "markexpr": "-m", "deselect": "--deselect"}
@@ -76,7 +76,7 @@ class SelectionTracker:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         outcome = "xfailed" if report.skipped and hasattr(report, "wasxfail") else report.outcome
         is_result = outcome in _OUTCOMES and (report.when == "call" or not report.passed)
-        if is_result and not hasattr(report, "mockfidelity"):
+        if is_result:
             self._outcomes[report.nodeid] = max(
                 outcome, self._outcomes.get(report.nodeid, outcome), key=_OUTCOMES.index
             )
@@ -139,6 +139,11 @@ class SelectionTracker:
             (*self._uncollected(names), *unrun) if is_known else (".",),
             tuple(sorted(set(map(_file, (*unpassed, *self._set_aside))))),
         )
+
+    @property
+    def collected(self) -> list[str]:
+        """Return every test's id, selected or not."""
+        return [*self._suite, *self._set_aside]
 
     def positions(self, tests: set[str]) -> dict[str, int]:
         """Return where each of these tests comes in its file."""

@@ -1,4 +1,4 @@
-"""A part of a checked run that has its own settings and its own say in the report."""
+"""The one interface through which a feature takes part in a run. `run.py` lists the steps, in order."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from mockfidelity.report.model import Report
 
 
 class Step:
-    """Registered as a pytest plugin, in xdist's workers too. Only the process that judges calls the methods below.
+    """Registered as a pytest plugin, in xdist's workers too. Only the process that reports calls the methods below.
 
     It may be made before pytest has parsed its command line, so flags are read from `config.known_args_namespace`,
     or as late as the end of the run, where only markers opt in. Making it may raise SettingError.
@@ -33,8 +33,5 @@ class Step:
         return report
 
     def finish(self, report: Report) -> Report:
-        """Have the last word, before failures are logged and reports are written."""
+        """Change the report once levels have applied, before failures are logged and files are written."""
         return report
-
-    def summarise(self, report: Report, terminal: pytest.TerminalReporter) -> None:
-        """Follow the run's summary. This is called where judging failed too."""

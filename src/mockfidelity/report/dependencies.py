@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Dependency, Finding, Verdict
@@ -24,6 +25,12 @@ class Tally(NamedTuple):
 
 def dependency_name(item: Finding | CheckedUse) -> str:
     return item.dependency.name if item.dependency else UNBOUND
+
+
+def doubled(uses: Iterable[CheckedUse]) -> dict[str, str]:
+    """Return the installed version of each distribution that a double stood for."""
+    found = (use.dependency for use in uses if use.dependency and use.dependency.version)
+    return dict(sorted((each.name, each.version) for each in found if each.name not in (PROJECT, STDLIB)))
 
 
 def has_own_real(finding: Finding) -> bool:

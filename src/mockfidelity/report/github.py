@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 from posixpath import join, normpath
 
@@ -35,7 +35,26 @@ def commands(report: Report) -> Iterator[str]:
         yield _command("warning", terminal.printable(note), title="mockfidelity")
 
 
-def job_summary(report: Report) -> str:
-    blocks = [f"{block}\n\n" for block in markdown.blocks(report)]
+def job_summary(pieces: Iterable[str]) -> str:
+    blocks = [f"{block}\n\n" for block in pieces]
     kept = sum(size <= _SUMMARY_BYTES for size in accumulate(len(block.encode()) for block in blocks))
     return "\n" + "".join(blocks[:kept]) + "The rest is too long for a job summary.\n" * (kept < len(blocks))
+
+
+def add_to_summary(text: str, variables: Mapping[str, str]) -> list[str]:
+    """Append to the job summary, if there is one. Return a line for the log if that fails."""
+    path = variables.get("GITHUB_STEP_SUMMARY")
+    if path and variables.get("GITHUB_ACTIONS") == "true":
+        try:
+            with open(path, "a", encoding="utf-8", errors="backslashreplace") as summary:
+                summary.write(text)
+        except OSError as error:
+            return [f"mockfidelity: the job summary could not be written: {error}"]
+    return []
+
+
+def announce(report: Report, variables: Mapping[str, str]) -> list[str]:
+    """Under GitHub Actions, write the job summary, and return the lines to print."""
+    if variables.get("GITHUB_ACTIONS") != "true":
+        return []
+    return [*commands(report), *add_to_summary(job_summary(markdown.blocks(report)), variables)]

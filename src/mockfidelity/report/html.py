@@ -59,6 +59,7 @@ def _data(report: Report) -> dict[str, Any]:
     lists = {
         "Failures": report.failures,
         "Notes": report.notes,
+        "Taken out of the check": terminal.exemptions(report),
         "Fixed since the baseline": report.fixed,
         "Contract tests": [terminal.contract_text(contract) for contract in report.contracts],
         "Contract tests whose real half was skipped": [test for each in report.contracts for test in each.unverified],

@@ -44,11 +44,12 @@ def render(report: Report) -> str:
     }
     summary |= {name: len(getattr(report, name)) for name in ("silenced", "known", "fixed")}
     summary["doubles"] = {verdict.value: report.count_doubles(verdict) for verdict in Verdict}
+    summary["opted_out"] = len(report.opt_outs)
     document = {"schema": SCHEMA, "summary": summary}
     document |= {name: [_entry(item) for item in getattr(report, name)] for name in _LOCATED}
     document["dependencies"] = [_dependency(tally) for tally in tallies(report)]
     for name, value in vars(report).items():
-        if name not in (*_LOCATED, "observed", "excerpts"):
+        if name not in (*_LOCATED, "observed", "excerpts", "switched_off"):
             document[name] = value if name in _SIMPLE else to_plain(value)
     document["observed"] = report.observed._asdict()
     return packed(document) + "\n"

@@ -47,6 +47,7 @@ def blocks(report: Report) -> Iterator[str]:
         yield "**This check is incomplete.** The notes say why."
     yield from _list("Failures", report.failures)
     yield from _list("Notes", report.notes)
+    yield from _list("Taken out of the check", terminal.exemptions(report))
     yield from _table(report)
     for finding in sorted(report.findings, key=lambda finding: finding.fails_under is None):
         place, text = report.place_of(finding), terminal.finding_text(finding)

@@ -9,15 +9,18 @@ from typing import NamedTuple
 from mockfidelity.core.findings import CheckedDouble, CheckedUse, Finding, Level, Verdict
 from mockfidelity.core.layout import Layout
 from mockfidelity.core.places import Place
+from mockfidelity.core.settings import TestSettings, loosened
 from mockfidelity.core.sightings import Observed
 from mockfidelity.rules import registry
 
 # What names a finding through any edit: its rule, real, member and production function.
 Key = tuple[str, str, str, str]
+# Stands for the hash of a file that was written while the tests ran, so that they may have met either content.
+UNSETTLED = "changed during the run"
 
 
 class Setup(NamedTuple):
-    """What it takes to judge a run's sightings again. Paths are relative to the project's root."""
+    """What it takes to analyse a run's sightings again. Paths are relative to the project's root."""
 
     layout: Layout = Layout(".")
     import_roots: tuple[str, ...] = ()
@@ -25,6 +28,8 @@ class Setup(NamedTuple):
     rules: dict[str, str] = {}
     ignore: tuple[str, ...] = ()
     shapes: str = ""
+    baseline: str = ""
+    bindings: tuple[tuple[str, str], ...] = ()
 
 
 class Contract(NamedTuple):
@@ -37,7 +42,10 @@ class Contract(NamedTuple):
 
 
 class BaselineEntry(NamedTuple):
-    """A finding in the baseline. `code` holds its source lines and `tests` the test files that reached it."""
+    """A finding in the baseline. `code` holds its source lines and `tests` the test files that reached it.
+
+    `faults` are its messages, which tell it from another fault with the same key. Older files have none.
+    """
 
     rule: str
     real: str
@@ -46,6 +54,7 @@ class BaselineEntry(NamedTuple):
     reason: str = ""
     code: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
+    faults: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.rule} on {subject(self)}" + f" in {self.function.rstrip(':')}" * bool(self.function)
@@ -79,6 +88,9 @@ class Receipt(NamedTuple):
 
     `left_out` names the suite's tests and test files that did not run, or is "." where that is not known.
     `unfinished` names the test files in which some test was skipped or did not pass.
+    `overrides` are the settings that the command line put in place of the project's.
+    `marked` has the tests whose markers change how they are checked, and `functions` every test function, by file.
+    `files` holds all that Git tracks, but for the run's own `outputs`, if it `is_from_git`.
     """
 
     tests: dict[str, int] = {}
@@ -88,16 +100,24 @@ class Receipt(NamedTuple):
     python: str = ""
     packages: dict[str, str] = {}
     files: dict[str, str] = {}
+    overrides: tuple[str, ...] = ()
+    marked: dict[str, TestSettings] = {}
+    functions: dict[str, tuple[str, ...]] = {}
+    watched_production: bool = True
+    is_from_git: bool = False
+    outputs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Report:
     """`reached_by` lists the tests behind each of `observed.observations`.
 
-    `notes` say what could not be watched or judged, and `failures` what fails the run besides its findings.
+    `notes` say what could not be watched or analysed, and `failures` what fails the run besides its findings.
     `fixed` and `unseen` are the baseline's entries that nothing matched, with and without proof that they are gone.
     `folder` is the project's root within its repository, and `positions` each finding's tests' order in their files.
     `excerpts` hold numbered source lines around a place, for the HTML page alone.
+    `switched_off` are the findings of rules that do not apply. They are never shown or stored.
+    `ignore_comments` has each such comment's file and rule, where the whole project was searched for them.
     """
 
     level: Level
@@ -119,6 +139,20 @@ class Report:
     positions: dict[str, int] = field(default_factory=dict)
     doubles: tuple[CheckedDouble, ...] = ()
     excerpts: dict[str, tuple[tuple[int, str], ...]] = field(default_factory=dict)
+    switched_off: tuple[Finding, ...] = ()
+    ignore_comments: tuple[tuple[str, str], ...] | None = None
+
+    @property
+    def under_every_rule(self) -> tuple[Finding, ...]:
+        """Return all that was found, shown or not. What is only hidden has not been mended."""
+        return *self.findings, *self.known, *self.silenced, *self.switched_off
+
+    @property
+    def opt_outs(self) -> dict[str, str]:
+        """Return how markers loosen the check of each test: by a lower level, or by ignoring rules."""
+        marked = self.receipt.marked if self.receipt else {}
+        found = {test: ", ".join(loosened(TestSettings(self.level), own)) for test, own in marked.items()}
+        return {test: how for test, how in found.items() if how}
 
     def count(self, verdict: Verdict) -> int:
         return sum(use.verdict is verdict for use in self.uses)

@@ -15,7 +15,7 @@ from mockfidelity.core.places import Place
 from mockfidelity.core.plain import to_plain
 from mockfidelity.report import terminal
 from mockfidelity.report.dependencies import has_own_real
-from mockfidelity.report.model import Key, Known, Report, key
+from mockfidelity.report.model import Key, Report, key
 from mockfidelity.rules import registry
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -57,15 +57,15 @@ def _result(report: Report, finding: Finding, occurrence: int) -> dict[str, Any]
     location = _location(report.place_of(finding) or Place(".", 1), report.folder)
     if name := finding.function.rpartition(":")[2]:
         location["logicalLocations"] = [{"fullyQualifiedName": name, "kind": "function"}]
-    suppressions = [{"kind": "external", "justification": finding.reason}] if isinstance(finding, Known) else []
+    fingerprint = f"{digest(json.dumps(key(finding)).encode())}:{occurrence}"
     return {
         "ruleId": finding.rule,
         "level": finding.severity.value,
         "message": {"text": ". ".join(filter(None, sentences)) + "."},
         "locations": [location],
         "relatedLocations": list(related.values()),
-        "partialFingerprints": {"mockfidelity/v1": f"{digest(json.dumps(key(finding)).encode())}:{occurrence}"},
-        "suppressions": suppressions,
+        # GitHub reads only the first, and would otherwise hash the lines around the result.
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint, "mockfidelity/v1": fingerprint},
         "properties": {name: to_plain(getattr(finding, name)) for name in ("real", "member", "hint", "tests")},
     }
 
@@ -73,7 +73,8 @@ def _result(report: Report, finding: Finding, occurrence: int) -> dict[str, Any]
 def render(report: Report) -> str:
     seen: Counter[Key] = Counter()
     results = []
-    for finding in (*report.findings, *report.known):
+    # Code scanning ignores suppressions, so a known finding would open an alert.
+    for finding in report.findings:
         seen[key(finding)] += 1
         results.append(_result(report, finding, seen[key(finding)]))
     rules = [

@@ -48,6 +48,8 @@ class _Joiner:
                     s.observed.reals,
                     doubles=s.observed.doubles,
                     test_modules=s.observed.test_modules,
+                    missed_patches=s.observed.missed_patches,
+                    leaked_patches=s.observed.leaked_patches,
                 )
                 for s in shards
             ]
@@ -98,7 +100,7 @@ class _Joiner:
         return sorted(findings, key=reading_order)
 
 
-def _standing(
+def _still_true(
     findings: list[F], uses: Sequence[CheckedUse], observed: Observed, everything: Sequence[Finding]
 ) -> tuple[F, ...]:
     """Drop what was true of one shard alone."""
@@ -136,6 +138,15 @@ def _receipt(receipts: Sequence[Receipt]) -> Receipt:
         selection=_union(receipt.selection for receipt in receipts),
         left_out=tuple(left_out),
         unfinished=tuple(sorted(_union(receipt.unfinished for receipt in receipts))),
+        files={name: content for receipt in reversed(receipts) for name, content in receipt.files.items()},
+        overrides=_union(receipt.overrides for receipt in receipts),
+        marked={test: own for receipt in receipts for test, own in receipt.marked.items()},
+        functions={
+            file: tuple(sorted(_union(receipt.functions.get(file, ()) for receipt in receipts)))
+            for file in sorted(_union(receipt.functions for receipt in receipts))
+        },
+        watched_production=any(receipt.watched_production for receipt in receipts),
+        outputs=tuple(sorted(_union(receipt.outputs for receipt in receipts))),
     )
 
 
@@ -144,8 +155,8 @@ def join(shards: Sequence[Report]) -> Report:
     uses = joiner.uses()
     findings: list[Finding] = joiner.findings(lambda shard: shard.findings)
     known: list[Known] = joiner.findings(lambda shard: shard.known)
-    heard = {_cause(finding) for finding in (*findings, *known)}
-    silenced = [each for each in joiner.findings(lambda shard: shard.silenced) if _cause(each) not in heard]
+    shown = {_cause(finding) for finding in (*findings, *known)}
+    silenced = [each for each in joiner.findings(lambda shard: shard.silenced) if _cause(each) not in shown]
     everything = (*findings, *known, *silenced)
     receipts = [shard.receipt for shard in shards if shard.receipt]
     unmatched = [shard.unseen + shard.fixed for shard in shards]
@@ -153,9 +164,9 @@ def join(shards: Sequence[Report]) -> Report:
         shards[0],
         uses=uses,
         doubles=worst_of_each(double for shard in shards for double in shard.doubles),
-        findings=_standing(findings, uses, joiner.observed, everything),
-        known=_standing(known, uses, joiner.observed, everything),
-        silenced=_standing(silenced, uses, joiner.observed, everything),
+        findings=_still_true(findings, uses, joiner.observed, everything),
+        known=_still_true(known, uses, joiner.observed, everything),
+        silenced=_still_true(silenced, uses, joiner.observed, everything),
         notes=_union(shard.notes for shard in shards),
         failures=_union(shard.failures for shard in shards),
         is_complete=all(shard.is_complete for shard in shards),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Finding, Severity, Verdict
@@ -69,6 +70,14 @@ def totals(report: Report) -> str:
     return f"{counted(len(report.uses), 'use')} of doubles: {verdicts}; {', '.join(findings)}"
 
 
+def exemptions(report: Report) -> list[str]:
+    """Say what markers and the command line took out of the check."""
+    ways = Counter(report.opt_outs.values())
+    lines = [f"{counted(count, 'test')} opted out ({how})" for how, count in sorted(ways.items())]
+    overrides = report.receipt.overrides if report.receipt else ()
+    return lines + [f"settings were overridden by {', '.join(overrides)}"] * bool(overrides)
+
+
 def contract_text(contract: Contract) -> str:
     parts = [counted(len(contract.tests), "contract test")]
     if contract.unverified:
@@ -110,6 +119,7 @@ def summary(report: Report, verbose: bool, failures_shown: bool = False) -> Iter
     for finding in report.findings:
         if not (failures_shown and finding.fails_under):
             yield f"{finding.severity.value}: {finding_text(finding)}\n"
+    yield from (printable(f"error: {failure}") for failure in report.failures if not failures_shown)
     for use in report.uses if verbose else ():
         if use.verdict is Verdict.UNVERIFIED:
             yield printable(f"unverified {use.used.place}   {use.used.text[:_MAX_TEXT]}")
@@ -117,6 +127,8 @@ def summary(report: Report, verbose: bool, failures_shown: bool = False) -> Iter
             if use.remedy:
                 yield printable(f"  to bind it, {use.remedy}")
     yield from map(printable, (*_baseline(report, verbose), *_dependencies(report, verbose)))
+    yield from (printable(f"opted out {test} ({how})") for test, how in report.opt_outs.items() if verbose)
+    yield from map(printable, exemptions(report))
     for note in report.notes:
         yield printable(f"note: {note}")
     if report.doubles:

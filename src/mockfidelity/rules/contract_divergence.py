@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from mockfidelity.core.contract_runs import ContractRun, Outcome, has_run, pairs_of
 from mockfidelity.core.findings import Finding, Hint, Severity
-from mockfidelity.core.halves import Half, Outcome, has_run, pairs_of
 from mockfidelity.core.places import Evidence
 from mockfidelity.rules.rule import Rule
 
 RULE = Rule("contract-divergence", "The fake and the real disagree in a contract test.")
 
 
-def check(halves: Iterable[Half]) -> Iterator[Finding]:
-    causes: dict[tuple[object, ...], list[tuple[Half, Half]]] = {}
+def check(halves: Iterable[ContractRun]) -> Iterator[Finding]:
+    causes: dict[tuple[object, ...], list[tuple[ContractRun, ContractRun]]] = {}
     for fake, real in pairs_of(halves):
         if (
             fake
@@ -43,7 +43,7 @@ def check(halves: Iterable[Half]) -> Iterator[Finding]:
         )
 
 
-def _advice(fake: Half, real: Half) -> str:
+def _advice(fake: ContractRun, real: ContractRun) -> str:
     if fake.outcome is Outcome.PASSED:
         return f"make {fake.class_name} fail as the real does, then mend what relied on it"
     return f"make {fake.class_name} do what the real does"

@@ -5,32 +5,37 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from mockfidelity.core.findings import Finding, Level, Severity
 from mockfidelity.core.settings import Settings, TestSettings
 from mockfidelity.rules import registry
 
 
-def apply(
-    findings: Iterable[Finding], settings: Settings, terms: Callable[[str], TestSettings]
-) -> tuple[list[Finding], list[Finding]]:
-    """Return the findings to show, with `fails_under` set on those that fail, and the silenced ones.
+class Sorted(NamedTuple):
+    """`fails_under` is set on those `shown` that fail the run."""
 
-    `terms` is asked about "" for a finding that no test reached.
-    """
-    shown, silenced = [], []
+    shown: tuple[Finding, ...]
+    silenced: tuple[Finding, ...]
+    switched_off: tuple[Finding, ...]
+
+
+def apply(findings: Iterable[Finding], settings: Settings, of_test: Callable[[str], TestSettings]) -> Sorted:
+    """`of_test` is asked about "" for a finding that no test reached."""
+    shown, silenced, switched_off = [], [], []
     for finding in findings:
         severity = settings.rules.get(finding.rule, finding.severity)
-        tests = [test for test in finding.tests or ("",) if _applies(finding.rule, terms(test).level, settings)]
+        tests = [test for test in finding.tests or ("",) if _applies(finding.rule, of_test(test).level, settings)]
+        not_ignoring = [test for test in tests if finding.rule not in of_test(test).ignored]
         if severity is None or not tests:
-            continue
-        heard = [test for test in tests if finding.rule not in terms(test).ignored]
-        if not heard or _is_ignored(finding, settings.ignore):
+            switched_off.append(finding)
+        elif not not_ignoring or _is_ignored(finding, settings.ignore):
             silenced.append(finding)
-            continue
-        failing = next((test for test in heard if _fails(severity, terms(test).level)), None)
-        shown.append(replace(finding, severity=severity, tests=tuple(filter(None, heard)), fails_under=failing))
-    return shown, silenced
+        else:
+            failing = next((test for test in not_ignoring if _fails(severity, of_test(test).level)), None)
+            named = tuple(filter(None, not_ignoring))
+            shown.append(replace(finding, severity=severity, tests=named, fails_under=failing))
+    return Sorted(tuple(shown), tuple(silenced), tuple(switched_off))
 
 
 def _applies(rule: str, level: Level, settings: Settings) -> bool:

@@ -1,1 +1,1 @@
-"""Findings that a team has accepted, in the baseline file or in a comment, and when they stop being needed."""
+"""Findings that a team has accepted in the baseline file, and when they stop being needed."""

@@ -29,6 +29,7 @@ def joined(entries: Iterable[BaselineEntry]) -> dict[Key, BaselineEntry]:
             "; ".join(dict.fromkeys(entry.reason for entry in group if entry.reason)),
             tuple(sorted({line for entry in group for line in entry.code})),
             tuple(sorted({test for entry in group for test in entry.tests})),
+            tuple(sorted({fault for entry in group for fault in entry.faults})),
         )
         for name, group in groups.items()
     }

@@ -5,17 +5,17 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
-from mockfidelity.core.halves import Half, has_run, pairs_of
+from mockfidelity.core.contract_runs import ContractRun, has_run, pairs_of
 from mockfidelity.core.sightings import PROTOCOLS, Op
 from mockfidelity.report.model import Contract, Report
 
 
-def coverage(halves: Iterable[Half], report: Report) -> tuple[Contract, ...]:
+def coverage(halves: Iterable[ContractRun], report: Report) -> tuple[Contract, ...]:
     """Say, for each fake, which tests hold it to the real, and which of production's uses they miss."""
     pairs = list(pairs_of(halves))
     # A half whose factory never ran does not know the fake's class, though another test of that contract may.
     classes = {fake.contract: fake.class_name for fake, _ in pairs if fake and fake.made}
-    by_fake: dict[str, list[tuple[Half | None, Half | None]]] = {}
+    by_fake: dict[str, list[tuple[ContractRun | None, ContractRun | None]]] = {}
     for fake, real in pairs:
         half = fake or real
         assert half
@@ -24,7 +24,7 @@ def coverage(halves: Iterable[Half], report: Report) -> tuple[Contract, ...]:
     return tuple(_contract(name, own, report) for name, own in sorted(by_fake.items()))
 
 
-def _contract(name: str, pairs: list[tuple[Half | None, Half | None]], report: Report) -> Contract:
+def _contract(name: str, pairs: list[tuple[ContractRun | None, ContractRun | None]], report: Report) -> Contract:
     ran = {fake.test: fake.members for fake, _ in pairs if fake and has_run(fake)}
     used, covered = set(), {member for members in ran.values() for member in members}
     for observation, tests in zip(report.observed.observations, report.reached_by, strict=True):

@@ -1,4 +1,4 @@
-"""Survey a project's pins, unless an earlier survey still holds."""
+"""Compare what is installed with the project's pins, unless an earlier answer still holds."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from pathlib import Path
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.inputs import Inputs, unchanged
 from mockfidelity.core.layout import Files
+from mockfidelity.core.pin_files import discovery
 from mockfidelity.core.plain import from_plain, to_plain
-from mockfidelity.features.pins import discovery
 from mockfidelity.features.pins.model import PinStatus
 
 _SLOT = "pins"
@@ -20,7 +20,7 @@ _NOT_OURS = ("site-packages", "node_modules", "__pycache__")
 _MODULE_FILES = (".py", ".pyi", ".pyx", ".c", ".cpp", ".rs", ".so", ".pyd", ".in", ".proto")
 
 
-def surveyed(
+def pin_status(
     files: Files, named: Sequence[str], installed: Mapping[str, str], stubbed: Sequence[str], cache: Cache
 ) -> PinStatus:
     """`named` are the user's files of pins, if any, and `stubbed` the top-level modules that are not installed.
@@ -34,14 +34,14 @@ def surveyed(
     key = json.dumps([files.root, sources, installed, stubbed, declaring, sys.version, sys.platform]).encode()
     stored = json.loads(cache.get(_SLOT, key) or "null")
     if stored and unchanged(stored["inputs"], files):
-        found = from_plain(PinStatus, stored["survey"])
+        found = from_plain(PinStatus, stored["status"])
     else:
         # Importing `packaging` alone takes longer than the rest of a warm run's checks.
-        from mockfidelity.features.pins.comparison import survey
+        from mockfidelity.features.pins.comparison import compare
 
         inputs = Inputs()
-        found = survey(root, sources, installed, stubbed, declaring, inputs.read)
-        cache.put(_SLOT, key, json.dumps({"inputs": sorted(inputs.read_so_far), "survey": to_plain(found)}).encode())
+        found = compare(root, sources, installed, stubbed, declaring, inputs.read)
+        cache.put(_SLOT, key, json.dumps({"inputs": sorted(inputs.read_so_far), "status": to_plain(found)}).encode())
     own = _own_modules(root) if found.undeclared else set()
     return found._replace(undeclared=tuple(module for module in found.undeclared if module not in own))
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from mockfidelity.core.pin_files import reading
+from mockfidelity.core.pin_files.document import Document
+from mockfidelity.core.pin_files.pin import Pin, PinError
 from mockfidelity.core.places import Evidence, Place
-from mockfidelity.features.pins import declared, reading
-from mockfidelity.features.pins.document import Document
-from mockfidelity.features.pins.model import Pin, PinState, PinStatus
+from mockfidelity.features.pins import declared
+from mockfidelity.features.pins.model import PinState, PinStatus
 
 
-def survey(
+def compare(
     root: Path,
     files: Sequence[str],
     installed: Mapping[str, str],
@@ -20,14 +22,24 @@ def survey(
     read: Callable[[str], bytes],
 ) -> PinStatus:
     """`files` hold the pins, best first, and `declaring` are searched for the `stubbed` modules. Raises PinError."""
-    by_file = [reading.read(root, name, read) for name in files]
-    standings = {name: _standing(by_file, name, version) for name, version in installed.items()}
+    by_file: list[list[Pin]] = []
+    for file in files:
+        try:
+            by_file.append(reading.read(root, file, read))
+        except PinError as error:
+            if not by_file:
+                raise
+            # A later file decides only what the earlier ones leave open, so a fault in it must not void them.
+            states = {name: _state(by_file, name, version) for name, version in installed.items()}
+            decided = {name: state if state.is_pinned else PinState(is_pinned=True) for name, state in states.items()}
+            return PinStatus(decided, problem=str(error))
+    states = {name: _state(by_file, name, version) for name, version in installed.items()}
     names = {pin.name for pins in by_file for pin in pins}
     names.update(name for file in declaring for name in declared.names_in(Document(root, file, read).text))
-    return PinStatus(standings, declared.undeclared(stubbed, names) if stubbed else ())
+    return PinStatus(states, declared.undeclared(stubbed, names) if stubbed else ())
 
 
-def _standing(by_file: list[list[Pin]], name: str, version: str) -> PinState:
+def _state(by_file: list[list[Pin]], name: str, version: str) -> PinState:
     """The first file that pins a distribution decides. Failing that, the ranges do."""
     ranges: list[Pin] = []
     for pins in by_file:

@@ -1,39 +1,14 @@
-"""The plain data about pins. Nothing here imports `packaging`, which a warm run cannot afford."""
+"""How installed versions compare with the pins. Nothing here imports `packaging`, which a warm run cannot afford."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 from mockfidelity.core.places import Evidence
-from mockfidelity.core.settings import SettingError
-
-
-class PinError(SettingError):
-    """A file of pins that cannot be read. `line` is 0 where the fault is the whole file's."""
-
-    def __init__(self, file: str, line: int, cause: object) -> None:
-        first = str(cause).partition("\n")[0]
-        super().__init__(f"{file}{f':{line}' * bool(line)} cannot be read: {first}")
-
-
-class Pin(NamedTuple):
-    """One entry of one file, under the distribution's normalised name.
-
-    `is_direct` marks a folder or a URL, whose version the file does not decide. `is_shipped` is false in a group
-    that only developers install.
-    """
-
-    name: str
-    specifier: str
-    file: str
-    line: int
-    marker: str = ""
-    is_direct: bool = False
-    is_shipped: bool = True
 
 
 class PinState(NamedTuple):
-    """How an installed version stands with the project's files. `differs` is the pin, where that is another."""
+    """One installed version, beside the project's files. `differs` is the pin, where that is another."""
 
     is_pinned: bool
     differs: str = ""
@@ -41,7 +16,11 @@ class PinState(NamedTuple):
 
 
 class PinStatus(NamedTuple):
-    """The standing of each doubled distribution, and the stubbed modules that nothing accounts for."""
+    """The state of each doubled distribution, and the stubbed modules that nothing accounts for.
 
-    standings: dict[str, PinState]
+    `problem` says why a file, and those after it, had no say.
+    """
+
+    states: dict[str, PinState]
     undeclared: tuple[str, ...] = ()
+    problem: str = ""

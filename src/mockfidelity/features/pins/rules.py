@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Dependency, Finding
+from mockfidelity.core.findings import CheckedUse, Dependency, Finding
 from mockfidelity.core.sightings import DoubleKind, Op
 from mockfidelity.features.pins.model import PinState, PinStatus
+from mockfidelity.report.dependencies import doubled
 from mockfidelity.report.model import Report
 from mockfidelity.rules import invented_package, pin_mismatch, unpinned_dependency
 
 T = TypeVar("T", CheckedUse, Finding)
-
-
-def doubled(uses: Iterable[CheckedUse]) -> dict[str, str]:
-    """Return the installed version of each distribution that a double stood for."""
-    found = (use.dependency for use in uses if use.dependency and use.dependency.version)
-    return dict(sorted((each.name, each.version) for each in found if each.name not in (PROJECT, STDLIB)))
 
 
 def stubbed(report: Report) -> dict[str, list[CheckedUse]]:
@@ -36,8 +31,8 @@ def applied(report: Report, status: PinStatus) -> Report:
     findings = list(report.findings)
     for name in doubled(report.uses):
         uses = [use for use in report.uses if use.dependency and use.dependency.name == name]
-        standing = status.standings.get(name, PinState(is_pinned=False))
-        findings += [_reached(report, finding, uses) for finding in _about_version(name, standing, uses)]
+        state = status.states.get(name, PinState(is_pinned=False))
+        findings += [_reached(report, finding, uses) for finding in _about_version(name, state, uses)]
     for module, uses in stubbed(report).items():
         if module in status.undeclared:
             double = report.observed.observations[uses[0].observations[0]].double
@@ -49,14 +44,14 @@ def applied(report: Report, status: PinStatus) -> Report:
     )
 
 
-def _about_version(name: str, standing: PinState, uses: list[CheckedUse]) -> Iterator[Finding]:
+def _about_version(name: str, state: PinState, uses: list[CheckedUse]) -> Iterator[Finding]:
     dependency = uses[0].dependency or Dependency(name)
     aliases = tuple(sorted({use.real.partition(".")[0] for use in uses} - {name, ""}))
     for finding in (
-        *pin_mismatch.check(dependency, bool(standing.differs)),
-        *unpinned_dependency.check(dependency, standing.is_pinned),
+        *pin_mismatch.check(dependency, bool(state.differs)),
+        *unpinned_dependency.check(dependency, state.is_pinned),
     ):
-        yield replace(finding, definition=standing.entry, aliases=aliases)
+        yield replace(finding, definition=state.entry, aliases=aliases)
 
 
 def _reached(report: Report, finding: Finding, uses: list[CheckedUse]) -> Finding:
@@ -66,7 +61,7 @@ def _reached(report: Report, finding: Finding, uses: list[CheckedUse]) -> Findin
 
 
 def _with_pin(item: T, status: PinStatus) -> T:
-    standing = status.standings.get(item.dependency.name) if item.dependency else None
-    if item.dependency and standing and standing.differs:
-        return replace(item, dependency=item.dependency._replace(pinned=standing.differs))
+    state = status.states.get(item.dependency.name) if item.dependency else None
+    if item.dependency and state and state.differs:
+        return replace(item, dependency=item.dependency._replace(pinned=state.differs))
     return item

@@ -8,43 +8,41 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from hashlib import sha256
+from hashlib import file_digest
+from io import FileIO
+from stat import S_ISREG
 from time import time_ns
 
-from mockfidelity.core.cache import Cache, read_bytes
+from mockfidelity.core.cache import Cache
 from mockfidelity.core.inputs import stamp_of
-from mockfidelity.core.layout import Files, Layout, python_files
-from mockfidelity.report.model import Receipt
+from mockfidelity.core.layout import Layout
+from mockfidelity.core.project_files import BASELINE, PYTEST_SETTINGS, source_files
+from mockfidelity.features.receipt import data_files
+from mockfidelity.report.model import UNSETTLED, Receipt
 
-# Stands for the hash of a file that was written while the tests ran, so that they may have met either content.
-UNSETTLED = "changed during the run"
-BASELINE = "mockfidelity-baseline.json"
 _SLOT = "file hashes"
-_SETTINGS = ("pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "setup.cfg", "tox.ini")
 
 
-def project_files(layout: Layout) -> list[str]:
-    """Return the name of every Python file of the project, relative to its root."""
-    files = Files(layout)
-    names = [path[len(files.root) :] for path in python_files(files.root.rstrip("/"))]
-    outside = [top for top in map(files.absolute, layout.source) if not f"{top}/".startswith(files.root)]
-    return names + [relative(path, files.root) for top in outside for path in python_files(top)]
+def _hash(path: str) -> str:
+    with FileIO(path) as file:
+        return file_digest(file, "sha256").hexdigest()
 
 
-def relative(path: str | os.PathLike[str], root: str | os.PathLike[str]) -> str:
-    return os.path.relpath(path, root).replace(os.sep, "/")
+def _hashes(root: str, names: Iterable[str], watched: set[str], since: int, cache: Cache) -> dict[str, str]:
+    """Read only the files that the cache does not know. `verify` has no cache, so it trusts no file's times.
 
-
-def _hashes(root: str, names: Iterable[str], since: int | None, cache: Cache) -> dict[str, str]:
-    """Read only the files that the cache does not know. `verify` has no cache, so it trusts no file's times."""
+    One of the `watched` that was written after `since` is unsettled. Tests may well rewrite the others.
+    """
     known: dict[str, str] = json.loads(cache.get(_SLOT, b"") or b"{}")
     hashes, settled, now = {}, {}, time_ns()
-    for name in sorted(set(names)):
+    for name in sorted({*names, *watched}):
         with suppress(OSError):
             status = os.stat(path := f"{root}/{name}")
+            if not S_ISREG(status.st_mode):
+                continue
             stamp = stamp_of(status)
-            content = known.get(f"{stamp} {name}") or sha256(read_bytes(path)).hexdigest()
-            hashes[name] = UNSETTLED if since is not None and since < status.st_mtime_ns <= now else content
+            content = known.get(f"{stamp} {name}") or _hash(path)
+            hashes[name] = UNSETTLED if name in watched and since < status.st_mtime_ns <= now else content
             if stamp:
                 settled[f"{stamp} {name}"] = content
     if settled != known:
@@ -65,19 +63,32 @@ def _packages() -> dict[str, str]:
     return dict(sorted(packages.items()))
 
 
-def stamped(receipt: Receipt, root: str, names: Iterable[str], since: int | None, cache: Cache) -> Receipt:
-    """Add this environment and the named files to a receipt. `since` is when the run began, in nanoseconds."""
+def _with_environment(receipt: Receipt) -> Receipt:
     python = f"{sys.implementation.name} {'.'.join(map(str, sys.version_info[:3]))} on {sys.platform}"
-    return receipt._replace(
-        python=python, packages=_packages(), files=_hashes(root, (*names, *_SETTINGS), since, cache)
+    return receipt._replace(python=python, packages=_packages())
+
+
+def stamped(
+    receipt: Receipt, root: str, names: Iterable[str], since: int, cache: Cache, variables: Mapping[str, str]
+) -> Receipt:
+    """Add this environment, the named files and the project's data to a receipt, but for its `outputs`.
+
+    `since` is when the run began, in nanoseconds.
+    """
+    tracked = data_files.tracked(root, variables)
+    data, outputs = set(tracked or data_files.untouched_since(root, since)), set(receipt.outputs)
+    return _with_environment(receipt)._replace(
+        files=_hashes(root, data - outputs, {*names, *PYTEST_SETTINGS}, since, cache),
+        is_from_git=bool(tracked),
+        outputs=tuple(sorted(outputs.intersection(tracked))),
     )
 
 
 def present(receipt: Receipt, layout: Layout, root: str) -> Receipt:
     """Return a receipt as it would be if it were made here and now."""
-    return stamped(
-        receipt, root, (*project_files(layout._replace(root=root)), *receipt.files, BASELINE), None, Cache(None)
-    )
+    tracked = set(data_files.tracked(root, os.environ) if receipt.is_from_git else ()) - set(receipt.outputs)
+    names = (*source_files(layout._replace(root=root)), *receipt.files, *tracked, *PYTEST_SETTINGS, BASELINE)
+    return _with_environment(receipt)._replace(files=_hashes(root, names, set(), 0, Cache(None)))
 
 
 def _changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:

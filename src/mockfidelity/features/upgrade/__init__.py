@@ -1,1 +1,1 @@
-"""Judge a finished run's uses again, against other versions of its dependencies."""
+"""Check a finished run's uses again, against other versions of its dependencies."""

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mockfidelity.core.findings import CheckedUse, Dependency, Finding, Level, Severity, Verdict
-from mockfidelity.core.layout import Files
 from mockfidelity.core.places import Evidence
 from mockfidelity.core.request import AnalysisResult
 from mockfidelity.core.settings import Settings, TestSettings
 from mockfidelity.core.sightings import Site
-from mockfidelity.features.baseline import comments
 from mockfidelity.report.model import Report
 from mockfidelity.rules import invented_target, levels, never_real, registry, unverified_double
 
@@ -40,7 +38,7 @@ class Changes:
 
 @dataclass(frozen=True)
 class TrialVersions:
-    """The version of each distribution that was judged against.
+    """The version of each distribution that was tried.
 
     Those `fetched` only hide the installed ones, so modules and `kept_stubs` of the old version can show through.
     """
@@ -55,7 +53,10 @@ def _cause(finding: Finding) -> tuple[object, ...]:
     return finding.rule, finding.used and finding.used.place, finding.member
 
 
-def compared(report: Report, analysed: AnalysisResult, target: TrialVersions, files: Files) -> Changes:
+def compared(
+    report: Report, analysed: AnalysisResult, target: TrialVersions, silence: Callable[[Report], Report]
+) -> Changes:
+    """`silence` applies what the project's source accepts, which a report does not hold."""
     before, after = ({use.site: use for use in uses} for uses in (report.uses, analysed.uses))
     found = [finding for finding in analysed.findings if finding.rule not in _ABOUT_THE_RUN]
     for old in report.uses:
@@ -72,7 +73,7 @@ def compared(report: Report, analysed: AnalysisResult, target: TrialVersions, fi
     found += _lost(report, after, found)
     had = {_cause(finding): finding.severity for finding in report.findings}
     had |= dict.fromkeys(map(_cause, (*report.silenced, *report.known)), Severity.ERROR)
-    shown, silenced = _under_settings(report, [_with_tests(report, finding) for finding in found], files)
+    shown, silenced = _under_settings(report, [_with_tests(report, finding) for finding in found], silence)
     is_known = [had.get(_cause(finding)) in (finding.severity, Severity.ERROR) for finding in shown]
     still = set(map(_cause, found))
     return Changes(
@@ -84,7 +85,7 @@ def compared(report: Report, analysed: AnalysisResult, target: TrialVersions, fi
 
 
 def _now(old: CheckedUse, target: TrialVersions) -> Dependency | None:
-    """Return the use's distribution at the version that was judged against, if that is another."""
+    """Return the use's distribution at the version that was tried, if that is another."""
     version = old.dependency and target.versions.get(old.dependency.name)
     is_other = old.dependency and old.dependency.version and version != old.dependency.version
     return Dependency(old.dependency.name, version) if old.dependency and version and is_other else None
@@ -141,13 +142,13 @@ def _with_tests(report: Report, finding: Finding) -> Finding:
 
 
 def _under_settings(
-    report: Report, findings: list[Finding], files: Files
+    report: Report, findings: list[Finding], silence: Callable[[Report], Report]
 ) -> tuple[Sequence[Finding], Sequence[Finding]]:
     rules = registry.severities(f"{rule} = {severity}" for rule, severity in report.setup.rules.items())
     # What can no longer be verified is half of the answer, so it shows unless the project has said otherwise.
     chosen = Settings({unverified_double.RULE.name: Severity.WARNING, **rules}, report.setup.ignore)
-    shown, silenced = levels.apply(findings, chosen, lambda test: TestSettings(Level.ERROR))
-    result = comments.apply(Report(Level.ERROR, findings=tuple(shown), silenced=tuple(silenced)), findings, files, list)
+    shown, silenced, _ = levels.apply(findings, chosen, lambda test: TestSettings(Level.ERROR))
+    result = silence(Report(Level.ERROR, findings=shown, silenced=silenced))
     return result.findings, result.silenced
 
 

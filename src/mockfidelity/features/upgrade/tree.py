@@ -8,8 +8,7 @@ from importlib.util import decode_source
 from pathlib import Path
 
 from mockfidelity.core.settings import SettingError
-from mockfidelity.features.receipt.fingerprints import UNSETTLED
-from mockfidelity.report.model import Report
+from mockfidelity.report.model import UNSETTLED, Report
 
 
 def stale(what: str) -> SettingError:

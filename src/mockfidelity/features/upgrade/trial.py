@@ -1,4 +1,4 @@
-"""Judge a report's sightings in another environment."""
+"""Analyse a report's sightings in another environment."""
 
 from __future__ import annotations
 
@@ -10,17 +10,17 @@ from mockfidelity.analysis.wording import EDITED
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult, Environment
 from mockfidelity.core.settings import SettingError
-from mockfidelity.features.pins.rules import doubled
 from mockfidelity.features.upgrade import tree
 from mockfidelity.features.upgrade.changes import TrialVersions
 from mockfidelity.features.upgrade.environment import distributions
+from mockfidelity.report.dependencies import doubled
 from mockfidelity.report.model import Report
 
 
 def tried(
     report: Report, root: Path, base: Environment, fetched: Sequence[str], cache: Cache
 ) -> tuple[AnalysisResult, TrialVersions]:
-    """`fetched` are folders of other versions, which hide those of `base`. Raises SettingError or JudgeError."""
+    """`fetched` are folders of other versions, which hide those of `base`. Raises SettingError or AnalysisError."""
     versions = distributions([*fetched, *base.path])
     if absent := [name for name in doubled(report.uses) if name not in versions]:
         raise SettingError(

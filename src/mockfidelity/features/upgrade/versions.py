@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import shutil
 import sysconfig
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,12 +27,16 @@ class Versions:
     ) -> None:
         self._base, self._installer, self._folder, self._cache, self._say = base, installer, folder, cache, say
         self._installed = distributions(base.path)
-        self._python = json.dumps([base.version, base.python, sysconfig.get_platform()]).encode()
+        self._setting = json.dumps(
+            [base.version, base.python, sysconfig.get_platform(), repr(installer.origins)]
+        ).encode()
 
     def fetched(self, wanted: Sequence[Wanted]) -> list[str]:
         """Return the folders to put first on the path: none, if the environment already has what is wanted."""
+        self._require_indexed(each.name for each in wanted)
         pins = [self._pinned(each) for each in wanted]
         plan = self._plan(pins)
+        self._require_indexed(plan)
         result = self._installed | plan
         for pin in pins:
             version = result.get(canonicalize_name(pin.name))
@@ -41,17 +45,26 @@ class Versions:
                 raise SettingError(f"{self._installer.name} gives {version or 'no release'} where {pin} was asked for")
         return [self._unpacked(plan).as_posix()] if plan else []
 
+    def _require_indexed(self, names: Iterable[str]) -> None:
+        for name in names:
+            if cause := self._installer.origins.unindexed.get(name):
+                raise SettingError(
+                    f"an index's {name} may be another package, since {cause}."
+                    " Install the version to try in another environment, and name that with --python"
+                )
+
     def _pinned(self, wanted: Wanted) -> Requirement:
         pin = Requirement(str(wanted.requirement))
         if not any(clause.operator in ("==", "===") and "*" not in clause.version for clause in pin.specifier):
+            installed = self._installed.get(wanted.name)
             which = "lowest" if wanted.lowest else "newest"
             self._say(f"asking {self._installer.name} for the {which} release of {pin}")
-            pin.specifier = SpecifierSet(f"=={self._installer.pick(wanted.requirement, wanted.lowest)}")
+            pin.specifier = SpecifierSet(f"=={self._installer.pick(wanted.requirement, wanted.lowest, installed)}")
         return pin
 
     def _plan(self, pins: Sequence[Requirement]) -> dict[str, str]:
         texts = sorted(map(str, pins))
-        slot, key = f"plan {texts}", self._python + json.dumps([self._installer.name, self._installed]).encode()
+        slot, key = f"plan {texts}", self._setting + json.dumps([self._installer.name, self._installed]).encode()
         if stored := self._cache.get(slot, key):
             return dict(json.loads(stored))
         self._say(f"resolving {', '.join(texts)} with {self._installer.name}")
@@ -61,7 +74,7 @@ class Versions:
 
     def _unpacked(self, plan: dict[str, str]) -> Path:
         pins = sorted(f"{name}=={version}" for name, version in plan.items())
-        home = self._folder / digest(self._python, *(pin.encode() for pin in pins))
+        home = self._folder / digest(self._setting, *(pin.encode() for pin in pins))
         # Reports spell the paths below a folder of this name relative to it, and never take them for production.
         packages = home / "site-packages"
         if distributions([str(packages)]).keys() != plan.keys():

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from mockfidelity.core.pin_files import discovery, reading
 from mockfidelity.core.settings import SettingError
-from mockfidelity.features.pins import discovery, reading
 
 
 class Wanted(NamedTuple):

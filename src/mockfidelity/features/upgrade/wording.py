@@ -49,4 +49,4 @@ def totals(changes: Changes) -> str:
     errors = sum(finding.severity is Severity.ERROR for finding in findings)
     warnings = sum(f.severity is Severity.WARNING and f.rule != unverified_double.RULE.name for f in findings)
     counts = f"{counted(errors, 'new error')}, {counted(warnings, 'new warning')}, {lost} no longer verified"
-    return f"{counted(len(changes.uses), 'use')} of doubles judged again: {counts}"
+    return f"{counted(len(changes.uses), 'use')} of doubles checked again: {counts}"

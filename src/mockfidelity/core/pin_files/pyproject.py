@@ -8,8 +8,8 @@ from typing import Any
 
 from packaging.version import Version
 
-from mockfidelity.features.pins.document import Document
-from mockfidelity.features.pins.model import Pin
+from mockfidelity.core.pin_files.document import Document
+from mockfidelity.core.pin_files.pin import Pin
 
 
 def read(document: Document) -> Iterator[Pin]:
@@ -52,6 +52,11 @@ def _tabled(document: Document, tables: Iterable[Any]) -> Iterator[Pin]:
 
 def _standard(operator: str, version: str) -> str:
     """Spell one clause of Poetry's as the packaging standards do."""
+    if operator not in ("", "=", "==", "!="):
+        # Poetry takes ">=1.0.*" for ">=1.0", where the standards allow a wildcard only in an equality.
+        version = re.sub(r"(\.[*xX])+$", "", version)
+    elif wildcard := re.fullmatch(r"(.*?)(\.[*xX])+", version):
+        version = f"{wildcard[1]}.*"
     if operator not in ("^", "~"):
         return f"{'==' if operator in ('', '=') else operator}{version}"
     release = Version(version).release

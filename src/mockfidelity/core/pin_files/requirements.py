@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from packaging.utils import parse_wheel_filename
 
-from mockfidelity.features.pins.document import Document
-from mockfidelity.features.pins.model import Pin, PinError
+from mockfidelity.core.pin_files.document import Document
+from mockfidelity.core.pin_files.pin import Pin, PinError
 
 _INCLUDE = re.compile(r"(?:-[rc]\s*|--(?:requirement|constraint)[=\s]\s*)(.+)")
 _EDITABLE = re.compile(r"^(?:-e\s*|--editable[=\s]\s*)")
@@ -39,12 +39,25 @@ def _located(document: Document, text: str) -> Iterator[Pin]:
         yield document.pin(name, f"=={version}", marker)
 
 
+def _included_name(include: re.Match[str]) -> str:
+    return include[1].strip("\"'").replace("\\", "/")
+
+
+def option_lines(document: Document, seen: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+    """Yield each line of options, here or in an included file, after its file's name."""
+    for line in () if document.name in seen else _lines(document):
+        if include := _INCLUDE.fullmatch(line):
+            yield from option_lines(document.beside(_included_name(include)), (*seen, document.name))
+        elif line.startswith("-"):
+            yield document.name, line
+
+
 def read(document: Document, seen: set[str] | None = None) -> Iterator[Pin]:
     seen = set() if seen is None else seen
     seen.add(document.name)
     for line in _lines(document):
         if include := _INCLUDE.fullmatch(line):
-            name = include[1].strip("\"'").replace("\\", "/")
+            name = _included_name(include)
             if "://" in name:
                 raise ValueError("it includes a URL, and only files are read")
             try:

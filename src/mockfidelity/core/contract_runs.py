@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from mockfidelity.core.places import Place
-from mockfidelity.core.settings import TestSettings
 
 
 class Outcome(StrEnum):
@@ -17,7 +16,7 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
-class Half:
+class ContractRun:
     """What one test did on one side of a contract. Both halves have the same `pair`.
 
     `made` is the class that the factory made, and `members` are those that the test's own body uses on it. `error`
@@ -30,7 +29,6 @@ class Half:
     test: str
     title: str
     place: Place
-    terms: TestSettings
     made: str = ""
     members: tuple[str, ...] = ()
     outcome: Outcome = Outcome.NOT_RUN
@@ -47,12 +45,12 @@ class Half:
         return self.made.rpartition(".")[2] or self.contract
 
 
-def pairs_of(halves: Iterable[Half]) -> Iterator[tuple[Half | None, Half | None]]:
-    sides: dict[tuple[str, str], dict[bool, Half]] = {}
+def pairs_of(halves: Iterable[ContractRun]) -> Iterator[tuple[ContractRun | None, ContractRun | None]]:
+    sides: dict[tuple[str, str], dict[bool, ContractRun]] = {}
     for half in halves:
         sides.setdefault((half.contract, half.pair), {})[half.is_real] = half
     return ((both.get(False), both.get(True)) for _, both in sorted(sides.items()))
 
 
-def has_run(half: Half | None) -> bool:
+def has_run(half: ContractRun | None) -> bool:
     return half is not None and half.outcome is not Outcome.NOT_RUN

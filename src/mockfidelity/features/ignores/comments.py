@@ -59,17 +59,14 @@ def _place(finding: Finding) -> Place:
     return (finding.used and finding.used.place) or Place("", 0)
 
 
-def apply(report: Report, checked: Iterable[Finding], files: Files, everything: Callable[[], list[str]]) -> Report:
-    """`checked` are the findings under every rule: a comment that matches one that is switched off is still in use.
-
-    `everything` lists the project's files, which only a whole run searches for unused comments.
-    """
+def apply(report: Report, files: Files, everything: Callable[[], list[str]] = list) -> Report:
+    """`everything` lists the project's files, which only a whole run searches for unused comments."""
     is_whole = report.receipt is not None and not report.receipt.left_out
     all_passed = report.receipt is not None and not report.receipt.unfinished
     names = {_place(finding).file for finding in report.findings} - {""}
     if is_whole:
         names.update(everything())
-    covered, notes = set(), []
+    covered, notes, comments = set(), [], []
     for place, lines, name in _read(files, names):
         try:
             if not name:
@@ -80,9 +77,11 @@ def apply(report: Report, checked: Iterable[Finding], files: Files, everything: 
             continue
         spots = {(rule, Place(place.file, line)) for line in lines}
         covered |= spots
-        is_used = any((finding.rule, _place(finding)) in spots for finding in checked)
+        comments.append((place.file, rule))
+        is_used = any((finding.rule, _place(finding)) in spots for finding in report.under_every_rule)
         if is_whole and not is_used and (all_passed or any((rule, use.used.place) in spots for use in report.uses)):
             notes.append(f"{place}: unused '# mockfidelity: ignore[{rule}]'")
     silenced = [replace(f, fails_under=None) for f in report.findings if (f.rule, _place(f)) in covered]
     shown = tuple(finding for finding in report.findings if (finding.rule, _place(finding)) not in covered)
+    report = replace(report, ignore_comments=tuple(comments) if is_whole else None)
     return replace(report, findings=shown, silenced=(*report.silenced, *silenced), notes=(*report.notes, *notes))

@@ -23,7 +23,7 @@ def _present(root: Path, *names: str) -> list[str]:
     return [name for name in names if (root / name).is_file()]
 
 
-def _workspace_lock(root: Path) -> list[str]:
+def workspace_lock(root: Path) -> list[str]:
     """Find the uv.lock of a workspace that has this project as a member."""
     for depth, parent in enumerate(root.parents, start=1):
         lock, member = parent / "uv.lock", root.relative_to(parent).as_posix()
@@ -36,7 +36,7 @@ def _workspace_lock(root: Path) -> list[str]:
 
 def pin_files(root: Path) -> list[str]:
     """Return the files that say which versions ship, best first."""
-    lock = _present(root, *_LOCKS)[:1] or _workspace_lock(root)
+    lock = _present(root, *_LOCKS)[:1] or workspace_lock(root)
     listed = lock or [*_present(root, *_REQUIREMENTS)[:1], *_present(root, "constraints.txt")]
     return [*listed, *_present(root, "pyproject.toml")]
 

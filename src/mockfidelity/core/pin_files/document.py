@@ -14,7 +14,7 @@ from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
-from mockfidelity.features.pins.model import Pin, PinError
+from mockfidelity.core.pin_files.pin import Pin, PinError
 
 MAX_BYTES = 64_000_000
 _SELECTION = re.compile(r"""extra *[=!]= *["'][^"']*["']|["'][^"']*["'] *(not )?in +(extras|dependency_groups)""")

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from mockfidelity.features.pins.document import Document
-from mockfidelity.features.pins.model import Pin
+from mockfidelity.core.pin_files.document import Document
+from mockfidelity.core.pin_files.pin import Pin
 
 
 def _packages(document: Document, table: str, sign: str, versioned: str = "") -> Iterator[Any]:

@@ -11,9 +11,9 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from mockfidelity.core.cache import read_bytes
-from mockfidelity.features.pins import locks, pyproject, requirements
-from mockfidelity.features.pins.document import Document
-from mockfidelity.features.pins.model import Pin, PinError
+from mockfidelity.core.pin_files import locks, pyproject, requirements
+from mockfidelity.core.pin_files.document import Document
+from mockfidelity.core.pin_files.pin import Pin, PinError
 
 _FORMATS: dict[str, Callable[[Document], Iterator[Pin]]] = {
     "*pylock*.toml": locks.pylock,
@@ -40,9 +40,10 @@ def read(root: Path, name: str, read_file: Callable[[str], bytes] = read_bytes) 
         raise PinError(document.name, document.line, error) from None
 
 
-def _may_hold(pin: Pin) -> bool:
+def may_hold(marker: str) -> bool:
+    """Tell whether a marker holds here, or cannot be shown not to."""
     try:
-        return not pin.marker or Marker(pin.marker).evaluate()
+        return not marker or Marker(marker).evaluate()
     except (ValueError, KeyError):
         return True
 
@@ -52,7 +53,7 @@ def entries(pins: Iterable[Pin], name: str) -> list[Pin]:
     named = [pin for pin in pins if pin.name == name]
     # What only developers install says nothing of what ships.
     named = [pin for pin in named if pin.is_shipped] or named
-    return [pin for pin in named if _may_hold(pin)] or named
+    return [pin for pin in named if may_hold(pin.marker)] or named
 
 
 def exact(pin: Pin) -> str:
