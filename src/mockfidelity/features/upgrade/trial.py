@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mockfidelity.analysis.client import analyze
-from mockfidelity.analysis.wording import EDITED
 from mockfidelity.core.cache import Cache
+from mockfidelity.core.reasons import Reason
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult, Environment
 from mockfidelity.core.settings import SettingError
 from mockfidelity.features.upgrade import tree
@@ -39,8 +39,9 @@ def tried(
     )
     analysed = analyze(request, cache)
     # An edit can move a use within its line, and leave the quoted text as it was.
+    had = {(use.site, use.reason) for use in report.uses}
     for use in analysed.uses:
-        if use.reason.endswith(EDITED) and use not in report.uses:
+        if use.code is Reason.EDITED and (use.site, use.reason) not in had:
             raise tree.stale(str(use.used.place))
     kept_stubs = _stubs(base.path) - _stubs(fetched) if fetched else set()
     return analysed, TrialVersions(versions, frozenset(distributions(fetched)), frozenset(kept_stubs))
