@@ -161,3 +161,51 @@ def test_a_shared_helper_teaches_nothing_about_an_endpoint_that_never_met_the_re
     )
     project.run("--mockfidelity-learn")
     assert project.run("test_mocked.py").rules == []
+
+
+def test_only_real_replies_are_learned_in_async_tests_too(project):
+    app = """
+        import httpx
+        async def owner(url, key, **options):
+            reply = (await httpx.AsyncClient(trust_env=False, **options).get(url)).json()
+            return reply["id"] if key == "id" else reply["made_up"]
+    """
+    test = """
+        import httpx, pytest, app
+        @pytest.mark.asyncio
+        async def test_real(url): await app.owner(url, "id")
+        @pytest.mark.asyncio
+        async def test_stubbed():
+            transport = httpx.MockTransport(lambda request: httpx.Response(200, json={"made_up": 1}))
+            await app.owner("http://tracker.test", "", transport=transport)
+    """
+    project.write({"conftest.py": SERVICE})
+    project.run("-p", "pytest_asyncio.plugin", "--mockfidelity-learn", app=app, test=test)
+    shapes = json.loads((project.path / "mockfidelity-shapes.json").read_text())["shapes"]
+    assert [entry["shape"]["keys"] for entry in shapes if entry["member"] == "json()"] == [{"id": "int"}]
+    result = project.run("-p", "pytest_asyncio.plugin", "-k", "stubbed")
+    assert [(finding["rule"], finding["member"]) for finding in result.findings] == [("invented-key", "made_up")]
+
+
+def test_a_key_that_production_names_only_later_is_not_called_invented(project):
+    write_client(project, key="to")
+    project.run("--mockfidelity-learn", "test_real.py")
+    write_client(project, key="from")
+    assert project.run("test_mocked.py").rules == []
+
+
+def test_setting_a_client_up_is_not_meeting_the_real(project):
+    app = """
+        import redis
+        def connect(): return redis.from_url("redis://127.0.0.1:1")
+        client = connect()
+        def recall(key): return redis.Redis.from_url("redis://127.0.0.1:1"), client.get(key)
+    """
+    test = """
+        from unittest.mock import patch
+        def test_recall():
+            with patch("app.client", spec=True):
+                import app
+                app.recall("a")
+    """
+    assert project.run("-o", "mockfidelity_rules=never-real = warning", app=app, test=test).rules == ["never-real"]

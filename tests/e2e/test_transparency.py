@@ -62,6 +62,14 @@ TEST = """
         gc.collect()
         assert alive() is None
 
+    def test_text_that_a_double_hands_out_is_not_kept():
+        text = "".join(["long"] * 100)
+        double = Touchy()
+        double.act = lambda *args, **kwargs: text
+        before = sys.getrefcount(text)
+        app.use(double)
+        assert sys.getrefcount(text) == before
+
     PATCHED = '''builtins.open io.open os.stat os.scandir os.getcwd os.path.exists os.path.normpath os.path.realpath
         re.search re.compile re.match time.time time.monotonic json.dumps marshal.dumps marshal.loads ast.parse ast.walk
         builtins.compile builtins.sorted builtins.id hashlib.blake2b warnings.simplefilter warnings.filterwarnings'''

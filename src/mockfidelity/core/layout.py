@@ -8,13 +8,14 @@ import sys
 from collections.abc import Iterable, Iterator
 from enum import Enum
 from fnmatch import translate
-from functools import cache
+from functools import cache, cached_property
 from glob import escape, glob
 from os.path import realpath, relpath
 from types import SimpleNamespace
 from typing import NamedTuple
 
-_TEST_FOLDER = re.compile(r"t|_*(unit_?|integration_?)?tests?_*|testing|testsuite|e2e|fakes|mocks|tests?_.*|.*_tests?")
+_TEST_FOLDER = re.compile(r"t|_*(unit_?|integration_?)?tests?_*|testing|testsuite|e2e|fakes|mocks|tests?_.*")
+_MAYBE_TEST_FOLDER = re.compile(r".*_tests?")
 _TEST_FILE = re.compile(
     r"(conftest|tests?|testing|test_?(utils?|helpers?|support)|_?(fake|mock|stub|double)s|(fake|mock|stub)_.*"
     r"|.*_(fakes|mocks|stubs))\.py"
@@ -84,6 +85,8 @@ class Files:
         self._checkouts: dict[str, list[str]] = {}
         prefixes = {_slashed(prefix) + "/" for prefix in (sys.prefix, sys.base_prefix)}
         self._pythons = tuple(prefix for prefix in prefixes if not self.root.startswith(prefix))
+        self._hides_tests = len(names) < len(layout.test_files)
+        self._may_hold_tests = cache(self._has_test_file)
         self.role = cache(self._role)
         self.name = cache(self._name)
 
@@ -156,9 +159,53 @@ class Files:
             return Role.FOREIGN
         if self._omitted.match(path) or self._test_name.match(file) or _TEST_FILE.fullmatch(file):
             return Role.TEST
-        if self._test_path.match(f"/{name}") or any(_TEST_FOLDER.fullmatch(folder.lower()) for folder in folders):
+        if self._test_path.match(f"/{name}") or self._test_folder(path, folders):
             return Role.TEST
         return Role.PRODUCTION if top or not self._source else Role.TEST
+
+    def _test_folder(self, path: str, folders: list[str]) -> str:
+        """Return the first of a file's nearest `folders` that is for tests."""
+        for depth, folder in enumerate(folders):
+            if _TEST_FOLDER.fullmatch(folder.lower()):
+                return folder
+            # Inside a package, "ab_tests" may be about the business, and then it holds no test.
+            whole = path.rsplit("/", len(folders) - depth)[0]
+            if _MAYBE_TEST_FOLDER.fullmatch(folder.lower()) and (depth == 0 or self._may_hold_tests(whole)):
+                return folder
+        return ""
+
+    def _has_test_file(self, folder: str) -> bool:
+        names = (path.rpartition("/")[2] for path in python_files(folder))
+        return self._hides_tests or any(self._test_name.match(name) or name == "conftest.py" for name in names)
+
+    def test_like_part(self, path: str) -> str:
+        """Return the part of a path that made us guess at test support, where no setting says what the file is."""
+        if self.role(path) is not Role.TEST:
+            return ""
+        name = self.name(path)
+        path, (*folders, file) = self.absolute(name), name.split("/")
+        is_settled = self._omitted.match(path) or self._test_name.match(file) or self._test_path.match(f"/{name}")
+        if is_settled or file == "conftest.py" or (self._source and not self._declared(path)):
+            return ""
+        return self._test_folder(path, folders) or file.removesuffix(".py")
+
+    def nearby_name(self, path: str) -> str:
+        """Name a file that is no library, and no part of the project either, such as a monorepo's other package."""
+        path = _slashed(path)
+        if self._source or not path.endswith(".py") or path.startswith((_OWN, *self._pythons)):
+            return ""
+        if not path.startswith(self._repository) or self.role(path) is not Role.FOREIGN or self._omitted.match(path):
+            return ""
+        folders = path[len(self._repository) :].split("/")
+        is_tool = self._inside(path) is None and any(name.startswith((".", "pytest-of-")) for name in folders)
+        return "" if is_tool or not _FOREIGN.isdisjoint(folders) else relpath(path, self.root).replace(_OS.sep, "/")
+
+    @cached_property
+    def _repository(self) -> str:
+        """Return the folder that is under version control, or else the one that holds the root."""
+        parts = self.root.split("/")[:-1]
+        above = ["/".join(parts[:end]) + "/" for end in range(len(parts), 1, -1)] or [self.root]
+        return next((folder for folder in above if _exists(f"{folder}.git") or _exists(f"{folder}.hg")), above[:2][-1])
 
 
 def python_files(folder: str, is_top: bool = True) -> Iterator[str]:

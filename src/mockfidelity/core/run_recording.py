@@ -51,6 +51,7 @@ class RunRecording(NamedTuple):
     unwatched: tuple[Unwatched, ...] = ()
     missed_patches: tuple[MissedPatch, ...] = ()
     leaked_patches: tuple[LeakedPatch, ...] = ()
+    passed: tuple[tuple[Site, tuple[str, ...]], ...] = ()
 
     @property
     def faults(self) -> tuple[str, ...]:
@@ -74,6 +75,7 @@ class RunRecording(NamedTuple):
             self.test_modules,
             self.missed_patches,
             self.leaked_patches,
+            tuple(entry for entry in self.passed if entry[0].file in files),
         )
 
     def attributed(self, finding: Finding) -> Finding:
@@ -126,11 +128,17 @@ def _joined(doubles: Iterable[SeenDouble]) -> tuple[SeenDouble, ...]:
     )
 
 
+def _by_site(entries: Iterable[tuple[Site, tuple[str, ...]]]) -> tuple[tuple[Site, tuple[str, ...]], ...]:
+    paths: dict[Site, set[str]] = {}
+    for site, names in entries:
+        paths.setdefault(site, set()).update(names)
+    return tuple((site, tuple(sorted(paths[site]))) for site in sorted(paths))
+
+
 def combined(recordings: list[RunRecording]) -> RunRecording:
     """Join recordings into one that does not depend on their order, or on which process ran which test."""
     shown: dict[Sighting, Observation] = {}
     tests: dict[Sighting, list[str]] = {}
-    reals: dict[Site, set[str]] = {}
     touched_by: dict[str, tuple[str, ...]] = {}
     for part in recordings:
         for line, names in part.touched_by.items():
@@ -140,8 +148,6 @@ def combined(recordings: list[RunRecording]) -> RunRecording:
             if shown.setdefault(sighting, observation) is not observation:
                 shown[sighting] = min(observation, shown[sighting], key=evidence_order)
             tests.setdefault(sighting, []).extend(reached_by)
-        for site, paths in part.reals:
-            reals.setdefault(site, set()).update(paths)
     # An operation is recorded when it starts and again when it returns, and the second says all that the first does.
     starts = {sighting: sighting.answered(None) for sighting in shown if sighting.result is not None}
     for sighting, start in starts.items():
@@ -149,7 +155,7 @@ def combined(recordings: list[RunRecording]) -> RunRecording:
     kept = sorted(shown.keys() - starts.values(), key=lambda each: (each.site, packed(each[1:])))
     return RunRecording(
         tuple((shown[sighting], tuple(tests[sighting])) for sighting in kept),
-        tuple((site, tuple(sorted(reals[site]))) for site in sorted(reals)),
+        _by_site(entry for part in recordings for entry in part.reals),
         {test: info for part in recordings for test, info in part.test_info.items()},
         tuple(sorted({fault for part in recordings for fault in part.failures})),
         any(part.saw_production for part in recordings),
@@ -161,4 +167,5 @@ def combined(recordings: list[RunRecording]) -> RunRecording:
         tuple(sorted({each for part in recordings for each in part.unwatched})),
         tuple(sorted({each for part in recordings for each in part.missed_patches})),
         tuple(sorted({each for part in recordings for each in part.leaked_patches})),
+        _by_site(entry for part in recordings for entry in part.passed),
     )

@@ -266,7 +266,8 @@ class Observed(NamedTuple):
     """All that a run saw. `reals` lists the classes of the real objects that each site met.
 
     `called` are the packages whose real functions or methods production called. `test_modules` are the files of
-    tests and test support that collection loaded.
+    tests and test support that collection loaded. `passed` is like `reals`, for the reals on which a read, a call, a
+    subscript or an `await` did not raise. There a function, module or class goes by its own name.
     """
 
     observations: tuple[Observation, ...] = ()
@@ -276,3 +277,4 @@ class Observed(NamedTuple):
     test_modules: tuple[str, ...] = ()
     missed_patches: tuple[MissedPatch, ...] = ()
     leaked_patches: tuple[LeakedPatch, ...] = ()
+    passed: tuple[tuple[Site, tuple[str, ...]], ...] = ()

@@ -33,6 +33,7 @@ __builtins__ = private_builtins()
 _MAKERS = (*MOCK_MODULES, "pretend", "flexmock._api", "mockito.mocking")
 _FAKE_NAME = regex(FAKE_NAME).fullmatch
 _MAX_STEPS = 12
+_DOCTEST = "<doctest "
 
 
 class Double(NamedTuple):
@@ -61,12 +62,20 @@ class ClassInfo:
         self.double: Double | None = None
 
 
+class Doctest(NamedTuple):
+    place: Place
+    names: dict[str, object]
+
+
 class Doubles:
+    """`doctest` is set while one runs, since what it defines lies in no file."""
+
     def __init__(self, files: Files, patches: Patches, bindings: Iterable[tuple[str, str]]) -> None:
         self._files, self._patches = files, patches
         self._bindings = dict(bindings)
         self.classes: dict[int, ClassInfo] = {}
         self.own_classes: set[str] = set()
+        self.doctest: Doctest | None = None
 
     def class_info(self, cls: type) -> ClassInfo:
         info = self.classes.get(id(cls))
@@ -80,7 +89,7 @@ class Doubles:
     def _instances(self, cls: type, path: str) -> Double | None:
         if cls is SimpleNamespace or module_of(cls) in _MAKERS:
             return Double(DoubleKind.NAMESPACE, Evidence(None, class_name(cls)))
-        if self._is_fake(cls):
+        if self.is_fake(cls):
             return self._fake(cls)
         if self._role(modules.get(module_of(cls))) is Role.PRODUCTION:
             self.own_classes.add(path)
@@ -120,10 +129,24 @@ class Doubles:
         file = own_dict(module).get("__file__")
         return self._files.role(file) if type(file) is str else Role.FOREIGN
 
-    def _is_fake(self, cls: type) -> bool:
-        return id(cls) in DECLARED or self._role(modules.get(module_of(cls))) is Role.TEST
+    def is_fake(self, cls: type) -> bool:
+        return id(cls) in DECLARED or self._role(modules.get(module_of(cls))) is Role.TEST or self._is_from_doctest(cls)
+
+    def _is_from_doctest(self, cls: type) -> bool:
+        """A doctest runs in a copy of its module's namespace, and so gives that module's name to its classes."""
+        if self.doctest is None:
+            return False
+        names, name, module = self.doctest.names, class_name(cls), module_of(cls)
+        is_there = names.get(name) is cls and names.get("__name__") == module
+        return is_there and own_dict(modules.get(module)).get(name) is not cls
+
+    def _is_test_code(self, function: FunctionType) -> bool:
+        file = function.__code__.co_filename
+        return self._files.role(file) is Role.TEST or (self.doctest is not None and file.startswith(_DOCTEST))
 
     def place(self, function: FunctionType) -> Place:
+        if self.doctest and function.__code__.co_filename.startswith(_DOCTEST):
+            return self.doctest.place
         return Place(self._files.name(function.__code__.co_filename), function.__code__.co_firstlineno)
 
     def _declaration(self, double: object) -> str | None:
@@ -135,7 +158,7 @@ class Doubles:
         return next((real for name, real in self._bindings.items() if path.endswith("." + name)), None)
 
     def _function(self, function: FunctionType) -> Double | None:
-        if self._files.role(function.__code__.co_filename) is Role.TEST:
+        if self._is_test_code(function):
             evidence = Evidence(self.place(function), function.__name__)
             real = self._declaration(function)
             if real is None:
@@ -174,7 +197,7 @@ class Doubles:
             origin, patch = self._patches.origins.get(id(type(mock))), self._patches.installed.get(id(mock))
             fields = mock_fields(mock)
             spec: Any = fields.get("_spec_class")
-            is_real_class = is_a(spec, type) and not is_data(spec) and not self._is_fake(spec)
+            is_real_class = is_a(spec, type) and not is_data(spec) and not self.is_fake(spec)
             real = (origin and origin.spec) or (is_real_class and class_path(spec))
             if real:
                 bound = Evidence((origin and origin.place) or self._made_at(mock), f"spec={real}")
@@ -189,11 +212,13 @@ class Doubles:
     def _fake(self, cls: type) -> Double:
         name, own = class_name(cls), class_dict(cls)
         written = (f for f in own.values() if type(f) is FunctionType)
-        lines = [self.place(f) for f in written if self._files.role(f.__code__.co_filename) is Role.TEST]
-        evidence = Evidence(min(lines, default=None), name)
+        lines = [self.place(f) for f in written if self._is_test_code(f)]
+        evidence = Evidence(
+            min(lines, default=self.doctest.place if self.doctest and self._is_from_doctest(cls) else None), name
+        )
         claim, text = None, ""
-        fakes = [base for base in mro(cls) if self._is_fake(base)]
-        reals = [b for b in mro(cls) if not self._is_fake(b) and module_of(b).partition(".")[0] not in SCAFFOLDING]
+        fakes = [base for base in mro(cls) if self.is_fake(base)]
+        reals = [b for b in mro(cls) if not self.is_fake(b) and module_of(b).partition(".")[0] not in SCAFFOLDING]
         if real := next(filter(None, map(self._declaration, fakes)), None):
             claim, text = Claim(How.DECLARED, real), f"{name} is declared to stand for {real}"
         elif reals:
@@ -210,7 +235,7 @@ class Doubles:
             return Supply.ATTRIBUTE, None
         if owner is None:
             return Supply.ANY, None
-        if not self._is_fake(owner):
+        if not self.is_fake(owner):
             return None, None
         supply = Supply.METHOD
         if type(found) is property:

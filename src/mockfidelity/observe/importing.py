@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import gc
+import runpy
 import sys
 import warnings
 from collections.abc import Callable
@@ -18,13 +19,15 @@ from warnings import catch_warnings, simplefilter
 from mockfidelity.core.cache import Cache, digest, read_bytes
 from mockfidelity.core.gc_pause import CollectorPaused
 from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.run_recording import Unwatched
 from mockfidelity.observe import private_builtins, stepping
-from mockfidelity.observe.inspection import is_a, own_dict
+from mockfidelity.observe.inspection import own_dict
 from mockfidelity.observe.original_code import READERS, compiled, paired, position, with_plain_code
 from mockfidelity.observe.patches import MOCK_MODULES
 from mockfidelity.observe.recorder import Recorder
-from mockfidelity.observe.rewrite import WATCHPOINT_MARK, rewrite
-from mockfidelity.observe.watchpoint import WatchedModule, Watchpoint
+from mockfidelity.observe.rewrite import rewrite
+from mockfidelity.observe.unwatched import loaded_modules, unwatched
+from mockfidelity.observe.watchpoint import WatchedModule
 
 __builtins__ = private_builtins()
 
@@ -32,6 +35,7 @@ MAX_SOURCE_BYTES = 4_000_000
 
 _COMPILER = f"{sys.implementation.cache_tag} {sys.flags.optimize}"
 _MONITORS = 6
+_EXPLAINED = "pytest rewrites the assertions of that file"
 _STANDARD = (SourceFileLoader.get_data, SourceFileLoader.source_to_code)
 
 
@@ -47,17 +51,6 @@ _LOADED: dict[str, _Loaded] = {}
 
 class _UnwatchableError(Exception):
     pass
-
-
-def _with_watchpoints(code: CodeType, watchpoints: list[Watchpoint]) -> CodeType:
-    constants = list(code.co_consts)
-    for index, constant in enumerate(constants):
-        if type(constant) is str:
-            if constant.startswith(WATCHPOINT_MARK):
-                constants[index] = watchpoints[int(constant.removeprefix(WATCHPOINT_MARK))]
-        elif type(constant) is CodeType:
-            constants[index] = _with_watchpoints(constant, watchpoints)
-    return code.replace(co_consts=tuple(constants))
 
 
 def _may_branch() -> bool:
@@ -98,17 +91,23 @@ def _transformed(loader: Any, source: bytes, path: str) -> ast.Module:
 
 
 class Importer:
-    """Hooks the standard source loader, so that finders, specs and `__loader__` stay what they were."""
+    """Hooks the standard source loader, so that finders, specs and `__loader__` stay what they were.
+
+    `loaded` has each production file that was met, with its rewritten code unless rewriting failed.
+    """
 
     def __init__(self, files: Files, recorder: Recorder, cache: Cache) -> None:
         self._files, self._recorder, self._cache = files, recorder, cache
-        self.loaded: set[str] = set()
+        self.loaded: dict[str, CodeType | None] = {}
+        self._unwatched: set[Unwatched] = set()
         self._undo: list[Callable[[], None]] = []
         self._awaited: dict[str, Callable[[Any], None]] = dict.fromkeys(MOCK_MODULES, recorder.hook_mock)
         self._awaited |= dict.fromkeys(READERS, self._hook_reader)
         # torch.compile would otherwise compile our own frames, where production that it has skipped calls them.
         self._awaited["torch._dynamo.trace_rules"] = lambda rules: rules.add(__name__.partition(".")[0])
         self._awaited["bdb"] = self._hook_debuggers
+        self._awaited["typeguard._decorators"] = self._hook_typeguard
+        self._awaited |= recorder.exchanges.hooks
 
     def install(self) -> None:
         get_code = SourceFileLoader.get_code
@@ -123,16 +122,21 @@ class Importer:
             path = loader.path
             if type(path) is not str or self._files.role(path) is not Role.PRODUCTION:
                 return code
+            self._recorder.missed.module_names.setdefault(self._files.name(path), set()).add(fullname)
             return self._watched(path, loader if self._is_altered(loader, path, code) else None) or code
 
         self._replace(SourceFileLoader, "get_code", get_watched_code)
+        self._hook_scripts()
         for name in self._awaited.keys() & sys.modules.keys():
             self._hook(name, sys.modules[name])
-        for path, (_, _, module) in _LOADED.items():
+        for path, (_, code, module) in _LOADED.items():
             if self._files.role(path) is Role.PRODUCTION:
-                self.loaded.add(path)
+                self.loaded[path] = code
                 module.report_to(self._recorder, self._files.name(path))
         self.catch_up()
+
+    def unwatched(self) -> set[Unwatched]:
+        return self._unwatched | {*unwatched(self._files, self.loaded)}
 
     def uninstall(self) -> None:
         while self._undo:
@@ -164,9 +168,7 @@ class Importer:
 
     def modules(self, role: Role) -> list[str]:
         """Return the files of the imported modules that have a role."""
-        modules = [module for module in list(sys.modules.values()) if is_a(module, ModuleType)]
-        paths = {path for module in modules if type(path := own_dict(module).get("__file__")) is str}
-        return sorted(path for path in paths if self._files.role(path) is role)
+        return sorted({path for _, path, _ in loaded_modules() if self._files.role(path) is role})
 
     def catch_up(self) -> None:
         """Watch production that was imported before we were, or by a loader that we do not see."""
@@ -202,20 +204,36 @@ class Importer:
             return True
 
     def _watched(self, path: str, loader: SourceFileLoader | None) -> CodeType | None:
-        self.loaded.add(path)
+        self.loaded[path] = self._attempt(path, lambda: self._load(path, loader))
+        return self.loaded[path]
+
+    def with_explained_asserts(self, path: str, explain: Callable[[ast.Module, bytes], None]) -> CodeType | None:
+        """Watch a file whose assertions pytest rewrites. Their messages quote the tree, so we leave them alone."""
+
+        def load() -> CodeType:
+            source = _source(path)
+            tree = compiled(source, path, ast.PyCF_ONLY_AST)
+            for node in ast.walk(tree):
+                if isinstance(node, ast.Assert) and any(type(part) is ast.Attribute for part in ast.walk(node)):
+                    self._unwatched.add(Unwatched(f"{self._files.name(path)}:{node.lineno}", _EXPLAINED))
+            rows = [dumps(each) for each in rewrite(tree, _may_branch(), skips_asserts=True)]
+            explain(tree, source)
+            return self._assembled(path, "", source, compiled(tree, path), rows)
+
+        self.loaded[path] = self._attempt(path, load)
+        return self.loaded[path]
+
+    def _attempt(self, path: str, load: Callable[[], CodeType]) -> CodeType | None:
         try:
             with CollectorPaused():
-                return self._load(path, loader)
+                return load()
         except Exception as error:
             reason = error if type(error) is _UnwatchableError else f"rewriting it failed with {type(error).__name__}"
-            self._recorder.faults.add(f"{self._files.name(path)} is not watched: {reason}")
+            self._unwatched.add(Unwatched(self._files.name(path), str(reason)))
             return None
 
     def _load(self, path: str, loader: SourceFileLoader | None) -> CodeType:
-        source = read_bytes(path)
-        if len(source) > MAX_SOURCE_BYTES:
-            raise _UnwatchableError(f"it is over {MAX_SOURCE_BYTES:,} bytes")
-        may_branch = _may_branch()
+        source, may_branch = _source(path), _may_branch()
         if loader is not None:
             source = loader.get_data(path)
             return self._assembled(path, "", source, *_rewritten(_transformed(loader, source, path), path, may_branch))
@@ -231,9 +249,38 @@ class Importer:
         return self._assembled(path, checksum, source, *loads(stored))
 
     def _assembled(self, path: str, checksum: str, source: bytes, code: CodeType, watchpoints: list[bytes]) -> CodeType:
-        module = WatchedModule(self._files.name(path), source, watchpoints, self._recorder)
-        _LOADED[path] = _Loaded(checksum, _with_watchpoints(code, module.watchpoints), module)
+        module = WatchedModule(self._files.name(path), source, self._recorder)
+        _LOADED[path] = _Loaded(checksum, module.part(code, watchpoints), module)
         return _LOADED[path].code
+
+    def _hook_scripts(self) -> None:
+        """`runpy.run_path` compiles a file with no loader."""
+        read = getattr(runpy, "_get_code_from_file")  # noqa: B009
+
+        def read_watched(*args: object) -> object:
+            __tracebackhide__ = True
+            found = read(*args)
+            # Before Python 3.12 the file's name comes with the code.
+            code = found[0] if type(found) is tuple else found
+            if self._files.role(code.co_filename) is Role.PRODUCTION:
+                code = self._watched(code.co_filename, None) or code
+            return (code, *found[1:]) if type(found) is tuple else code
+
+        self._replace(runpy, "_get_code_from_file", read_watched)
+
+    def _hook_typeguard(self, decorators: ModuleType) -> None:
+        """`@typechecked` compiles its function again, from the source."""
+
+        def compile_watched(tree: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
+            __tracebackhide__ = True
+            code = compile(tree, path, *args, **kwargs)
+            if not isinstance(tree, ast.Module) or path not in _LOADED or not self.loaded.get(path):
+                return code
+            return (
+                self._attempt(path, lambda: _LOADED[path].module.part(*_rewritten(tree, path, _may_branch()))) or code
+            )
+
+        self._replace(decorators, "compile", compile_watched)
 
     def _hook_debuggers(self, bdb: Any) -> None:
         self._replace(bdb.Bdb, "stop_here", stepping.past_our_frames(bdb.Bdb.stop_here))
@@ -242,6 +289,13 @@ class Importer:
         *path, name = READERS[module.__name__].split(".")
         owner = reduce(getattr, path, module)
         self._replace(owner, name, with_plain_code(getattr(owner, name)))
+
+
+def _source(path: str) -> bytes:
+    source = read_bytes(path)
+    if len(source) > MAX_SOURCE_BYTES:
+        raise _UnwatchableError(f"it is over {MAX_SOURCE_BYTES:,} bytes")
+    return source
 
 
 def _functions(*methods: object) -> tuple[object, ...]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, wraps
 from types import CodeType
 from typing import Any
 from warnings import catch_warnings, simplefilter
 
 from mockfidelity.observe import private_builtins
+from mockfidelity.observe.bytecode import nested
 from mockfidelity.observe.watchpoint import Watchpoint
 
 __builtins__ = private_builtins()
@@ -31,20 +32,13 @@ def compiled(source: bytes | str | ast.Module, path: str, flags: int = 0) -> Any
         return compile(source, path, "exec", flags, dont_inherit=True)
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if type(constant) is CodeType:
-            yield from _nested(constant)
-
-
 def position(code: CodeType) -> tuple[object, ...]:
     return code.co_filename, code.co_qualname, code.co_firstlineno, code.co_freevars
 
 
 def _by_position(module: CodeType) -> dict[object, list[CodeType]]:
     found: dict[object, list[CodeType]] = {}
-    for code in _nested(module):
+    for code in nested(module):
         found.setdefault(position(code), []).append(code)
     return found
 
@@ -69,7 +63,7 @@ def _plain_codes(source: bytes, path: str) -> dict[object, list[CodeType]]:
 def _unwatched(value: object) -> object:
     if type(value) is not CodeType:
         return value
-    watchpoint = next((each for inner in _nested(value) for each in inner.co_consts if type(each) is Watchpoint), None)
+    watchpoint = next((each for inner in nested(value) for each in inner.co_consts if type(each) is Watchpoint), None)
     alike = (
         _plain_codes(watchpoint.module.source, value.co_filename).get(position(value), [])
         if watchpoint is not None

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial, wraps
 from sys import _getframe, stdlib_module_names
-from types import FrameType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any, NamedTuple, Protocol
 from weakref import ref
 
 from mockfidelity.core.layout import Files, Role
@@ -40,13 +40,18 @@ def is_automatic(fields: Mapping[str, Any]) -> bool:
 
 
 class Patch:
-    """One live replacement. `original` is kept only for the stdlib, which the patcher keeps alive anyway."""
+    """One live replacement. `original` is kept only for the stdlib, which the patcher keeps alive anyway.
+
+    `code` is the test code that made it, and `function` is that code's "file:qualified.name".
+    """
 
     def __init__(self, owner: object, name: str, value: object, evidence: Evidence) -> None:
         self.key, self.value_id, self.evidence = (id(owner), name), id(value), evidence
         self.claim: Claim | None = Claim(How.PATCH, path_of(owner), (name,))
         self.original: tuple[Any, Any] | None = None
         self.shadowed: Patch | None = None
+        self.code: CodeType | None = None
+        self.function = ""
         self.is_live = True
         self.is_global = is_a(owner, ModuleType) or is_a(owner, type)
         self._type_id = id(type(value))
@@ -55,11 +60,21 @@ class Patch:
         return id(type(value)) == self._type_id
 
 
-class Patches:
-    """`on_change` hears of each new mock or patch, with the ids that this adds to `involved`."""
+class PatchListener(Protocol):
+    def changed(self, *involved: int) -> None:
+        """Hear of each new mock or patch, with the ids that this adds to `Patches.involved`."""
 
-    def __init__(self, files: Files, on_change: Callable[..., None], on_fault: Callable[[Exception], None]) -> None:
-        self._files, self._on_change, self._on_fault = files, on_change, on_fault
+    def child_made(self, parent: object, name: str, child: object) -> None: ...
+    def replaced(self, patch: Patch, owner: object, value: object, original: object) -> None: ...
+    def restored(self, patch: Patch) -> None: ...
+    def fault(self, error: Exception) -> None: ...
+
+
+class Patches:
+    """The live patches. `installed` has them by their double's id, and `forced` those that replaced nothing."""
+
+    def __init__(self, files: Files, listener: PatchListener) -> None:
+        self._files, self._listener, self._on_change = files, listener, listener.changed
         self.on_patch: Callable[[object, str, object, Patch], None] | None = None
         self.installed: dict[int, Patch] = {}
         self.forced: dict[tuple[int, str], Patch] = {}
@@ -121,7 +136,7 @@ class Patches:
             try:
                 note(result, *args, **kwargs)
             except Exception as error:
-                self._on_fault(error)
+                self._listener.fault(error)
             return result
 
         self.replace(owner, name, hook)
@@ -132,6 +147,10 @@ class Patches:
 
     def callers(self) -> Iterator[Place]:
         """Yield the lines of test code that are running, innermost first."""
+        for code, line in self._test_frames():
+            yield Place(self._files.name(code.co_filename), line)
+
+    def _test_frames(self) -> Iterator[tuple[CodeType, int]]:
         frame: FrameType | None = _getframe(2)
         role = self._files.role
         for _ in range(_MAX_FRAMES):
@@ -139,10 +158,10 @@ class Patches:
                 break
             code = frame.f_code
             if role(code.co_filename) is Role.TEST:
-                yield Place(self._files.name(code.co_filename), frame.f_lineno)
+                yield code, frame.f_lineno
             # A decorator applies its patch before the test's own frame exists.
             elif code.co_name == "patched" and type(test := frame.f_locals.get("func")) is FunctionType:
-                yield Place(self._files.name(test.__code__.co_filename), test.__code__.co_firstlineno)
+                yield test.__code__, test.__code__.co_firstlineno
             frame = frame.f_back
 
     def caller(self) -> Place | None:
@@ -153,8 +172,12 @@ class Patches:
         # A list of names is no real, and nor is the text in `spec="httpx.Client"`, although mock takes it for one.
         real = "" if is_data(type(spec)) else path_of(spec)
         # Walking the stack is dear, and a mock's own offspring takes its parent's line.
-        place = None if is_automatic(mock_fields(mock)) else self.caller()
+        fields = mock_fields(mock)
+        is_child = is_automatic(fields)
+        place = None if is_child else self.caller()
         self.origins[key] = MockOrigin(place, real, ref(type(mock), partial(self.origins.pop, key)))
+        if is_child and (name := fields.get("_mock_name")):
+            self._listener.child_made(fields["_mock_new_parent"], name, mock)
         self._on_change()
 
     def _note(self, patcher: object, owner: Any, name: str, value: Any, original: Any, how: str, forced: bool) -> None:
@@ -162,7 +185,11 @@ class Patches:
         double = path_of(value).rpartition(".")[2] if is_named else "..."
         # Built from names, since the line itself may hold a value that is a secret.
         text = f'{how}("{path_of(owner)}.{name}", {double})'
-        patch = Patch(owner, name, value, Evidence(self.caller(), text))
+        code, line = next(self._test_frames(), (None, 0))
+        file = self._files.name(code.co_filename) if code else ""
+        patch = Patch(owner, name, value, Evidence(Place(file, line) if code else None, text))
+        patch.code, patch.function = code, f"{file}:{code.co_qualname}" if code else ""
+        self._listener.replaced(patch, owner, value, original)
         self._live.setdefault(id(patcher), []).append(patch)
         if self.on_patch:
             self.on_patch(owner, name, value, patch)
@@ -192,3 +219,4 @@ class Patches:
             if remaining is not None:
                 self.installed[patch.value_id] = remaining
             self.forced.pop(patch.key, None)
+            self._listener.restored(patch)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from sys import _getframe, modules, stdlib_module_names
-from types import BuiltinFunctionType, CoroutineType, FunctionType, MethodType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from types import BuiltinFunctionType, CoroutineType, FrameType, FunctionType, MethodType
+from typing import TYPE_CHECKING, Any
 from weakref import ref
 
 from mockfidelity.core.layout import Files
-from mockfidelity.core.places import Evidence
+from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.run_recording import evidence_order
 from mockfidelity.core.sightings import (
     PROTOCOLS,
@@ -24,13 +24,25 @@ from mockfidelity.core.sightings import (
     Site,
     Supply,
 )
-from mockfidelity.observe import inspection, private_builtins, shapes
+from mockfidelity.observe import inspection, private_builtins, replies, shapes
 from mockfidelity.observe.double_log import DoubleLog
 from mockfidelity.observe.doubles import ClassInfo, Double, Doubles
+from mockfidelity.observe.handed import Handed
 from mockfidelity.observe.inspection import MISSING
-from mockfidelity.observe.patches import Patches
+from mockfidelity.observe.leaked_patches import LeakedPatches
+from mockfidelity.observe.missed_patches import MissedPatches
+from mockfidelity.observe.offered import Offered
+from mockfidelity.observe.patches import MOCK_MODULES, Patch, Patches
 from mockfidelity.observe.rewrite import SPREAD
-from mockfidelity.observe.watchpoint import BUDGET, BUDGET_WITHOUT_DOUBLES, WatchedSite, Watchpoint, unknown
+from mockfidelity.observe.watchpoint import (
+    BUDGET,
+    BUDGET_WITHOUT_DOUBLES,
+    SPARE_RUNS,
+    SPARE_STEP,
+    WatchedSite,
+    Watchpoint,
+    unknown,
+)
 
 if TYPE_CHECKING:
     from mockfidelity.observe.learner import Learner
@@ -38,29 +50,13 @@ if TYPE_CHECKING:
 __builtins__ = private_builtins()
 
 _CALL, _WRITE, _PASS = Op.CALL, Op.WRITE, Op.PASS
+_WITH_RESULT = (_CALL, Op.READ, Op.SUBSCRIPT, Op.AWAIT)
 _DECODERS = ("json.loads", "json.load")
 # These stand in for an observation at a site whose operand is real, so that its watchpoint shows us the result.
 _REAL, _DECODING = (
     Observation(Sighting(Site("", 0, 0, 0, 0, _CALL, ""), DoubleKind.OBJECT), Evidence(None, "")) for _ in range(2)
 )
 _FAKES = (DoubleKind.FAKE, DoubleKind.CLASS)
-
-
-class Handed(NamedTuple):
-    """Marks a value that a double handed out. A scalar is `kept`, so that no other can take its id.
-
-    Anything else must be free to die. Its `fingerprint` tells it from a later value at the same address, and so does
-    a weak reference in `kept`, where that is safe.
-    """
-
-    fingerprint: tuple[int, ...]
-    giver: Observation
-    spot: WatchedSite
-    kept: object
-
-    def marks(self, value: object) -> bool:
-        kept = self.kept
-        return kept() is value if type(kept) is ref else self.fingerprint == shapes.fingerprint(value)
 
 
 class Recorder:
@@ -72,9 +68,16 @@ class Recorder:
     """
 
     def __init__(self, files: Files, bindings: Iterable[tuple[str, str]], learns: bool = False) -> None:
-        self.patches = Patches(files, self._changed, self.fault)
+        self.patches = Patches(files, self)
         self.doubles = Doubles(files, self.patches, bindings)
         self.log = DoubleLog(files, self.patches, self.doubles, self.fault)
+        self.offered = Offered(files, self.doubles)
+        self.missed = MissedPatches(files, self.doubles)
+        self.leaked = LeakedPatches(files, self.patches, self.doubles)
+        self.exchanges = replies.Exchanges(files, self.patches, self._made_up_exchange)
+        self.is_collecting = False
+        self._spare_runs = 0
+        self._building: dict[WatchedSite, tuple[str, ...]] = {}
         self.learner: Learner | None = None
         if learns:
             from mockfidelity.observe import learner
@@ -82,6 +85,7 @@ class Recorder:
             self.learner = learner.Learner(files, self.patches, self.doubles.is_double)
         self.called: set[str] = set()
         self.reals: list[tuple[Site, tuple[str]]] = []
+        self.passed: list[tuple[Site, tuple[str]]] = []
         self.test: str | None = None
         self.round, self.first_round, self.budget = 0, 0, BUDGET
         self.watchpoints: list[Watchpoint] = []
@@ -112,7 +116,8 @@ class Recorder:
         self.patched.clear()
         self.patched.update(self.patches.involved())
         self.marked.clear()
-        self.marked.update(self.patched)
+        self.marked.update(self.patched, self.missed.live)
+        self._spare_runs, self.exchanges.last_call = SPARE_RUNS, None
         # What one test leaves over must not depend on which test that was.
         budgeted, self.budgeted = self.budgeted, []
         for watchpoint in budgeted:
@@ -130,10 +135,73 @@ class Recorder:
         except IndexError:
             return  # Another thread took the last one.
 
-    def _changed(self, *involved: int) -> None:
+    def changed(self, *involved: int) -> None:
         self.marked.update(involved)
         self.patched.update(involved)
         self.reopen()
+
+    def replaced(self, patch: Patch, owner: object, value: object, original: object) -> None:
+        self.marked.update(self.missed.patched(patch, owner, value, original))
+        self.leaked.patched(patch, owner)
+
+    def restored(self, patch: Patch) -> None:
+        self.missed.undone(patch)
+
+    def keeps_open(self, watchpoint: Watchpoint) -> bool:
+        """Tell whether a double may yet reach a hot site. Where we can look no longer, count it as unchecked."""
+        if self.test is None:
+            return False
+        offered = self.offered.names()
+        spots = [
+            spot
+            for spot in watchpoint.spots
+            if spot.site.member in offered and not spot.is_own and spot.doubled_in is not self.test
+        ]
+        if spots and self._spare_runs > 0:
+            self._spare_runs -= SPARE_STEP
+            return True
+        for spot in spots:
+            self._unseen(spot)
+        return False
+
+    def _unseen(self, spot: WatchedSite) -> None:
+        spot.doubled_in = self.test
+        self._record(Observation(Sighting(spot.site, DoubleKind.UNSEEN), Evidence(None, "a double")))
+
+    def child_made(self, parent: object, name: str, child: object) -> None:
+        """A bare mock has every member, so it cannot be expected anywhere. But making one shows where it is."""
+        self.offered.add(name)
+        if not self.shut or self.test is None:
+            return
+        # Ours are this frame, `_mock_made` and its hook. Another hook may lie among mock's own.
+        frame = _getframe(3)
+        while frame.f_back and frame.f_globals.get("__name__") in (*MOCK_MODULES, Patches.__module__):
+            frame = frame.f_back
+        shut = [each for each in frame.f_code.co_consts if type(each) is Watchpoint and each.isascii]
+        for spot in [spot for each in shut for spot in each.spots]:
+            site = spot.site
+            if site.member == name and site.line <= frame.f_lineno <= site.end_line:
+                self.operand(spot, parent)
+                if site.op is not _CALL:
+                    self.result(spot, child)
+                elif spot.seen is not None:
+                    self._record(spot.seen)
+                    if spot.last >= 0:
+                        self._unseen(spot)
+                spot.forget()
+
+    def _made_up_exchange(self, host: str, asker: Place | None) -> None:
+        if self.learner:
+            self.learner.met_made_up_reply = True
+        if asker is not None:
+            site = Site(asker.file, asker.line, 0, asker.line, 0, _CALL, host)
+            self._record(Observation(Sighting(site, DoubleKind.TRANSPORT), Evidence(None, "a stubbed transport")))
+
+    def _check_patches(self, spot: WatchedSite, value: object, is_callee: bool) -> None:
+        if self.test is not None and id(value) in self.missed.live:
+            self.missed.met(spot, value, _getframe(3), self.test, is_callee)
+        if self.test is not None and id(value) in self.leaked.left:
+            self.leaked.met(spot.site, value, self.test)
 
     def fault(self, error: Exception) -> None:
         trace = error.__traceback__
@@ -155,17 +223,22 @@ class Recorder:
     def release(self) -> None:
         """Let go of all that was recorded, which every collection of garbage would otherwise go through."""
         watchpoints, self.watchpoints, self.reals, self._sightings = self.watchpoints, [], [], {}
+        self.passed = []
         for watchpoint in watchpoints:
             watchpoint.reset()
 
     def operand(self, spot: WatchedSite, value: Any) -> None:
         doubles = self.doubles
+        if id(value) in self.missed.live or id(value) in self.leaked.left:
+            self._check_patches(spot, value, is_callee=False)
         info = doubles.classes.get(id(type(value))) or doubles.class_info(type(value))
         double = giver = None
         if info.varies or info.double or id(value) in self.patches.installed:
             double = doubles.identify(value, info)
         if id(value) in self.handed or spot.feeder:
             giver = self._giver(spot, value)
+        if spot.on_trial:
+            spot.try_real("")
         receiver, spot.receiver, spot.seen = spot.receiver, "", None
         real_callee, spot.real, spot.real_callee = spot.real_callee, unknown, unknown
         if double is not None and spot.is_own and double.kind in _FAKES and spot.site.op is not _PASS:
@@ -190,7 +263,13 @@ class Recorder:
             spot.is_unique, spot.real = info.varies, ref(value) if info.varies else info.watch
 
     def _real_operand(self, spot: WatchedSite, value: Any, info: ClassInfo) -> None:
-        self._remember(spot, value, info)
+        if info.path not in replies.IS_REAL or spot.site.member not in replies.BODY:
+            self._remember(spot, value, info)
+        elif spot.site.op in (_CALL, Op.READ) and replies.is_made_up(value):
+            self._made_up_body(spot, info)
+            return
+        if spot.site.op in _WITH_RESULT:
+            spot.try_real(inspection.path_of(value) if info.varies else info.path)
         if spot.site.op is _CALL:
             spot.receiver = inspection.path_of(value) if info.varies else info.path
         elif not info.varies:
@@ -199,6 +278,14 @@ class Recorder:
                 self._study(spot, spot.site.member, f"{info.path}.{spot.site.member}")
             elif self.learner and spot.site.op is Op.AWAIT and id(value) in self._unawaited:
                 self._study(spot, *self._unawaited.pop(id(value)))
+
+    def _made_up_body(self, spot: WatchedSite, info: ClassInfo) -> None:
+        """The reply's class is real, and what it holds is a double's data."""
+        if self.learner:
+            self.learner.met_made_up_reply = True
+        spot.met(info.path)
+        sighting = Sighting(spot.site, DoubleKind.OBJECT, root=Root(spot.site, Claim(How.SPEC, info.path), True))
+        self._begin(spot, Observation(sighting, Evidence(None, "a made-up reply")))
 
     def _study(self, spot: WatchedSite, member: str, real: str) -> None:
         """Ask to see the result of an operation on a real."""
@@ -210,16 +297,8 @@ class Recorder:
         handed = self.handed.get(id(value))
         if handed is not None and id(type(value)) in shapes.FLEETING:
             self.handed.pop(id(value), None)
-        if handed is not None and handed.marks(value):
-            # Empty containers all look alike, so one is trusted only fresh from the double, or in a variable beside it.
-            there = handed.spot
-            is_beside = (
-                spot.is_variable
-                and spot.function == there.function
-                and spot.watchpoint.module is there.watchpoint.module
-            )
-            if is_beside or spot.watchpoint is there.watchpoint or handed.fingerprint[1:] != (0,):
-                return handed.giver
+        if handed is not None and handed.marks(value) and handed.may_reach(spot):
+            return handed.giver
         # What a loop or a `with` takes from a double passes through no watchpoint.
         return spot.feeder.seen if spot.feeder else None
 
@@ -227,6 +306,10 @@ class Recorder:
         site = spot.site
         if site.op is _PASS:
             self._passed = Observation(Sighting(site, double.kind), double.evidence, double.bound)
+            # `to_thread(send, x)` calls what it is passed.
+            if double.claim and not double.claim.steps and double.kind in (DoubleKind.MOCK, DoubleKind.FUNCTION):
+                sighting = Sighting(site, double.kind, root=Root(site, double.claim, False))
+                self._record(self._passed._replace(sighting=sighting))
             return
         supply: Supply | None = Supply.ANY
         evidence = double.evidence
@@ -263,6 +346,7 @@ class Recorder:
         self._begin(spot, Observation(sighting, giver.double, giver.bound))
 
     def _begin(self, spot: WatchedSite, seen: Observation) -> None:
+        spot.doubled_in = self.test
         spot.expect(seen)
         if spot.site.op is not _CALL:
             self._record(seen)
@@ -270,6 +354,8 @@ class Recorder:
     def callee(self, spot: WatchedSite, value: Any) -> None:
         seen, receiver, spot.real_callee = spot.seen if spot.site.member else None, spot.receiver, unknown
         function = value.__func__ if type(value) is MethodType else value
+        if id(value) in self.missed.live or id(function) in self.leaked.left:
+            self._check_patches(spot, value if id(value) in self.missed.live else function, is_callee=True)
         info = self.doubles.classes.get(id(type(value))) or self.doubles.class_info(type(value))
         double = None
         if info.varies or info.double or id(value) in self.patches.installed:
@@ -283,13 +369,15 @@ class Recorder:
             if spot.calls:
                 spot.calls.pop(id(_getframe(2)), None)
             if self.test is not None:
-                self._real_callee(spot, value, receiver)
-                if spot.seen is None and not spot.calls and not self.learner:
+                is_settled = self._real_callee(spot, value, receiver, _getframe(2))
+                if is_settled and spot.seen is None and not spot.calls and not self.learner:
                     spot.real_callee = self._mark_of(spot, function, info)
             return
+        spot.try_real("")
         if double is not None and double.kind is DoubleKind.FUNCTION and type(function) is FunctionType:
             names = inspection.parameters(function, function is not value)
             seen = seen._replace(sighting=seen.sighting._replace(parameters=names))
+        spot.doubled_in = self.test
         spot.expect(seen)
         if spot.last < 0:
             self._record(seen)
@@ -305,19 +393,41 @@ class Recorder:
             info = self.doubles.class_info(callee)
         return unknown if info.varies or info.double else info.watch
 
-    def _real_callee(self, spot: WatchedSite, value: Any, receiver: str) -> None:
+    def _real_callee(self, spot: WatchedSite, value: Any, receiver: str, frame: FrameType) -> bool:
+        """Tell whether the same call again would show nothing new."""
         spot.met(receiver)
-        kind = type(value)
+        kind, site = type(value), spot.site
+        if not site.member:
+            spot.try_real(inspection.path_of(value.__func__ if kind is MethodType else value))
+        if spot.function == 0 and frame.f_code.co_name == "<module>":
+            parts = (value.__func__, value.__self__) if kind is MethodType else (value,)
+            self._building[spot] = tuple(map(inspection.path_of, parts))
+            spot.expect(_REAL)
         if kind is not FunctionType and kind is not MethodType and kind is not BuiltinFunctionType:
-            return
-        member = spot.site.member or inspection.path_of(value).rpartition(".")[2]
+            return True
+        member = site.member or inspection.path_of(value).rpartition(".")[2]
         real = f"{receiver}.{member}" if receiver else inspection.path_of(value)
-        self.called.add(real.partition(".")[0])
-        if self.learner:
-            self._study(spot, f"{member}()", real)
+        package = real.partition(".")[0]
+        # A client that is made, or anything that is set up at import, has not yet met the service behind it.
+        is_constructor = kind is MethodType and inspection.is_a(value.__self__, type)
+        may_matter = self.learner or (package not in self.called and package not in stdlib_module_names)
+        is_importing = bool(may_matter) and not is_constructor and self._is_importing(frame)
+        if not is_constructor and not is_importing:
+            self.called.add(package)
+            if self.learner:
+                self._study(spot, f"{member}()", real)
         if real in _DECODERS:
             self._passed = None
             spot.expect(_DECODING)
+        if package in replies.CLIENTS:
+            self.exchanges.last_call = Place(site.file, site.line)
+            return False
+        return not is_importing
+
+    def _is_importing(self, frame: FrameType | None) -> bool:
+        while frame is not None and frame.f_code.co_name != "_find_and_load":
+            frame = frame.f_back
+        return frame is not None or self.is_collecting
 
     def _double_callee(self, spot: WatchedSite, value: Any, double: Double, receiver: str) -> Observation | None:
         """Describe a call to a double that is no member of another double."""
@@ -376,6 +486,8 @@ class Recorder:
 
     def _real_result(self, spot: WatchedSite, value: Any, giver: Observation | None) -> None:
         spot.seen, studied = None, self._studied.pop(spot, None)
+        if makers := self._building.pop(spot, None):
+            self.missed.built(makers, value, _getframe(3))
         if giver is not None:
             # Decoding a double's text gives the double's data.
             self._hand(value, giver, spot)
@@ -390,13 +502,13 @@ class Recorder:
         while waiting and left:
             value, left = waiting.pop(), left - 1
             if value is not None and type(value) is not bool:
-                kept = value if id(type(value)) in shapes.SCALARS else self._weakly(value)
-                self.handed[id(value)] = Handed(shapes.fingerprint(value), giver, spot, kept)
+                weak = None if id(type(value)) in shapes.SCALARS else self._weakly(value)
+                self.handed[id(value)] = Handed(shapes.fingerprint(value), giver, spot, weak)
                 self.marked.add(id(value))
                 # A fake may wrap up what production gave it, which stays production's own.
                 waiting += [part for part in shapes.parts(value) if id(part) not in spot.lent]
 
-    def _weakly(self, value: object) -> object:
+    def _weakly(self, value: object) -> ref[Any] | None:
         """Leave libraries' objects alone: numpy will not resize an array that has a weak reference."""
         info = self.doubles.class_info(type(value))
         is_safe = info.varies or info.path in self.doubles.own_classes

@@ -60,19 +60,19 @@ def _is_literal(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant | ast.JoinedStr)
 
 
-def rewrite(tree: ast.Module, may_branch: bool) -> list[list[Row]]:
+def rewrite(tree: ast.Module, may_branch: bool, skips_asserts: bool = False) -> list[list[Row]]:
     """Rewrite a module in place, and return the sites behind each watchpoint.
 
     Without `may_branch` only the watched copies are kept, which is slower but adds no jump to the bytecode.
     """
-    rewriter = _Rewriter(tree, may_branch)
+    rewriter = _Rewriter(tree, may_branch, skips_asserts)
     tree.body = rewriter.block(tree.body)
     return rewriter.watchpoints
 
 
 class _Rewriter:
-    def __init__(self, tree: ast.Module, may_branch: bool) -> None:
-        self._may_branch = may_branch
+    def __init__(self, tree: ast.Module, may_branch: bool, skips_asserts: bool) -> None:
+        self._may_branch, self._skips_asserts = may_branch, skips_asserts
         self.watchpoints: list[list[Row]] = []
         self._watchpoint, self._function = -1, 0
         self._fed: dict[str, int] = {}
@@ -109,6 +109,8 @@ class _Rewriter:
                 node.value = self._root(node.value, Op.ITERATE)
                 self._fields(node, skip="value")
             case ast.AnnAssign(value=None) | ast.Delete():
+                pass
+            case ast.Assert() if self._skips_asserts:
                 pass
             case _ if type(node).__name__ != "TypeAlias":
                 self._fields(node)

@@ -16,6 +16,7 @@ __builtins__ = private_builtins()
 MAX_DEPTH = 5
 MAX_ITEMS = 64
 MAX_PARTS = 512
+_END = 32
 
 DOUBLE = Shape("")
 SCALARS = {id(kind): Shape(class_path(kind)) for kind in (str, bytes, int, float, type(None))}
@@ -37,8 +38,15 @@ def parts(value: Any) -> list[Any]:
 
 
 def fingerprint(value: Any) -> tuple[int, ...]:
-    """Return the id of a value's type, with a plain container's length and the ids of its first elements."""
+    """Return the id of a value's type, with a plain container's length and the ids of its first elements.
+
+    A number has its hash, and text that of its two ends, which is quick however long the text is.
+    """
     kind = type(value)
+    if kind is str or kind is bytes:
+        return (id(kind), len(value), hash(value[:_END]), hash(value[-_END:]))
+    if kind is int or kind is float:
+        return (id(kind), 1, hash(value))
     if kind is dict:
         return (id(kind), len(value), *map(id, islice(value, 2)), *map(id, islice(value.values(), 1)))
     return (id(kind), len(value), *map(id, islice(value, 2))) if id(kind) in _COLLECTIONS else (id(kind),)

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from marshal import loads
 from re import compile as regex
 from sys import _getframe
-from types import MethodType
+from types import CodeType, MethodType
 from typing import Any, Protocol, TypeVar
 
 from mockfidelity.core.sightings import Observation, Op, Site
 from mockfidelity.observe import private_builtins
-from mockfidelity.observe.rewrite import Row
+from mockfidelity.observe.rewrite import WATCHPOINT_MARK, Row
 
 __builtins__ = private_builtins()
 
@@ -22,6 +22,8 @@ T = TypeVar("T")
 BUDGET, BUDGET_WITHOUT_DOUBLES = 50, 20
 # Each mock, patch or new sighting is good for this many more runs. Some loops make a mock every time round.
 RENEWED_BUDGET = 5
+# A site that names a member of one of the test's doubles goes on, in steps, while the test has runs to spare.
+SPARE_RUNS, SPARE_STEP = 10_000, 50
 
 
 class Listener(Protocol):
@@ -34,6 +36,7 @@ class Listener(Protocol):
     marked: set[int]
     patched: set[int]
     reals: list[tuple[Site, tuple[str]]]
+    passed: list[tuple[Site, tuple[str]]]
     watchpoints: list[Watchpoint]
     budgeted: list[Watchpoint]
     shut: list[Watchpoint]
@@ -43,6 +46,7 @@ class Listener(Protocol):
     def argument(self, spot: WatchedSite, value: Any, position: int, own: int) -> None: ...
     def result(self, spot: WatchedSite, value: Any) -> None: ...
     def imported(self, spot: WatchedSite) -> None: ...
+    def keeps_open(self, watchpoint: Watchpoint) -> bool: ...
     def fault(self, error: Exception) -> None: ...
 
 
@@ -58,20 +62,35 @@ class WatchedSite:
     `real_callee` refers to what was called on it, or to that thing's class. A repeat of either shows nothing new.
     `feeder` is the site of the loop or `with` that set the operand, and `feeds` is the reverse.
     `lent` are the ids of the arguments that production gave a double here.
+    `variable` is the operand's name, if it is one. `doubled_in` is the last test in which the operand was a double.
     """
 
     __slots__ = (
-        *("calls", "feeder", "feeds", "function", "watchpoint", "is_own", "is_unique", "is_variable", "key", "last"),
+        *(
+            "calls",
+            "feeder",
+            "feeds",
+            "function",
+            "watchpoint",
+            "is_own",
+            "is_unique",
+            "variable",
+            "doubled_in",
+            "on_trial",
+            "passed",
+            "key",
+            "last",
+        ),
         *("lent", "marked", "real", "real_callee", "reals", "receiver", "seen", "site"),
     )
 
     def __init__(self, watchpoint: Watchpoint, row: Row) -> None:
         line, column, end_line, end_column, op, member, self.key, name, self.last, feeder, self.function = row
         self.site = tuple.__new__(Site, (watchpoint.module.file, line, column, end_line, end_column, _OPS[op], member))
-        self.watchpoint, self.is_own, self.is_variable, self.is_unique = (
+        self.watchpoint, self.is_own, self.variable, self.is_unique = (
             watchpoint,
             name in ("self", "cls"),
-            name != "",
+            name,
             False,
         )
         # What a method does to `self` is no use of a double's value.
@@ -81,9 +100,12 @@ class WatchedSite:
         self.lent: tuple[int, ...] = ()
         self.feeds: tuple[WatchedSite, ...] = ()
         self.feeder: WatchedSite | None = None
+        self.doubled_in: str | None = None
+        self.passed: tuple[str, ...] = ()
+        self.on_trial = ""
         self.forget()
         if feeder is not None:
-            self.feeder = watchpoint.module.watchpoints[feeder].prepared()[0]
+            self.feeder = watchpoint.module.watchpoints[watchpoint.first + feeder].prepared()[0]
             self.feeder.feeds += (self,)
             watchpoint.is_alert |= self.is_fed
 
@@ -91,7 +113,21 @@ class WatchedSite:
     def is_fed(self) -> bool:
         return self.feeder is not None and self.feeder.seen is not None
 
+    def try_real(self, real: str) -> None:
+        """Wait to see the operation succeed on a real, once for each. An empty name ends the wait."""
+        real = "" if real in self.passed else real
+        self.watchpoint.trials += bool(real) - bool(self.on_trial)
+        self.on_trial = real
+
+    def succeeded(self) -> None:
+        if real := self.on_trial:
+            self.passed += (real,)
+            self.watchpoint.module.recorder.passed.append((self.site, (real,)))
+            self.try_real("")
+
     def forget(self) -> None:
+        if self.on_trial:
+            self.try_real("")
         self.seen: Observation | None = None
         self.receiver = ""
         self.real: Callable[[], object] = unknown
@@ -117,20 +153,33 @@ class Watchpoint(bytearray):
     """Stands among a code object's constants. Being a buffer lets `marshal` write it, as empty bytes.
 
     Its methods run for every operand, nearly all of them real, so they settle those without a further call.
-    A watchpoint `is_alert` once one of its sites has had anything under way.
+    A watchpoint `is_alert` once one of its sites has had anything under way. Its rows number other watchpoints
+    from the module's `first`. `trials` counts its sites that have a real `on_trial`.
     """
 
-    __slots__ = ("budget", "is_alert", "isascii", "marked", "module", "operands", "round", "rows", "spots")
+    __slots__ = (
+        "budget",
+        "first",
+        "is_alert",
+        "isascii",
+        "marked",
+        "module",
+        "operands",
+        "round",
+        "rows",
+        "spots",
+        "trials",
+    )
     __hash__ = object.__hash__  # type: ignore[assignment]
     __eq__ = object.__eq__
     __ne__ = object.__ne__
 
-    def __init__(self, module: WatchedModule, rows: bytes) -> None:
-        self.module, self.rows = module, rows
+    def __init__(self, module: WatchedModule, rows: bytes, first: int) -> None:
+        self.module, self.rows, self.first = module, rows, first
         self.reset()
 
     def reset(self) -> None:
-        self.budget, self.round, self.is_alert = 0, -1, False
+        self.budget, self.round, self.is_alert, self.trials = 0, -1, False, 0
         self.isascii: Any = None
         self.spots: tuple[WatchedSite, ...] = ()
 
@@ -159,6 +208,9 @@ class Watchpoint(bytearray):
             return True
         self.budget = 0
         if self.isascii is None:
+            if recorder.keeps_open(self):
+                self.budget = self.operands * SPARE_STEP - 1
+                return True
             self.isascii = True
             recorder.shut.append(self)
         return False
@@ -207,6 +259,8 @@ class Watchpoint(bytearray):
 
     def got(self, value: T, index: int) -> T:
         try:
+            if self.trials:
+                self.spots[index].succeeded()
             if self.is_alert and self.spots[index].seen is not None:
                 self.module.recorder.result(self.spots[index], value)
         except Exception as error:
@@ -223,13 +277,30 @@ class Watchpoint(bytearray):
             self.module.recorder.fault(error)
 
 
+def _with_watchpoints(code: CodeType, watchpoints: list[Watchpoint]) -> CodeType:
+    constants = list(code.co_consts)
+    for index, constant in enumerate(constants):
+        if type(constant) is str:
+            if constant.startswith(WATCHPOINT_MARK):
+                constants[index] = watchpoints[int(constant.removeprefix(WATCHPOINT_MARK))]
+        elif type(constant) is CodeType:
+            constants[index] = _with_watchpoints(constant, watchpoints)
+    return code.replace(co_consts=tuple(constants))
+
+
 class WatchedModule:
     """One rewritten module."""
 
-    def __init__(self, file: str, source: bytes, rows: list[bytes], recorder: Listener) -> None:
+    def __init__(self, file: str, source: bytes, recorder: Listener) -> None:
         self.file, self.source, self.recorder = file, source, recorder
-        self.watchpoints = [Watchpoint(self, packed) for packed in rows]
+        self.watchpoints: list[Watchpoint] = []
         self._words: frozenset[str] | None = None
+
+    def part(self, code: CodeType, rows: list[bytes]) -> CodeType:
+        """Give rewritten code its watchpoints. It is the whole module, or a function that was compiled again."""
+        first = len(self.watchpoints)
+        self.watchpoints += [Watchpoint(self, packed, first) for packed in rows]
+        return _with_watchpoints(code, self.watchpoints[first:])
 
     def __contains__(self, word: object) -> bool:
         """Tell whether the source has a word, which then is no secret of a test's."""

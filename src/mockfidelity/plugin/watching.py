@@ -2,20 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+import ast
+import json
+import os
+from collections.abc import Generator, Iterable
+from os import getpid
+from pathlib import Path
+from sys import _getframe
+from types import CodeType
+from typing import Any
 
 import pytest
+from _pytest.assertion import rewrite as pytest_rewrite
 
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.findings import Level
 from mockfidelity.core.layout import Files, Role
-from mockfidelity.core.run_recording import RunRecording, TestInfo
+from mockfidelity.core.places import Place
+from mockfidelity.core.plain import from_plain, packed
+from mockfidelity.core.run_recording import RunRecording, TestInfo, Unwatched, combined
 from mockfidelity.core.settings import TestSettings
+from mockfidelity.observe.bytecode import unwrapped
+from mockfidelity.observe.doubles import Doctest
 from mockfidelity.observe.importing import Importer
+from mockfidelity.observe.inspection import find_in_class
 from mockfidelity.observe.recorder import Recorder
+from mockfidelity.observe.watchpoint import BUDGET
 
 # Stands for a test while conftests are imported. A test module's own import is named by its id.
 _START_UP = ""
+_SET_UP_METHODS = ("setUp", "asyncSetUp", "setup_method")
+_FROM_FORK = "mockfidelity_recording"
+_FORKED = "what it ran in a forked process is out of sight"
 
 
 class Watching:
@@ -25,8 +43,19 @@ class Watching:
         self.recorder = Recorder(files, bindings, learns)
         self._importer = Importer(files, self.recorder, cache)
         self._items: dict[str, tuple[int, pytest.Item, TestSettings]] = {}
+        self._running: str | None = None
+        self._has_mixed_settings = False
+        self._shared_fixtures: dict[pytest.FixtureDef[Any], str] = {}
+        self._served: dict[str, tuple[str, ...]] = {}
+        self._pid = getpid()
+        self._forking_tests: set[str] = set()
+        self._from_forks: list[str] = []
         self.recorder.patches.hook_monkeypatch(pytest.MonkeyPatch)
         self._importer.install()
+        self._hook_assertion_rewriter()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_parent=self._forked)
+        self.recorder.is_collecting = True
         self.recorder.start(_START_UP)
 
     def stop(self) -> None:
@@ -34,8 +63,28 @@ class Watching:
         self._importer.uninstall()
         self.recorder.patches.unhook()
 
+    def _hook_assertion_rewriter(self) -> None:
+        """pytest loads a file by itself if it may hold tests. It first asks for stored code, and gets ours."""
+        read_stored = getattr(pytest_rewrite, "_read_pyc", None)
+        if read_stored is None:
+            return  # Such files are then named as unwatched.
+
+        def read_watched(source: Path, *args: Any, **kwargs: Any) -> CodeType | None:
+            path, watched = str(source), None
+            if self._files.role(path) is Role.PRODUCTION:
+                config = getattr(_getframe(1).f_locals.get("self"), "config", None)
+
+                def explain(tree: ast.Module, text: bytes) -> None:
+                    pytest_rewrite.rewrite_asserts(tree, text, path, config)
+
+                watched = self._importer.with_explained_asserts(path, explain)
+            return watched or read_stored(source, *args, **kwargs)
+
+        self.recorder.patches.replace(pytest_rewrite, "_read_pyc", read_watched)
+
     def collected(self, items: list[tuple[pytest.Item, TestSettings]]) -> None:
         self._items = {item.nodeid: (position, item, settings) for position, (item, settings) in enumerate(items)}
+        self._has_mixed_settings = len({settings for _, settings in items}) > 1
         self._importer.catch_up()
         self._test_modules = tuple(map(self._files.name, self._importer.modules(Role.TEST)))
 
@@ -46,40 +95,161 @@ class Watching:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        entry = self._items.get(item.nodeid)
-        self.recorder.start(item.nodeid if entry and entry[2].level is not Level.OFF else None)
+        recorder, entry = self.recorder, self._items.get(item.nodeid)
+        self._running = item.nodeid if entry and entry[2].level is not Level.OFF else None
+        recorder.is_collecting, recorder.leaked.lifetime = False, item.nodeid
+        self._will_run(_functions_of(item))
+        recorder.offered.sources += [fixture.func for fixture in self._shared_fixtures]
+        recorder.offered.sources += item.callspec.params.values() if hasattr(item, "callspec") else ()
+        if isinstance(item, pytest.DoctestItem):
+            place = Place(self._files.name(str(item.path)), (item.location[1] or 0) + 1)
+            recorder.doubles.doctest = Doctest(place, item.dtest.globs)
+        recorder.start(self._running)
         try:
             return (yield)
         finally:
+            self._running = recorder.doubles.doctest = recorder.leaked.lifetime = None
+            recorder.start(None)
+            recorder.offered.clear()
+            self._end(item.nodeid)
+
+    def _will_run(self, functions: list[object]) -> None:
+        self.recorder.offered.sources += functions
+        try:
+            for function in [inner for outer in functions for inner in unwrapped(outer)]:
+                self.recorder.leaked.will_run(function)
+        except Exception as error:
+            self.recorder.fault(error)
+
+    def _end(self, lifetime: str) -> None:
+        try:
+            self.recorder.leaked.end(lifetime)
+        except Exception as error:
+            self.recorder.fault(error)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(
+        self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest
+    ) -> Generator[None, object, object]:
+        __tracebackhide__ = True
+        function = getattr(fixturedef.func, "__func__", fixturedef.func)
+        if request.scope == "function":
+            self._will_run([function])
+            return (yield)
+        name = f"the fixture {fixturedef.argname}" + f" of {request.node.nodeid}" * bool(request.node.nodeid)
+        self._shared_fixtures[fixturedef] = name
+        if self._has_mixed_settings:
+            self._served[name] = self._users(fixturedef.argname, request.node.nodeid)
+        outer = self.recorder.leaked.lifetime, self.recorder.test
+        self.recorder.leaked.lifetime = name
+        self._will_run([function])
+        self._record_as(name)
+        try:
+            return (yield)
+        finally:
+            self.recorder.leaked.lifetime = outer[0]
+            self._record_as(outer[1])
+            # Finalizers run last first, so this comes just before the fixture's own teardown.
+            fixturedef.addfinalizer(lambda: self._record_as(name))
+
+    def pytest_fixture_post_finalizer(self, fixturedef: pytest.FixtureDef[Any]) -> None:
+        if name := self._shared_fixtures.pop(fixturedef, None):
+            self._record_as(self._running)
+            self._end(name)
+
+    def _record_as(self, name: str | None) -> None:
+        """A shared fixture serves tests with other settings than the one that happens to set it up."""
+        if self._has_mixed_settings:
+            self.recorder.start(name)
+
+    def _users(self, fixture: str, within: str) -> tuple[str, ...]:
+        """Return the first checked test that uses a fixture, for each of their settings."""
+        first: dict[TestSettings, str] = {}
+        for test, (_, item, settings) in self._items.items():
+            is_user = test.startswith(within.removeprefix(".")) and fixture in getattr(item, "fixturenames", ())
+            if (is_user or test == self._running) and settings.level is not Level.OFF:
+                first.setdefault(settings, test)
+        return tuple(first.values())
+
+    def _forked(self) -> None:
+        recorder = self.recorder
+        # `subprocess` forks only to run another program, which has no doubles.
+        if self._running is None or _getframe(1).f_globals.get("__name__") == "subprocess":
+            return
+        is_patched = any(patch.code for patch in list(recorder.patches.installed.values()))
+        if is_patched or recorder.budget == BUDGET or recorder.offered.names():
+            self._forking_tests.add(self._running)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, object]:
+        """pytest-forked runs a whole test in a child, of which only the reports come back."""
+        report = yield
+        if call.when == "teardown" and getpid() != self._pid:
             self.recorder.start(None)
+            with self.recorder.patches.lifted():
+                setattr(report, _FROM_FORK, packed(self._own_recording()))
+        return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if sent := vars(report).pop(_FROM_FORK, None):
+            self._from_forks.append(sent)
+            self._forking_tests.discard(report.nodeid)
 
     def recording(self) -> RunRecording:
-        observations = self.recorder.observations()
-        touched_by = self.recorder.log.touched_by
-        groups = (*(names for _, names in observations), *touched_by.values())
-        owners = {name: self._owner(name) for name in {name for names in groups for name in names}}
-        sightings = [(each, tuple(filter(None, map(owners.get, names)))) for each, names in observations]
-        test_info = {}
         # A finding in a test's source needs that test's markers, whether or not the test met a double.
-        for test in self._items:
-            position, item, settings = self._items[test]
-            test_info[test] = TestInfo(position, settings, *item.location)
+        test_info = {
+            test: TestInfo(position, settings, *item.location)
+            for test, (position, item, settings) in self._items.items()
+        }
+        own = self._own_recording()._replace(test_info=test_info)
+        forks = [from_plain(RunRecording, json.loads(sent)) for sent in self._from_forks]
+        return combined([own, *forks]) if forks else own
+
+    def _own_recording(self) -> RunRecording:
+        recorder, owners = self.recorder, dict[str, tuple[str, ...]]()
+
+        def tests(names: Iterable[str]) -> tuple[str, ...]:
+            for name in set(names) - owners.keys():
+                owners[name] = self._owners(name)
+            return tuple(test for name in names for test in owners[name])
+
+        sightings = [(each, tests(names)) for each, names in recorder.observations()]
+        touched_by = {str(line): tests(names) for line, names in recorder.log.touched_by.items()}
+        missed = {each: served for each, names in recorder.missed.found.items() if (served := tests(names))}
+        leaked = {each: served for each, names in recorder.leaked.found.items() if (served := tests(names))}
+        patches = [each.patch for each in missed] + [each.patch for each in leaked]
+        for patch, served in zip(patches, (*missed.values(), *leaked.values()), strict=True):
+            touched_by[str(patch.place)] = touched_by.get(str(patch.place), ()) + served
+        forking = {Unwatched(test.partition("[")[0], _FORKED) for test in self._forking_tests}
         return RunRecording(
-            tuple(entry for entry in sightings if entry[1]),
-            tuple(self.recorder.reals),
-            test_info,
-            tuple(self.recorder.faults),
-            bool(self._importer.loaded),
-            tuple(self.recorder.called),
-            self.recorder.learner.learned_shapes() if self.recorder.learner else (),
-            self.recorder.log.doubles(),
-            {str(line): tuple(filter(None, map(owners.get, names))) for line, names in touched_by.items()},
-            self._test_modules,
+            sightings=tuple(entry for entry in sightings if entry[1]),
+            reals=tuple(recorder.reals),
+            passed=tuple(recorder.passed),
+            failures=tuple(recorder.faults),
+            saw_production=bool(self._importer.loaded),
+            called=tuple(recorder.called),
+            learned_shapes=recorder.learner.learned_shapes() if recorder.learner else (),
+            doubles=recorder.log.doubles(),
+            touched_by=touched_by,
+            test_modules=self._test_modules,
+            unwatched=tuple(self._importer.unwatched() | forking),
+            missed_patches=tuple(missed),
+            leaked_patches=tuple(leaked),
         )
 
-    def _owner(self, name: str) -> str | None:
-        """Return the test to which a sighting belongs. One made by an import goes to the first test that it served."""
-        if name in self._items:
-            return name
+    def _owners(self, name: str) -> tuple[str, ...]:
+        """Return the tests to which a sighting belongs. One made by an import goes to the first test that it served."""
+        if name in self._items or name in self._served:
+            return self._served.get(name, (name,))
         checked = (test for test, (_, _, settings) in self._items.items() if settings.level is not Level.OFF)
-        return next((test for test in checked if test.startswith(name.removeprefix("."))), None)
+        return next(((test,) for test in checked if test.startswith(name.removeprefix("."))), ())
+
+
+def _functions_of(item: pytest.Item) -> list[object]:
+    """Return a test's function and set-up methods, without making an instance of its class."""
+    if not isinstance(item, pytest.Function):
+        return []
+    if item.cls is None:
+        return [item.obj]
+    return [find_in_class(item.cls, name)[1] for name in (item.originalname, *_SET_UP_METHODS)]

@@ -29,6 +29,8 @@ NAMES = (
     "bad-call",
     "wrong-argument-type",
     "signature-drift",
+    "missed-patch",
+    "leaked-patch",
     "unverified-double",
     "pin-mismatch",
     "unpinned-dependency",

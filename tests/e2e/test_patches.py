@@ -1,0 +1,100 @@
+"""Patches that missed or leaked. A test's line says what is expected of it, and any other finding is wrong."""
+
+import re
+from textwrap import dedent
+
+FILES = {
+    "pkg/__init__.py": "",
+    "pkg/prices.py": "def price(): return 1",
+    "pkg/store.py": """
+        class Store:
+            def get(self): return 1
+        store = Store()
+    """,
+    "other.py": "from os import getcwd",
+    "app.py": """
+        import logging, os, time
+        from os import getcwd
+        from pkg import prices
+        from pkg.store import Store, store
+        _clock = time.time
+        log, own, hook, client = logging.getLogger("app"), Store(), None, None
+        def imported(): return getcwd()
+        def both(): return getcwd(), os.getcwd()
+        def default(pause=time.sleep): pause(0)
+        def logged(): log.debug("")
+        def owned(): return own.get()
+        def shared(): return store.get()
+        def priced(): return prices.price()
+        def timed(): return _clock()
+        def parent(): return os.getppid()
+        def hooked(): return hook()
+        def served(): return client.get()
+    """,
+}
+TEST = """
+    import os, unittest
+    from unittest.mock import Mock, patch
+    import pytest
+    import app, other, prices
+
+    @patch("os.getcwd")  # missed-patch app.getcwd
+    def test_from_import(_): app.imported()
+    def test_default_argument(monkeypatch):
+        monkeypatch.setattr("time.sleep", lambda _: None)  # missed-patch
+        app.default()
+    def test_made_at_import():
+        with patch("logging.getLogger"):  # missed-patch app.log
+            app.logged()
+        with patch("app.Store"):  # missed-patch app.own
+            app.owned()
+        with patch("pkg.store.store"):  # missed-patch app.store
+            app.shared()
+    def test_two_names():
+        with patch("prices.price"):  # missed-patch pkg.prices.price
+            app.priced()
+
+    def test_no_miss():
+        with patch("os.getcwd"):
+            app.both()
+        with patch("os.getcwd", wraps=os.getcwd), patch("app.getcwd"):
+            app.imported()
+        with patch("other.getcwd"), patch("time.sleep"), patch("time.time"):
+            app.imported(), app.timed()
+        app.default()
+    def test_no_new_instance():
+        with patch("app.Store") as made:
+            app.owned()
+        made.assert_not_called()
+
+    class Tidy(unittest.TestCase):
+        @classmethod
+        def setUpClass(cls):
+            cls.addClassCleanup(patch.stopall)
+            patch("os.getppid").start()
+        def test_one(self): app.parent()
+        def test_two(self): app.parent()
+    @pytest.fixture
+    def renewed(): app.client = Mock()
+    def test_renewed(renewed): app.served()
+    def test_renewed_again(renewed): app.served()
+
+    def test_leaves():
+        patch("app.os.getppid").start()  # leaked-patch
+        patch("app.prices").start()
+        app.hook = lambda: 1  # leaked-patch
+        app.parent(), app.hooked()
+    def test_inherits(): app.parent(), app.hooked()
+"""
+
+
+def test_patches_that_missed_or_leaked(project):
+    project.write(FILES)
+    result = project.run("-o", "pythonpath=. pkg", test=TEST)
+    assert (result.code, result.report["notes"]) == (0, [])
+    lines = enumerate(dedent(TEST).lstrip("\n").split("\n"), 1)
+    marks = {f"test_app.py:{n}": found[1].split() for n, line in lines if (found := re.search("# (.*)", line))}
+    assert {each["used_at"]: [each["rule"], *each["hint"]["names"]] for each in result.findings} == marks
+    leak = result.findings[-1]
+    assert "test_app.py::test_leaves leaves" in leak["message"]
+    assert leak["tests"] == ["test_app.py::test_inherits"]
