@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from mockfidelity.adapters import loading
-from mockfidelity.analysis import fakes, targets, use_check, wording
+from mockfidelity.analysis import targets, use_check, wording
 from mockfidelity.analysis.confirm import Confirmer
+from mockfidelity.analysis.doubles.diff import DoubleDiff
 from mockfidelity.analysis.finding_builder import FindingBuilder, once_each, one_per_cause, place_of
 from mockfidelity.analysis.prober import Prober
 from mockfidelity.analysis.use_check import UseCheck, UseChecker
@@ -95,18 +96,22 @@ class Analyzer:
                     findings += [builder.finding(index, each, o) for o in filter(None, (each.violation, *drift))]
                     uses.append(builder.checked(index, each))
         uses = once_each(uses)
+        diff = DoubleDiff(self.api, self._confirmer, request, checks)
+        in_tests, doubles = diff.run(f for f in findings if registry.named(f.rule).is_on)
+        findings += in_tests
+        self._faults += diff.faults
         explained = {finding.used.place for finding in findings if finding.used}
         unexplained = (use for use in uses if use.verdict is Verdict.UNVERIFIED and use.used.place not in explained)
         findings += [*map(builder.unverified, unexplained), *builder.never_real(uses)]
         findings += map(missed_patch.check, request.observed.missed_patches)
         findings += map(leaked_patch.check, request.observed.leaked_patches)
-        findings += fakes.differences(self.api, self._confirmer, request)
         return AnalysisResult(
             tuple(uses),
             one_per_cause(findings),
             tuple(dict.fromkeys(self._faults)),
             tuple(filter(None, (targets.problem(self.api, path) for path in request.targets))),
             tuple((real, self.sources.dependency(real.rpartition(".")[0])) for real in request.owners_wanted),
+            doubles,
         )
 
     def _find(self, site: Site) -> tuple[Any, Scope] | str:

@@ -13,7 +13,7 @@ _IMPORTABLE = (".py", ".pyi", ".so", ".pyd", ".pth", ".dist-info", ".egg-info", 
 # Some file systems keep times this coarsely, so a younger file's times cannot vouch for its content.
 _SETTLED_NANOSECONDS = 3 * 10**9
 
-# What was read ("file", "folder" or "production"), its path, its times, and a digest of its content.
+# What was read ("file", "folder", "production" or "tests"), its path, its times, and a digest of its content.
 Input = tuple[str, str, str, str]
 
 
@@ -63,12 +63,19 @@ class Inputs:
         self.read_so_far.add(("production", "", "", _joined(paths)))
         return paths
 
+    def tests(self, files: Files) -> list[str]:
+        paths = files.tests()
+        self.read_so_far.add(("tests", "", "", _joined(paths)))
+        return paths
+
 
 def unchanged(inputs: Iterable[Input], files: Files) -> bool:
     def holds(what: str, path: str, stamp: str, content: str) -> bool:
         if what == "file":
             return (bool(stamp) and stamp == stamp_of(os.stat(path))) or content == digest(read_bytes(path))
-        return content == _joined(_listing(path) if what == "folder" else files.production())
+        if what == "folder":
+            return content == _joined(_listing(path))
+        return content == _joined(files.tests() if what == "tests" else files.production())
 
     try:
         return all(holds(*entry) for entry in inputs)

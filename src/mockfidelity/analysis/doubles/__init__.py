@@ -1,0 +1,1 @@
+"""Diff each double against all the reals that it stands for."""

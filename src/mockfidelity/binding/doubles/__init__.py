@@ -1,0 +1,1 @@
+"""Find each double, what it offers, and all the reals that it stands for."""

@@ -1,0 +1,68 @@
+"""A double as the analysis sees it, whether the run or only the source showed it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import griffe
+
+from mockfidelity.api.reals import Member, Real
+from mockfidelity.binding.offer import Form
+from mockfidelity.core.certainty import Certainty
+from mockfidelity.core.places import Evidence, Place
+from mockfidelity.core.sightings import DoubleKind
+
+# The step from a double to what calling it gives. Any other step is a member's name.
+CALL = "()"
+
+
+@dataclass(frozen=True)
+class Role:
+    """One real that a double stands for. `member` is the member whose value that is, if there is one.
+
+    One that `is_inherited` is only a base class, which a test may be extending rather than imitating.
+    """
+
+    real: Real
+    certainty: Certainty
+    bound: Evidence | None = field(compare=False)
+    member: Member | None = field(default=None, compare=False)
+    is_inherited: bool = False
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One thing that a line of test code says of a double's member, or of the double itself if `name` is empty.
+
+    `at` is spelt from names alone, since the line itself may hold a secret. `parameters` leave out a method's `self`.
+    """
+
+    name: str
+    form: Form
+    at: Evidence
+    is_async: bool | None = None
+    parameters: tuple[griffe.Parameter, ...] = field(default=(), compare=False)
+    result: Real | None = field(default=None, compare=False)
+    is_assertion: bool = False
+
+
+@dataclass(eq=False)
+class Double:
+    """`hands_out` are the doubles that it gives, each with the steps that lead there.
+
+    `placements` counts where tests put it, and `unknown` says why some of those show no real.
+    `observations` number production's uses of it. `maker` is the mock that made it, where no test did.
+    """
+
+    name: str
+    place: Place
+    kind: DoubleKind
+    features: list[Feature] = field(default_factory=list)
+    roles: list[Role] = field(default_factory=list)
+    hands_out: list[tuple[tuple[str, ...], Double]] = field(default_factory=list)
+    placements: int = 0
+    unknown: list[str] = field(default_factory=list)
+    has_second_role: bool = False
+    observations: list[int] = field(default_factory=list)
+    maker: Double | None = None
+    was_run: bool = False

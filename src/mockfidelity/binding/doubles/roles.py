@@ -1,0 +1,110 @@
+"""Give doubles their roles, and pass those on to the doubles that they hand out."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import replace
+
+from mockfidelity.api.reals import (
+    UNKNOWN_ARGUMENTS,
+    Instance,
+    Member,
+    MemberKind,
+    Real,
+    Unknown,
+    arms,
+    doubts,
+    each,
+    is_of,
+    solid,
+)
+from mockfidelity.binding.claims import as_instance
+from mockfidelity.binding.doubles.model import CALL, Double, Role
+from mockfidelity.core import layout
+from mockfidelity.core.certainty import Certainty
+from mockfidelity.core.places import Evidence
+from mockfidelity.core.sightings import DoubleKind, Op
+from mockfidelity.inference import naming, protocols
+from mockfidelity.inference.engine import Api
+
+MAX_ROLES = 24
+NO_REAL = "nothing shows what it stands for"
+
+
+def awaited(api: Api, result: Real) -> Real:
+    """An async double is set up with what awaiting the call gives."""
+    return each(result, lambda arm: protocols.outcome(api, arm, Op.AWAIT) if is_of(arm, "typing.Coroutine") else arm)
+
+
+def _is_telling(api: Api, real: Real) -> bool:
+    """Production holds a plain value until it is given the real thing, and a test's own class is no real."""
+    scope = naming.scope_of(api, real)
+    is_plain = isinstance(real, Instance) and real.cls.module.name == "builtins"
+    return not is_plain and not (scope and api.sources.files.role(scope.module.path) is layout.Role.TEST)
+
+
+def roles_in(
+    api: Api, real: Real, bound: Evidence | None, certainty: Certainty = Certainty.PROVEN, member: Member | None = None
+) -> list[Role]:
+    """Return a role for each thing that a value can be."""
+    found = [arm for arm in solid(real) if _is_telling(api, arm)]
+    is_open = any(isinstance(arm, Instance) and arm.cls.is_protocol for arm in found)
+    if doubts(real) or is_open or len(found) < len(solid(real)):
+        certainty = min(certainty, Certainty.LIKELY)
+    return [Role(arm, certainty, bound, member) for arm in found]
+
+
+def why_unknown(real: Real) -> str:
+    return next((arm.reason for arm in (*doubts(real), *arms(real)) if isinstance(arm, Unknown)), NO_REAL)
+
+
+def _step(api: Api, role: Role, step: str) -> list[Role]:
+    with api.query():
+        if step == CALL:
+            return roles_in(api, awaited(api, api.result(role.real, UNKNOWN_ARGUMENTS)), role.bound, role.certainty)
+        # Tests configure a patched class's methods on the class, as often as on what it returns.
+        found = api.member(as_instance(role.real), step)
+        if not isinstance(found, Member) or found.kind is MemberKind.DYNAMIC:
+            return []
+        return roles_in(api, found.value(), role.bound, role.certainty, found)
+
+
+def followed(api: Api, roles: Iterable[Role], steps: tuple[str, ...]) -> list[Role]:
+    found = list(roles)
+    for step in steps:
+        found = [each for role in found for each in _step(api, role, step)]
+    return found
+
+
+def add(api: Api, double: Double, roles: Iterable[Role]) -> bool:
+    """Tell whether any of the roles is new. A fake class put in a class's place stands for that class's instances."""
+    known = len(double.roles)
+    for role in roles:
+        if double.kind is DoubleKind.FAKE:
+            role = replace(role, real=as_instance(role.real))
+        if role not in double.roles:
+            double.has_second_role |= len(double.roles) >= MAX_ROLES
+            double.roles += [role] * (len(double.roles) < MAX_ROLES)
+    return len(double.roles) > known
+
+
+def place(api: Api, double: Double, roles: list[Role], otherwise: str = NO_REAL) -> None:
+    """Note one place where a test puts a double, with the reals that belong there."""
+    double.placements += 1
+    double.unknown += [otherwise] * (not roles)
+    add(api, double, roles)
+
+
+def spread(api: Api, doubles: list[Double]) -> None:
+    """Follow `hands_out` until no double gains a role."""
+    waiting = deque(double for double in doubles if double.roles)
+    while waiting:
+        holder = waiting.popleft()
+        waiting += [given for steps, given in holder.hands_out if add(api, given, followed(api, holder.roles, steps))]
+    for holder in doubles:
+        for steps, given in holder.hands_out:
+            roles = followed(api, holder.roles, steps)
+            place(api, given, roles, "the type of what its holder's real gives there is not known")
+            # `broker.channel.return_value = broker` casts it a second time, even if we cannot tell as what.
+            given.has_second_role |= not roles and given in (holder, holder.maker)
