@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from sys import _getframe, modules
-from types import FrameType, FunctionType, MethodType
+from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 from weakref import ref
 
@@ -155,6 +155,9 @@ class DoubleLog:
             return
         entry = self._of_mock(mock)
         if entry is None:
+            # An AsyncMock makes a mock of its own, to pass for its code.
+            if fields.get("_spec_class") is CodeType:
+                return
             lines = [*islice(self._patches.callers(), _ORIGIN_LINES)]
             if not lines:
                 return

@@ -161,6 +161,6 @@ def _certainty(offered: list[tuple[Role, Offer]]) -> Certainty:
     best: dict[object, Certainty] = {}
     for role, offer in offered:
         key = role.real.cls if isinstance(role.real, Instance) else role.real
-        is_open = isinstance(offer.found, Absent) and offer.found.doubt
+        is_open = getattr(offer.found, "doubt", "")
         best[key] = max(best.get(key, Certainty.UNKNOWN), Certainty.LIKELY if is_open else role.certainty)
     return min(best.values())

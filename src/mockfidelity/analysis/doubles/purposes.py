@@ -41,8 +41,7 @@ class Purposes:
                 if last_name(scope.parents.get(node, node)) in ("getattr", "hasattr", "setattr", "object", "spy"):
                     return True
             elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-                is_definition = feature.at.place is not None and node.lineno == feature.at.place.line
-                if not is_mock and not is_definition:
+                if not is_mock and feature.at.place != (self._api.sources.files.name(scope.module.path), node.lineno):
                     return True
             elif isinstance(node, ast.Attribute) and feature.form is not Form.SETTER:
                 is_decorator = node in getattr(scope.parents.get(node), "decorator_list", ())

@@ -21,12 +21,14 @@ from mockfidelity.core.sightings import Act, Claim, DoubleKind, How, SeenDouble,
 from mockfidelity.inference.fit import from_shape
 
 _MAX_STEPS = 12
-_LINE_END = 1 << 20
 
 
 def scope_at(api: Binder, place: Place) -> Scope | None:
     module = api.sources.at(api.sources.files.absolute(place.file))
-    return module.scope.innermost((place.line, _LINE_END)) if isinstance(module, Module) else None
+    if not isinstance(module, Module) or not 0 < place.line <= len(module.lines):
+        return None
+    line = module.lines[place.line - 1]
+    return module.scope.innermost((place.line, len(line) - len(line.lstrip())))
 
 
 def _first_line(scope: Scope) -> int:

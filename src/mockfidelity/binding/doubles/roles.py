@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from mockfidelity.api.reals import (
     UNKNOWN_ARGUMENTS,
+    Function,
     Instance,
     Member,
     MemberKind,
@@ -50,6 +51,8 @@ def roles_in(
     """Return a role for each thing that a value can be."""
     found = [arm for arm in solid(real) if _is_telling(api, arm)]
     is_open = any(isinstance(arm, Instance) and arm.cls.is_protocol for arm in found)
+    # A function that takes a callback takes any, whichever ones production happens to give it.
+    is_open |= any(isinstance(arm, Function) for arm in found) and any(isinstance(arm, Unknown) for arm in arms(real))
     if doubts(real) or is_open or len(found) < len(solid(real)):
         certainty = min(certainty, Certainty.LIKELY)
     return [Role(arm, certainty, bound, member) for arm in found]
