@@ -24,15 +24,20 @@ MARK = re.compile(r"# ([a-z]+(?:-[a-z]+)+\??|unverified)$")
 
 
 def _run(folder, scenarios, extra_files):
-    (folder / "pytest.ini").write_text("[pytest]\npythonpath = . lib/site-packages\n")
-    for name, text in extra_files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(dedent(text))
+    files = dict(extra_files)
     for name, text in scenarios.items():
         app, test = dedent(text).split("\n---\n")
         body = indent(test.replace("APP", name), "    ")
-        (folder / f"{name}.py").write_text(app + "\n")
-        (folder / f"test_{name}.py").write_text(f"{PRELUDE}import {name} as app\ndef test_it(monkeypatch):\n{body}")
+        files[f"{name}.py"] = app + "\n"
+        files[f"test_{name}.py"] = f"{PRELUDE}import {name} as app\ndef test_it(monkeypatch):\n{body}"
+    return report_of(folder, files)
+
+
+def report_of(folder, files):
+    """Run a project whose tests all pass, at a level that fails nothing, and return its report."""
+    for name, text in {"pytest.ini": "[pytest]\npythonpath = . lib/site-packages\n", **files}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(dedent(text))
     command = [sys.executable, "-m", "pytest", "-p", "mockfidelity", "--mockfidelity-level=warning"]
     variables = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     done = subprocess.run([*command, "--mockfidelity-report=r.json"], cwd=folder, env=variables, capture_output=True)

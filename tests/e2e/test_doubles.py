@@ -141,8 +141,8 @@ def test_the_collection_pass_warns_and_runs_no_test(project):
     assert sorted((f["rule"], f["real"], f["member"]) for f in result.findings) == [
         ("async-mismatch", "httpx.AsyncClient", "aclose"),
         ("async-mismatch", "httpx.Response", "json"),
-        ("invented-attribute", "httpx.Client", "fetch"),
         ("invented-setter", "httpx.Client", "is_closed"),
+        ("invented-stub", "httpx.Client", "calls_so_far"),
         ("kind-mismatch", "httpx.Response", "text"),
     ]
     assert {finding["severity"] for finding in result.findings} == {"warning"}

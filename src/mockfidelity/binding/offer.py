@@ -31,6 +31,7 @@ class Offer:
     """`found` is the real's member of that name, or the real itself where the double is the very function.
 
     Each of the three answers is None where it is not certain. `unknown_parameters` are those that the real refuses.
+    `unchecked` says why the real's result could not be compared.
     """
 
     form: Form
@@ -40,6 +41,7 @@ class Offer:
     real_is_callable: bool | None = None
     unknown_parameters: tuple[str, ...] = ()
     result: Mismatch | None = None
+    unchecked: str = ""
 
 
 class Slip(Enum):

@@ -58,7 +58,7 @@ class FeatureChecker:
         offered = [each for each in offered if not isinstance(each[1].found, Absent)] or offered
         against = [self._violations(feature, offer) for _, offer in offered]
         if not all(against):
-            return FeatureCheck(feature, doubles)
+            return check.doubted(min(o.unchecked for (_, o), found in zip(offered, against, strict=True) if not found))
         if not offered:
             return check.doubted(check.doubt or next((why for d in doubles for why in d.unknown), roles.NO_REAL))
         if self._is_for_tests(feature, doubles, offered[0][1]):
@@ -78,7 +78,9 @@ class FeatureChecker:
     def _violations(self, feature: Feature, offer: Offer) -> list[Violation]:
         if feature.is_assertion:
             return list(registry.violations_of_assertion(Assertion(offer.found)))
-        unknown = tuple(name for name in offer.unknown_parameters if not self._purposes.is_passed_by_tests(name))
+        unknown = tuple(
+            name for name in offer.unknown_parameters if not self._purposes.is_passed_by_tests(name, feature.name)
+        )
         return list(registry.violations_of_offer(replace(offer, unknown_parameters=unknown)))
 
     def _is_for_tests(self, feature: Feature, doubles: list[Double], offer: Offer) -> bool:

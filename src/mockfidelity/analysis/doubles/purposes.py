@@ -65,9 +65,10 @@ class Purposes:
             is_on_it = bool(holders) and all(holder == found.holder or _same_class(holder, found) for holder in holders)
             return is_on_it and not guards.guard(self._api, node, node.value, scope, "AttributeError")
 
-    def is_passed_by_tests(self, parameter: str) -> bool:
+    def is_passed_by_tests(self, parameter: str, method: str) -> bool:
         """A test that calls a fake's method itself may give it an argument of its own."""
-        return any(isinstance(node, ast.keyword) for node, _ in self._tests.of(parameter))
+        calls = (scope.parents.get(node) for node, scope in self._tests.of(parameter) if isinstance(node, ast.keyword))
+        return any(isinstance(call, ast.Call) and last_name(call) == method for call in calls)
 
 
 def _same_class(holder: object, found: Absent) -> bool:

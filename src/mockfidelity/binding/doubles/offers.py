@@ -7,7 +7,6 @@ from mockfidelity.api.reals import (
     Absent,
     ClassObject,
     Function,
-    Instance,
     Member,
     MemberKind,
     Real,
@@ -26,7 +25,7 @@ from mockfidelity.inference.engine import Api
 
 def _all_lack(api: Api, real: Real, name: str) -> bool:
     found = arms(real)
-    return bool(found) and all(isinstance(a, Instance) and isinstance(api.member(a, name), Absent) for a in found)
+    return bool(found) and all(isinstance(api.member(arm, name), Absent) for arm in found)
 
 
 def _is_async(api: Api, result: Real) -> bool | None:
@@ -47,6 +46,8 @@ def _as_callable(api: Api, feature: Feature, found: Member | Real, callee: Real)
     given, wanted = feature.result, roles.awaited(api, result)
     # An AsyncMock in a class's place is there for the sake of its methods.
     real_is_async = None if isinstance(callee, ClassObject) else _is_async(api, result)
+    is_unsure = feature.is_async and real_is_async is None and not isinstance(callee, ClassObject)
+    is_unsure = is_unsure or (given is not None and any(isinstance(arm, Unknown) for arm in arms(wanted)))
     return Offer(
         feature.form,
         found,
@@ -55,6 +56,7 @@ def _as_callable(api: Api, feature: Feature, found: Member | Real, callee: Real)
         True,
         tuple(parameters.unknown(api, feature.parameters, callee)) if feature.parameters else (),
         Mismatch(given, wanted) if given and results.is_other_kind(api, given, wanted) else None,
+        roles.why_unknown(wanted) if is_unsure else "",
     )
 
 
