@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from mockfidelity.api.reals import Absent, Member, Real
+from mockfidelity.core.reasons import Doubt
 
 
 class Form(Enum):
@@ -41,7 +42,7 @@ class Offer:
     real_is_callable: bool | None = None
     unknown_parameters: tuple[str, ...] = ()
     result: Mismatch | None = None
-    unchecked: str = ""
+    unchecked: Doubt | None = None
 
 
 class Slip(Enum):

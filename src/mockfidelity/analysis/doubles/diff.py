@@ -19,6 +19,7 @@ from mockfidelity.binding.doubles.model import Double, Feature
 from mockfidelity.binding.doubles.recorded import scope_at
 from mockfidelity.core.findings import CheckedDouble, Finding, Hint, Verdict, worst_of_each
 from mockfidelity.core.places import Evidence, Place
+from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.request import AnalysisRequest
 from mockfidelity.inference import members, naming
 from mockfidelity.rules.rule import Violation
@@ -61,13 +62,13 @@ class DoubleDiff:
         checker = FeatureChecker(api, self._confirmer, self._purposes, self._uses)
         checks = []
         for feature, sharing in _by_feature(doubles):
-            check = FeatureCheck(feature, sharing, doubt="checking it failed")
+            check = FeatureCheck(feature, sharing, doubt=Doubt(Reason.INTERNAL_FAULT, "checking it failed"))
             with self._contained(feature.at.place):
                 check = checker.check(feature, sharing)
             checks.append(check)
         answers = self._confirmer.ask(question for check in checks for question in check.questions)
         for number, check in enumerate(checks):
-            if disproof := next(filter(None, map(answers.get, check.questions)), ""):
+            if disproof := next(filter(None, map(answers.get, check.questions)), None):
                 checks[number] = check.doubted(disproof)
 
         findings: list[Finding] = []
@@ -113,13 +114,13 @@ class DoubleDiff:
     def _verdicts(self, doubles: list[Double], checks: list[FeatureCheck]) -> tuple[CheckedDouble, ...]:
         """A mock's own children count with it."""
         unfaithful: set[Double] = set()
-        doubts: dict[Double, str] = {}
+        doubts: dict[Double, Doubt] = {}
         for double in doubles:
             for use in map(self._uses.__getitem__, double.observations):
                 if use.verdict is Verdict.UNFAITHFUL:
                     unfaithful.add(double.maker or double)
-                elif use.verdict is Verdict.UNVERIFIED:
-                    doubts.setdefault(double.maker or double, use.reason)
+                elif use.doubt:
+                    doubts.setdefault(double.maker or double, use.doubt)
         for check in checks:
             for double in check.doubles:
                 if check.violations:
@@ -128,14 +129,12 @@ class DoubleDiff:
                     doubts.setdefault(double.maker or double, check.doubt)
 
         def checked(double: Double) -> CheckedDouble:
-            doubt = doubts.get(double) or (
-                "" if double.roles and not double.has_second_role else next(iter(double.unknown), roles.NO_REAL)
-            )
             reals = tuple(sorted({naming.public_path(self._api, role.real) for role in double.roles} - {""}))
-            if double in unfaithful:
-                return CheckedDouble(double.place, double.name, Verdict.UNFAITHFUL, reals)
-            return CheckedDouble(
-                double.place, double.name, Verdict.UNVERIFIED if doubt else Verdict.FAITHFUL, reals, doubt
-            )
+            is_bound = double.roles and not double.has_second_role
+            doubt = doubts.get(double) or (None if is_bound else next(iter(double.unknown), roles.NO_REAL))
+            if doubt and double not in unfaithful:
+                return CheckedDouble(double.place, double.name, Verdict.UNVERIFIED, reals, doubt.text, doubt.code)
+            verdict = Verdict.UNFAITHFUL if double in unfaithful else Verdict.FAITHFUL
+            return CheckedDouble(double.place, double.name, verdict, reals)
 
         return worst_of_each(checked(double) for double in doubles if double.maker is None)

@@ -6,8 +6,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from mockfidelity.analysis.confirm import Confirmer, ProbeQuery, address
+from mockfidelity.analysis.confirm import Confirmer, address
 from mockfidelity.analysis.doubles.purposes import Purposes, dispatches_by_name
+from mockfidelity.analysis.prober import ProbeQuery
 from mockfidelity.analysis.use_check import UseCheck
 from mockfidelity.api.reals import Absent, Function, Instance, Member, MemberKind, Real, Unknown, solid
 from mockfidelity.binding.binder import Binder
@@ -16,6 +17,7 @@ from mockfidelity.binding.doubles.model import Double, Feature, Role
 from mockfidelity.binding.offer import Assertion, Form, Offer
 from mockfidelity.core.certainty import Certainty, Exposure, severity
 from mockfidelity.core.findings import Severity
+from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.sightings import FAKE_NAME, DoubleKind
 from mockfidelity.rules import registry
 from mockfidelity.rules.rule import Violation
@@ -30,12 +32,12 @@ class FeatureCheck:
     feature: Feature
     doubles: list[Double]
     violations: list[Violation] = field(default_factory=list)
-    doubt: str = ""
+    doubt: Doubt | None = None
     severity: Severity = Severity.WARNING
     role: Role | None = None
     questions: list[ProbeQuery] = field(default_factory=list)
 
-    def doubted(self, doubt: str) -> FeatureCheck:
+    def doubted(self, doubt: Doubt | None) -> FeatureCheck:
         return FeatureCheck(self.feature, self.doubles, doubt=doubt)
 
 
@@ -51,26 +53,27 @@ class FeatureChecker:
             with self._api.query():
                 offer = offers.offer(self._api, feature, role)
             if isinstance(offer, Unknown):
-                check.doubt = offer.reason
+                check.doubt = Doubt(offer.code, offer.reason)
             else:
                 offered.append((role, offer))
         # A member of one role is what the test means, whatever the other roles lack.
         offered = [each for each in offered if not isinstance(each[1].found, Absent)] or offered
         against = [self._violations(feature, offer) for _, offer in offered]
         if not all(against):
-            return check.doubted(min(o.unchecked for (_, o), found in zip(offered, against, strict=True) if not found))
+            held = [offer.unchecked for (_, offer), found in zip(offered, against, strict=True) if not found]
+            return check.doubted(held[0] if all(held) else None)
         if not offered:
             return check.doubted(check.doubt or next((why for d in doubles for why in d.unknown), roles.NO_REAL))
         if self._is_for_tests(feature, doubles, offered[0][1]):
             return FeatureCheck(feature, doubles)
         doubts = (self._doubt(feature, doubles, role, offer) for role, offer in offered)
-        if doubt := check.doubt or next(filter(None, doubts), ""):
+        if doubt := check.doubt or next(filter(None, doubts), None):
             return check.doubted(doubt)
         best = max(range(len(offered)), key=lambda i: offered[i][0].certainty)
         check.role, check.violations = offered[best][0], against[best]
         found = severity(_exposure(feature, doubles), _certainty(offered))
         if found is None:
-            return check.doubted("what it stands for is only likely")
+            return check.doubted(Doubt(Reason.WEAK_BINDING, "what it stands for is only likely"))
         check.severity = found
         check.questions = [query for _, offer in offered for query in self._questions(offer)]
         return check
@@ -87,39 +90,47 @@ class FeatureChecker:
         is_extra = isinstance(offer.found, Absent) or feature.form is Form.SETTER
         return is_extra and self._purposes.serves_tests(feature, doubles[0].kind is DoubleKind.MOCK)
 
-    def _doubt(self, feature: Feature, doubles: list[Double], role: Role, offer: Offer) -> str:
+    def _doubt(self, feature: Feature, doubles: list[Double], role: Role, offer: Offer) -> Doubt | None:
         found = offer.found
         if any(double.has_second_role for double in doubles):
-            return "it also plays a part that could not be bound"
+            return Doubt(Reason.AMBIGUOUS, "it also plays a part that could not be bound")
         if not isinstance(found, Member | Absent):
-            return ""
+            return None
         if self._confirmer.subclasses(found.holder, found.name):
-            return f"a subclass has its own {found.name}"
+            return Doubt(Reason.OPEN_TYPE, f"a subclass has its own {found.name}")
         uses = [self._uses[index] for double in doubles for index in double.observations]
         is_used = any(use.binding.member == found.name for use in uses)
         if isinstance(found, Member):
-            return "production only hands it on" if is_used and feature.form is Form.DATA else ""
+            return (
+                Doubt(Reason.TEST_INPUT, "production only hands it on")
+                if is_used and feature.form is Form.DATA
+                else None
+            )
         is_named = is_used or self._purposes.is_named_by_production(found.name)
         if is_named and (is_used or feature.is_assertion or not self._purposes.is_relied_on(found)):
-            return f"production names {found.name} too, perhaps for another real or version"
+            return Doubt(Reason.AMBIGUOUS, f"production names {found.name} too, perhaps for another real or version")
         return self._may_be_hook(doubles, role, found) or self._may_exist(found)
 
-    def _may_be_hook(self, doubles: list[Double], role: Role, found: Absent) -> str:
+    def _may_be_hook(self, doubles: list[Double], role: Role, found: Absent) -> Doubt | None:
         """A test's subclass may extend its base as any user's would, with methods that a framework finds."""
         is_subclass = any(each.is_inherited for double in doubles for each in double.roles)
         if not is_subclass or not isinstance(role.real, Instance):
-            return ""
+            return None
         is_stand_in = any(double.observations or re.fullmatch(FAKE_NAME, double.name) for double in doubles)
         is_hook = not is_stand_in or dispatches_by_name(role.real) or role.real.cls.reshaped_by()
-        return f"{role.real.cls.name} may be there to be extended" if is_hook or self._confirmer.is_read(found) else ""
+        return (
+            Doubt(Reason.OPEN_TYPE, f"{role.real.cls.name} may be there to be extended")
+            if is_hook or self._confirmer.is_read(found)
+            else None
+        )
 
-    def _may_exist(self, found: Absent) -> str:
+    def _may_exist(self, found: Absent) -> Doubt | None:
         if found.certain:
-            return ""
+            return None
         is_own = isinstance(found.holder, Instance) and found.holder.cls.module.is_project
         hosts = self._api.hosts(found.holder) if is_own and isinstance(found.holder, Instance) else []
         if any(not isinstance(self._api.member(host, found.name), Absent) for host in hosts):
-            return f"a class that mixes it in has {found.name}"
+            return Doubt(Reason.OPEN_TYPE, f"a class that mixes it in has {found.name}")
         return self._confirmer.may_have(found)
 
     def _questions(self, offer: Offer) -> list[ProbeQuery]:
@@ -163,6 +174,6 @@ def _certainty(offered: list[tuple[Role, Offer]]) -> Certainty:
     best: dict[object, Certainty] = {}
     for role, offer in offered:
         key = role.real.cls if isinstance(role.real, Instance) else role.real
-        is_open = getattr(offer.found, "doubt", "")
+        is_open = isinstance(offer.found, Absent) and offer.found.doubt
         best[key] = max(best.get(key, Certainty.UNKNOWN), Certainty.LIKELY if is_open else role.certainty)
     return min(best.values())

@@ -10,6 +10,7 @@ from mockfidelity.api.reals import Member, Real
 from mockfidelity.binding.offer import Form
 from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.places import Evidence, Place
+from mockfidelity.core.reasons import Doubt
 from mockfidelity.core.sightings import DoubleKind
 
 # The step from a double to what calling it gives. Any other step is a member's name.
@@ -61,7 +62,7 @@ class Double:
     roles: list[Role] = field(default_factory=list)
     hands_out: list[tuple[tuple[str, ...], Double]] = field(default_factory=list)
     placements: int = 0
-    unknown: list[str] = field(default_factory=list)
+    unknown: list[Doubt] = field(default_factory=list)
     has_second_role: bool = False
     observations: list[int] = field(default_factory=list)
     maker: Double | None = None

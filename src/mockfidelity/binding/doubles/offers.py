@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mockfidelity.api.reals import (
+    ANY,
     UNKNOWN_ARGUMENTS,
     Absent,
     ClassObject,
@@ -20,6 +21,7 @@ from mockfidelity.binding.claims import as_instance
 from mockfidelity.binding.doubles import parameters, results, roles
 from mockfidelity.binding.doubles.model import Feature, Role
 from mockfidelity.binding.offer import Form, Mismatch, Offer
+from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.engine import Api
 
 
@@ -42,7 +44,7 @@ def _as_callable(api: Api, feature: Feature, found: Member | Real, callee: Real)
     if isinstance(callee, Routine) and not callee.signature.enforced:
         return Offer(feature.form, found)
     needs_result = feature.is_async is not None or feature.result is not None
-    result = api.result(callee, UNKNOWN_ARGUMENTS) if needs_result else Unknown("")
+    result = api.result(callee, UNKNOWN_ARGUMENTS) if needs_result else ANY
     given, wanted = feature.result, roles.awaited(api, result)
     # An AsyncMock in a class's place is there for the sake of its methods.
     real_is_async = None if isinstance(callee, ClassObject) else _is_async(api, result)
@@ -56,7 +58,7 @@ def _as_callable(api: Api, feature: Feature, found: Member | Real, callee: Real)
         True,
         tuple(parameters.unknown(api, feature.parameters, callee)) if feature.parameters else (),
         Mismatch(given, wanted) if given and results.is_other_kind(api, given, wanted) else None,
-        roles.why_unknown(wanted) if is_unsure else "",
+        roles.why_unknown(wanted) if is_unsure else None,
     )
 
 
@@ -72,7 +74,7 @@ def offer(api: Api, feature: Feature, role: Role) -> Offer | Unknown:
     if isinstance(member, Unknown):
         return member
     if isinstance(member, Member) and member.kind is MemberKind.DYNAMIC:
-        return Unknown(f"the real makes {member.name} in __getattr__")
+        return Unknown(f"the real makes {member.name} in __getattr__", code=Reason.DYNAMIC)
     if isinstance(member, Member) and feature.form is Form.METHOD:
         return _as_callable(api, feature, member, member.value())
     return Offer(feature.form, member)

@@ -17,6 +17,7 @@ from mockfidelity.binding.doubles.written import Written, is_public
 from mockfidelity.binding.offer import Form
 from mockfidelity.binding.use import is_data
 from mockfidelity.core.places import Evidence, Place
+from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.sightings import Act, Claim, DoubleKind, How, SeenDouble, Touch
 from mockfidelity.inference.fit import from_shape
 
@@ -61,7 +62,7 @@ class Recorded:
             double.was_run = True
             if seen.kind is not DoubleKind.MOCK and not found:
                 double.has_second_role = True
-                double.unknown.append("the line that makes it was not found")
+                double.unknown.append(Doubt(Reason.NOT_FOLLOWED, "the line that makes it was not found"))
 
     def _in_source(self, seen: SeenDouble, place: Place) -> Iterator[Double]:
         written = self._written

@@ -25,12 +25,14 @@ from mockfidelity.binding.doubles.model import CALL, Double, Role
 from mockfidelity.core import layout
 from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.places import Evidence
+from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.sightings import DoubleKind, Op
 from mockfidelity.inference import naming, protocols
 from mockfidelity.inference.engine import Api
 
 MAX_ROLES = 24
-NO_REAL = "nothing shows what it stands for"
+NO_REAL = Doubt(Reason.UNBOUND, "nothing shows what it stands for")
+_NO_STEP = Doubt(Reason.UNTYPED, "it is not known what its holder's real gives there")
 
 
 def awaited(api: Api, result: Real) -> Real:
@@ -58,8 +60,10 @@ def roles_in(
     return [Role(arm, certainty, bound, member) for arm in found]
 
 
-def why_unknown(real: Real) -> str:
-    return next((arm.reason for arm in (*doubts(real), *arms(real)) if isinstance(arm, Unknown)), NO_REAL)
+def why_unknown(real: Real) -> Doubt:
+    return next(
+        (Doubt(arm.code, arm.reason) for arm in (*doubts(real), *arms(real)) if isinstance(arm, Unknown)), NO_REAL
+    )
 
 
 def _step(api: Api, role: Role, step: str) -> list[Role]:
@@ -92,7 +96,7 @@ def add(api: Api, double: Double, roles: Iterable[Role]) -> bool:
     return len(double.roles) > known
 
 
-def place(api: Api, double: Double, roles: list[Role], otherwise: str = NO_REAL) -> None:
+def place(api: Api, double: Double, roles: list[Role], otherwise: Doubt = NO_REAL) -> None:
     """Note one place where a test puts a double, with the reals that belong there."""
     double.placements += 1
     double.unknown += [otherwise] * (not roles)
@@ -108,6 +112,6 @@ def spread(api: Api, doubles: list[Double]) -> None:
     for holder in doubles:
         for steps, given in holder.hands_out:
             roles = followed(api, holder.roles, steps)
-            place(api, given, roles, "the type of what its holder's real gives there is not known")
+            place(api, given, roles, _NO_STEP)
             # `broker.channel.return_value = broker` casts it a second time, even if we cannot tell as what.
             given.has_second_role |= not roles and given in (holder, holder.maker)
