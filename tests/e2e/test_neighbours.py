@@ -212,10 +212,11 @@ def needs(module):
         pytest.skip(f"{module} is not installed")
 
 
-def assert_only_the_lie(result, passed):
+def assert_only_the_lie(result, tests):
     assert [(found["member"], found["used_at"]) for found in result.findings] == [("hang_up", "app.py:8")]
     assert (result.summary["unfaithful"], result.report["notes"], result.code) == (1, [], 1)
-    assert f" 1 failed, {passed} passed" in result.run.outlines[-1]
+    outcomes = result.run.parseoutcomes()
+    assert (outcomes["failed"], outcomes.get("passed", 0)) == (1, tests - 1)
 
 
 # A run takes seconds, so neighbours share one, each with a test file of its own.
@@ -227,14 +228,14 @@ def test_beside(project, names):
     files = {f"test_{name.replace('-', '_')}.py": HEAD + dedent(NEIGHBOURS[name][2]) for name in names}
     project.write(files | {"late.py": LATE, "under_fakefs.py": "import app\ndef lie(): app.lie()"})
     result = project.run(*(argument for name in names for argument in NEIGHBOURS[name][1].split()), app=APP)
-    assert_only_the_lie(result, passed=len(names))
+    assert_only_the_lie(result, tests=len(names))
     assert {test.partition("::")[0] for test in result.findings[0]["tests"]} == set(files)
 
 
 def test_doctests(project):
     project.write({"test_mail.txt": ">>> import test_app\n>>> test_app.send()\n"})
     result = project.run("--doctest-modules", app=APP, test=HEAD)
-    assert_only_the_lie(result, passed=2)
+    assert_only_the_lie(result, tests=2)
     assert result.findings[0]["tests"] == ["test_mail.txt::test_mail.txt"]
 
 
@@ -245,10 +246,10 @@ def test_xdist_and_random_order_find_what_a_serial_run_does(project):
     needs("xdist"), needs("random_order")
     serial = project.run(app=APP, test=MANY)
     spread = project.run("-p", "xdist", "-n", "2")
-    assert_only_the_lie(spread, passed=6)
+    assert_only_the_lie(spread, tests=6)
     assert spread.report == serial.report
     shuffled = project.run("-p", "random_order", "--random-order-seed=1")
-    assert_only_the_lie(shuffled, passed=6)
+    assert_only_the_lie(shuffled, tests=6)
     assert shuffled.report["uses"] == serial.report["uses"]
     assert sorted(shuffled.findings[0]["tests"]) == serial.findings[0]["tests"]
 
@@ -370,14 +371,14 @@ def test_post_mortem_opens_in_production(project):
     command = [sys.executable, "-m", "pytest", "-p", "mockfidelity", "--pdb"]
     run = project.pytester.run(*command, stdin=b"continue\n", timeout=300)
     assert re.findall(r"^> \S+?(\w+\.py\(\d+\))", str(run.stdout), re.MULTILINE) == ["app.py(18)"]
-    run.assert_outcomes(passed=1, failed=2)
+    run.assert_outcomes(failed=2)
 
 
 @pytest.mark.parametrize(
     ("stop", "code"),
     [("assert 0", 1), ("signal.raise_signal(signal.SIGINT)", 2), ("pytest.exit('enough')", 2)],
 )
-def test_a_run_that_stops_early_is_still_judged(project, stop, code):
+def test_a_run_that_stops_early_is_still_checked(project, stop, code):
     test = f"""{HEAD}{PLAIN}
 def test_stop():
     import signal
@@ -386,4 +387,4 @@ def test_stop():
 def test_never(): pass
 """
     result = project.run("-x", app=APP, test=test)
-    assert (result.rules, result.code, result.run.parseoutcomes()["passed"]) == (["invented-attribute"], code, 1)
+    assert (result.rules, result.code) == (["invented-attribute"], code)

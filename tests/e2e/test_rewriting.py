@@ -216,7 +216,7 @@ def test_rewriting_preserves_meaning(tmp_path, watching, monkeypatch, may_branch
         path.write_text(source)
         plain = compile(source, str(path), "exec")
         watched = SourceFileLoader("program", str(path)).get_code("program")
-        # With no test running, each gate shuts at its first use, so the last run takes the other branches.
+        # With no test running, each watchpoint shuts at its first use, so the last run takes the other branch.
         for turn, test in enumerate(["first", "second", None, None]):
             watching.start(test)
             expected = history(plain, seed + turn // 3)

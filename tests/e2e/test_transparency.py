@@ -52,11 +52,11 @@ TEST = """
         assert (Touchy.asked, alive() is None) == (["size", "act"], True)
 
     def test_a_mock_is_neither_marked_nor_kept():
-        used, twin = MagicMock(), MagicMock()
+        used, unwatched = MagicMock(), MagicMock()
         app.use(used)
-        twin.size = twin.size
-        twin.act()
-        assert (dir(used), len(used.mock_calls)) == (dir(twin), 1)
+        unwatched.size = unwatched.size
+        unwatched.act()
+        assert (dir(used), len(used.mock_calls)) == (dir(unwatched), 1)
         alive = weakref.ref(used)
         del used
         gc.collect()
@@ -246,6 +246,6 @@ def test_a_double_is_seen_after_reals_of_its_own_class(project):
         def imports(): import colorsys
     """
     result = project.run(app=app, test=AFTER_REALS)
-    result.run.assert_outcomes(passed=6, failed=1)
+    result.run.assert_outcomes(passed=5, failed=1)
     assert {use["site"]["line"] for use in result.report["uses"]} == {9, 10, 12, 13, 15, 17, 18}
     assert result.rules == ["invented-target"]

@@ -22,7 +22,7 @@ class TestInfo(NamedTuple):
     """A test that a finding may belong to. `position` is its place in the collection."""
 
     position: int
-    terms: TestSettings
+    settings: TestSettings
     file: str
     line: int | None
     title: str

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from sys import _getframe
 from types import CodeType, FunctionType, SimpleNamespace
 
 from mockfidelity.core.layout import Files, Role
@@ -10,6 +11,8 @@ from mockfidelity.observe import private_builtins
 from mockfidelity.observe.bytecode import assigned_attributes, nested, unwrapped
 from mockfidelity.observe.doubles import Doubles
 from mockfidelity.observe.inspection import class_dict, is_a, mro
+from mockfidelity.observe.patches import MOCK_MODULES
+from mockfidelity.observe.watchpoint import WatchedSite, Watchpoint
 
 __builtins__ = private_builtins()
 
@@ -41,6 +44,11 @@ class Offered:
                 sources += self._of(source)
         return self._names
 
+    def exposed(self, watchpoint: Watchpoint, test: str) -> list[WatchedSite]:
+        """Return the sites that name a double's member, and that have met no double in this test."""
+        names = self.names()
+        return [s for s in watchpoint.spots if s.site.member in names and not s.is_own and s.doubled_in is not test]
+
     def _of(self, source: object) -> Iterator[object]:
         """Note the members that one object gives to doubles, and yield the objects that it refers to."""
         cls = source if is_a(source, type) else type(source)
@@ -62,6 +70,16 @@ class Offered:
         if is_named or any(each is SimpleNamespace for each in referred):
             self._names |= keywords
         return referred
+
+
+def shut_sites_reading(name: str) -> list[WatchedSite]:
+    """Return the sites, no longer watched, at which production may now be asking a mock for a member."""
+    frame = _getframe(1)
+    while frame.f_back and str(frame.f_globals.get("__name__")).startswith(("mockfidelity.", *MOCK_MODULES)):
+        frame = frame.f_back
+    shut = (each for each in frame.f_code.co_consts if type(each) is Watchpoint and each.isascii)
+    named = (spot for each in shut for spot in each.spots if spot.site.member == name)
+    return [spot for spot in named if spot.site.line <= frame.f_lineno <= spot.site.end_line]
 
 
 def _summary(function: CodeType) -> tuple[set[str], set[str], set[str]]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from sys import _getframe, modules, stdlib_module_names
-from types import BuiltinFunctionType, CoroutineType, FrameType, FunctionType, MethodType
-from typing import TYPE_CHECKING, Any
+from types import BuiltinFunctionType, FunctionType, MethodType
+from typing import Any
 from weakref import ref
 
 from mockfidelity.core.layout import Files
@@ -31,8 +31,9 @@ from mockfidelity.observe.handed import Handed
 from mockfidelity.observe.inspection import MISSING
 from mockfidelity.observe.leaked_patches import LeakedPatches
 from mockfidelity.observe.missed_patches import MissedPatches
-from mockfidelity.observe.offered import Offered
-from mockfidelity.observe.patches import MOCK_MODULES, Patch, Patches
+from mockfidelity.observe.offered import Offered, shut_sites_reading
+from mockfidelity.observe.patches import Patch, Patches
+from mockfidelity.observe.real_uses import DECODING, REAL, RealUses
 from mockfidelity.observe.rewrite import SPREAD
 from mockfidelity.observe.watchpoint import (
     BUDGET,
@@ -44,18 +45,9 @@ from mockfidelity.observe.watchpoint import (
     unknown,
 )
 
-if TYPE_CHECKING:
-    from mockfidelity.observe.learner import Learner
-
 __builtins__ = private_builtins()
 
 _CALL, _WRITE, _PASS = Op.CALL, Op.WRITE, Op.PASS
-_WITH_RESULT = (_CALL, Op.READ, Op.SUBSCRIPT, Op.AWAIT)
-_DECODERS = ("json.loads", "json.load")
-# These stand in for an observation at a site whose operand is real, so that its watchpoint shows us the result.
-_REAL, _DECODING = (
-    Observation(Sighting(Site("", 0, 0, 0, 0, _CALL, ""), DoubleKind.OBJECT), Evidence(None, "")) for _ in range(2)
-)
 _FAKES = (DoubleKind.FAKE, DoubleKind.CLASS)
 
 
@@ -75,15 +67,8 @@ class Recorder:
         self.missed = MissedPatches(files, self.doubles)
         self.leaked = LeakedPatches(files, self.patches, self.doubles)
         self.exchanges = replies.Exchanges(files, self.patches, self._made_up_exchange)
-        self.is_collecting = False
+        self.real_uses = RealUses(files, self.patches, self.doubles, self.missed, self.exchanges, learns)
         self._spare_runs = 0
-        self._building: dict[WatchedSite, tuple[str, ...]] = {}
-        self.learner: Learner | None = None
-        if learns:
-            from mockfidelity.observe import learner
-
-            self.learner = learner.Learner(files, self.patches, self.doubles.is_double)
-        self.called: set[str] = set()
         self.reals: list[tuple[Site, tuple[str]]] = []
         self.passed: list[tuple[Site, tuple[str]]] = []
         self.test: str | None = None
@@ -96,9 +81,7 @@ class Recorder:
         self.handed: dict[int, Handed] = {}
         self.faults: set[str] = set()
         self._sightings: dict[Sighting, tuple[Observation, list[str]]] = {}
-        self._studied: dict[WatchedSite, tuple[str, str]] = {}
-        self._unawaited: dict[int, tuple[str, str]] = {}
-        self._passed: Observation | None = None
+        self._last_argument: Observation | None = None
 
     def hook_mock(self, module: Any) -> None:
         self.patches.hook_mock(module)
@@ -107,12 +90,10 @@ class Recorder:
     def start(self, test: str | None) -> None:
         self.test = test
         self.log.start(test)
-        if self.learner:
-            self.learner.start(test)
+        self.real_uses.start(test)
         if test is None:
             return
         self.handed.clear()
-        self._unawaited.clear()
         self.patched.clear()
         self.patched.update(self.patches.involved())
         self.marked.clear()
@@ -151,12 +132,7 @@ class Recorder:
         """Tell whether a double may yet reach a hot site. Where we can look no longer, count it as unchecked."""
         if self.test is None:
             return False
-        offered = self.offered.names()
-        spots = [
-            spot
-            for spot in watchpoint.spots
-            if spot.site.member in offered and not spot.is_own and spot.doubled_in is not self.test
-        ]
+        spots = self.offered.exposed(watchpoint, self.test)
         if spots and self._spare_runs > 0:
             self._spare_runs -= SPARE_STEP
             return True
@@ -173,26 +149,18 @@ class Recorder:
         self.offered.add(name)
         if not self.shut or self.test is None:
             return
-        # Ours are this frame, `_mock_made` and its hook. Another hook may lie among mock's own.
-        frame = _getframe(3)
-        while frame.f_back and frame.f_globals.get("__name__") in (*MOCK_MODULES, Patches.__module__):
-            frame = frame.f_back
-        shut = [each for each in frame.f_code.co_consts if type(each) is Watchpoint and each.isascii]
-        for spot in [spot for each in shut for spot in each.spots]:
-            site = spot.site
-            if site.member == name and site.line <= frame.f_lineno <= site.end_line:
-                self.operand(spot, parent)
-                if site.op is not _CALL:
-                    self.result(spot, child)
-                elif spot.seen is not None:
-                    self._record(spot.seen)
-                    if spot.last >= 0:
-                        self._unseen(spot)
-                spot.forget()
+        for spot in shut_sites_reading(name):
+            self.operand(spot, parent)
+            if spot.site.op is not _CALL:
+                self.result(spot, child)
+            elif spot.seen is not None:
+                self._record(spot.seen)
+                if spot.last >= 0:
+                    self._unseen(spot)
+            spot.forget()
 
     def _made_up_exchange(self, host: str, asker: Place | None) -> None:
-        if self.learner:
-            self.learner.met_made_up_reply = True
+        self.real_uses.stop_learning()
         if asker is not None:
             site = Site(asker.file, asker.line, 0, asker.line, 0, _CALL, host)
             self._record(Observation(Sighting(site, DoubleKind.TRANSPORT), Evidence(None, "a stubbed transport")))
@@ -259,7 +227,7 @@ class Recorder:
 
     def _remember(self, spot: WatchedSite, value: object, info: ClassInfo) -> None:
         """Let the watchpoint pass an operand's like unseen. A bound method is a new object every time."""
-        if not self.learner and type(value) is not MethodType and not spot.is_fed and spot.seen is None:
+        if not self.real_uses.learner and type(value) is not MethodType and not spot.is_fed and spot.seen is None:
             spot.is_unique, spot.real = info.varies, ref(value) if info.varies else info.watch
 
     def _real_operand(self, spot: WatchedSite, value: Any, info: ClassInfo) -> None:
@@ -268,30 +236,14 @@ class Recorder:
         elif spot.site.op in (_CALL, Op.READ) and replies.is_made_up(value):
             self._made_up_body(spot, info)
             return
-        if spot.site.op in _WITH_RESULT:
-            spot.try_real(inspection.path_of(value) if info.varies else info.path)
-        if spot.site.op is _CALL:
-            spot.receiver = inspection.path_of(value) if info.varies else info.path
-        elif not info.varies:
-            spot.met(info.path)
-            if self.learner and spot.site.op is Op.READ:
-                self._study(spot, spot.site.member, f"{info.path}.{spot.site.member}")
-            elif self.learner and spot.site.op is Op.AWAIT and id(value) in self._unawaited:
-                self._study(spot, *self._unawaited.pop(id(value)))
+        self.real_uses.operand(spot, value, info)
 
     def _made_up_body(self, spot: WatchedSite, info: ClassInfo) -> None:
         """The reply's class is real, and what it holds is a double's data."""
-        if self.learner:
-            self.learner.met_made_up_reply = True
+        self.real_uses.stop_learning()
         spot.met(info.path)
         sighting = Sighting(spot.site, DoubleKind.OBJECT, root=Root(spot.site, Claim(How.SPEC, info.path), True))
         self._begin(spot, Observation(sighting, Evidence(None, "a made-up reply")))
-
-    def _study(self, spot: WatchedSite, member: str, real: str) -> None:
-        """Ask to see the result of an operation on a real."""
-        if self.learner and self.learner.is_dependency(real):
-            self._studied[spot] = (member, real)
-            spot.expect(_REAL)
 
     def _giver(self, spot: WatchedSite, value: object) -> Observation | None:
         handed = self.handed.get(id(value))
@@ -305,11 +257,11 @@ class Recorder:
     def _double_operand(self, spot: WatchedSite, value: Any, double: Double, giver: Observation | None) -> None:
         site = spot.site
         if site.op is _PASS:
-            self._passed = Observation(Sighting(site, double.kind), double.evidence, double.bound)
+            self._last_argument = Observation(Sighting(site, double.kind), double.evidence, double.bound)
             # `to_thread(send, x)` calls what it is passed.
             if double.claim and not double.claim.steps and double.kind in (DoubleKind.MOCK, DoubleKind.FUNCTION):
                 sighting = Sighting(site, double.kind, root=Root(site, double.claim, False))
-                self._record(self._passed._replace(sighting=sighting))
+                self._record(self._last_argument._replace(sighting=sighting))
             return
         supply: Supply | None = Supply.ANY
         evidence = double.evidence
@@ -339,7 +291,7 @@ class Recorder:
         return Supply.NOTHING
 
     def _value_operand(self, spot: WatchedSite, value: Any, giver: Observation) -> None:
-        self._passed = giver if spot.site.op is _PASS else self._passed
+        self._last_argument = giver if spot.site.op is _PASS else self._last_argument
         lacks_key = spot.key is not None and type(value) is dict and spot.key not in value
         supply = Supply.NOTHING if lacks_key else Supply.ANY
         sighting = Sighting(spot.site, DoubleKind.VALUE, shapes.outline(value), supply, giver.sighting.root)
@@ -369,8 +321,10 @@ class Recorder:
             if spot.calls:
                 spot.calls.pop(id(_getframe(2)), None)
             if self.test is not None:
-                is_settled = self._real_callee(spot, value, receiver, _getframe(2))
-                if is_settled and spot.seen is None and not spot.calls and not self.learner:
+                is_settled = self.real_uses.callee(spot, value, receiver, _getframe(2))
+                if spot.seen is DECODING:
+                    self._last_argument = None
+                if is_settled and spot.seen is None and not spot.calls and not self.real_uses.learner:
                     spot.real_callee = self._mark_of(spot, function, info)
             return
         spot.try_real("")
@@ -392,42 +346,6 @@ class Recorder:
         if inspection.is_a(callee, type):
             info = self.doubles.class_info(callee)
         return unknown if info.varies or info.double else info.watch
-
-    def _real_callee(self, spot: WatchedSite, value: Any, receiver: str, frame: FrameType) -> bool:
-        """Tell whether the same call again would show nothing new."""
-        spot.met(receiver)
-        kind, site = type(value), spot.site
-        if not site.member:
-            spot.try_real(inspection.path_of(value.__func__ if kind is MethodType else value))
-        if spot.function == 0 and frame.f_code.co_name == "<module>":
-            parts = (value.__func__, value.__self__) if kind is MethodType else (value,)
-            self._building[spot] = tuple(map(inspection.path_of, parts))
-            spot.expect(_REAL)
-        if kind is not FunctionType and kind is not MethodType and kind is not BuiltinFunctionType:
-            return True
-        member = site.member or inspection.path_of(value).rpartition(".")[2]
-        real = f"{receiver}.{member}" if receiver else inspection.path_of(value)
-        package = real.partition(".")[0]
-        # A client that is made, or anything that is set up at import, has not yet met the service behind it.
-        is_constructor = kind is MethodType and inspection.is_a(value.__self__, type)
-        may_matter = self.learner or (package not in self.called and package not in stdlib_module_names)
-        is_importing = bool(may_matter) and not is_constructor and self._is_importing(frame)
-        if not is_constructor and not is_importing:
-            self.called.add(package)
-            if self.learner:
-                self._study(spot, f"{member}()", real)
-        if real in _DECODERS:
-            self._passed = None
-            spot.expect(_DECODING)
-        if package in replies.CLIENTS:
-            self.exchanges.last_call = Place(site.file, site.line)
-            return False
-        return not is_importing
-
-    def _is_importing(self, frame: FrameType | None) -> bool:
-        while frame is not None and frame.f_code.co_name != "_find_and_load":
-            frame = frame.f_back
-        return frame is not None or self.is_collecting
 
     def _double_callee(self, spot: WatchedSite, value: Any, double: Double, receiver: str) -> Observation | None:
         """Describe a call to a double that is no member of another double."""
@@ -467,8 +385,12 @@ class Recorder:
         seen = spot.seen
         if seen is None or self.test is None:
             return
-        if seen is _REAL or seen is _DECODING:
-            self._real_result(spot, value, self._passed if seen is _DECODING else None)
+        if seen is REAL or seen is DECODING:
+            # Decoding a double's text gives the double's data.
+            giver = self._last_argument if seen is DECODING else None
+            self.real_uses.result(spot, value, _getframe(2), is_real=giver is None)
+            if giver is not None:
+                self._hand(value, giver, spot)
             return
         is_double = self.doubles.is_double(value)
         if spot.site.op in (_CALL, Op.READ):
@@ -483,19 +405,6 @@ class Recorder:
         # A subclass of a real keeps the real's own state in its attributes, and that is no double.
         if not (seen.sighting.supply is Supply.ATTRIBUTE and root and root.claim.how is How.BASE and not is_double):
             self._hand(value, seen, spot)
-
-    def _real_result(self, spot: WatchedSite, value: Any, giver: Observation | None) -> None:
-        spot.seen, studied = None, self._studied.pop(spot, None)
-        if makers := self._building.pop(spot, None):
-            self.missed.built(makers, value, _getframe(3))
-        if giver is not None:
-            # Decoding a double's text gives the double's data.
-            self._hand(value, giver, spot)
-        elif self.learner and studied:
-            if type(value) is CoroutineType:
-                self._unawaited[id(value)] = studied
-            else:
-                self.learner.learn(spot.site, *studied, _getframe(3), value, spot.watchpoint.module)
 
     def _hand(self, value: object, giver: Observation, spot: WatchedSite) -> None:
         waiting, left = [value], shapes.MAX_PARTS

@@ -55,7 +55,7 @@ class Watching:
         self._hook_assertion_rewriter()
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_parent=self._forked)
-        self.recorder.is_collecting = True
+        self.recorder.real_uses.is_collecting = True
         self.recorder.start(_START_UP)
 
     def stop(self) -> None:
@@ -97,7 +97,7 @@ class Watching:
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         recorder, entry = self.recorder, self._items.get(item.nodeid)
         self._running = item.nodeid if entry and entry[2].level is not Level.OFF else None
-        recorder.is_collecting, recorder.leaked.lifetime = False, item.nodeid
+        recorder.real_uses.is_collecting, recorder.leaked.lifetime = False, item.nodeid
         self._will_run(_functions_of(item))
         recorder.offered.sources += [fixture.func for fixture in self._shared_fixtures]
         recorder.offered.sources += item.callspec.params.values() if hasattr(item, "callspec") else ()
@@ -221,6 +221,7 @@ class Watching:
         patches = [each.patch for each in missed] + [each.patch for each in leaked]
         for patch, served in zip(patches, (*missed.values(), *leaked.values()), strict=True):
             touched_by[str(patch.place)] = touched_by.get(str(patch.place), ()) + served
+        learner = recorder.real_uses.learner
         forking = {Unwatched(test.partition("[")[0], _FORKED) for test in self._forking_tests}
         return RunRecording(
             sightings=tuple(entry for entry in sightings if entry[1]),
@@ -228,8 +229,8 @@ class Watching:
             passed=tuple(recorder.passed),
             failures=tuple(recorder.faults),
             saw_production=bool(self._importer.loaded),
-            called=tuple(recorder.called),
-            learned_shapes=recorder.learner.learned_shapes() if recorder.learner else (),
+            called=tuple(recorder.real_uses.called),
+            learned_shapes=learner.learned_shapes() if learner else (),
             doubles=recorder.log.doubles(),
             touched_by=touched_by,
             test_modules=self._test_modules,
