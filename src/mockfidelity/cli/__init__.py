@@ -14,6 +14,8 @@ from mockfidelity.core.settings import SettingError
 _COMMANDS = {
     "api": "Print what a real offers.",
     "check": "Check a report's uses again, against other versions.",
+    "compare": "Fail if a change's report lets more through than its main branch's.",
+    "explain": "Describe a rule, or say how a line got its verdict.",
     "generate": "Write a typed fake from a real.",
     "merge": "Join the reports of CI shards.",
     "verify": "Check that a report passed, and still describes this tree.",

@@ -23,6 +23,7 @@ _REFUSAL = "mockfidelity-refusal"
 _SWITCHES = {
     "update-baseline": "Record the current findings as known.",
     "learn": "Save the shapes of what real dependencies return.",
+    "unverified": "List the unverified uses by reason, with the edit that would verify each.",
     "real": "Run the real half of contract tests.",
 }
 _FILES = {

@@ -72,7 +72,8 @@ class Output:
         if self._report is None:
             return
         is_verbose = self._config.getoption("verbose", 0) > 0
-        for line in terminal.summary(self._report, is_verbose, failures_shown):
+        lists_unverified = self._config.getoption("mockfidelity_unverified", False)
+        for line in terminal.summary(self._report, is_verbose, failures_shown, lists_unverified):
             write(line)
         if self._options.variables.get("GITHUB_ACTIONS") == "true":
             from mockfidelity.report import github
@@ -100,7 +101,8 @@ def _fail(report: Report, recording: RunRecording, session: pytest.Session) -> l
         info, text = known.get(test), "\n\n".join(texts[test])
         try:
             if test:
-                location = (info.file, info.line, info.title) if info else (test.partition("::")[0], None, test)
+                file, _, title = test.partition("::")
+                location = (info.file, info.line, info.title) if info else (file, None, title)
                 failing.fail_test(test, location, text)
             else:
                 failing.fail_run(text)

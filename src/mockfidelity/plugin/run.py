@@ -23,6 +23,7 @@ from mockfidelity.core.settings import SettingError, TestSettings
 from mockfidelity.observe.declared import DECLARED
 from mockfidelity.plugin.baseline import Baseline
 from mockfidelity.plugin.contracts import Contracts
+from mockfidelity.plugin.explaining import Explaining
 from mockfidelity.plugin.ignores import Ignores
 from mockfidelity.plugin.learning import Learning
 from mockfidelity.plugin.options import Options, as_usage_error
@@ -36,7 +37,7 @@ from mockfidelity.report.model import Receipt, Report, Setup, reading_order
 from mockfidelity.report.public_ids import function_of
 from mockfidelity.rules import levels
 
-_STEPS = (Learning, Pinning, Contracts, Ignores, Baseline, Receipts)
+_STEPS = (Learning, Pinning, Contracts, Ignores, Baseline, Receipts, Explaining)
 _NO_PRODUCTION = (
     "no production code was imported, so nothing was checked."
     " Name its folders in mockfidelity_source, relative to {root}"

@@ -11,6 +11,7 @@ from mockfidelity.rules import registry
 
 # No distribution can have this name.
 UNBOUND = "(unbound)"
+_PLAIN_VALUES = ("builtins.", "collections.", "datetime.", "decimal.", "typing.")
 _LAST = {STDLIB: 1, PROJECT: 2, UNBOUND: 3}
 _VERDICTS = (Verdict.FAITHFUL, Verdict.UNFAITHFUL, Verdict.UNVERIFIED)
 
@@ -38,13 +39,36 @@ def has_own_real(finding: Finding) -> bool:
     return dependency_name(finding) in (PROJECT, UNBOUND) or registry.named(finding.rule).is_about_package
 
 
+def counted_under(report: Report) -> list[Dependency]:
+    """Return, for each use, the library that the user mocked. The `str` that redis hands out counts under redis."""
+    observations, latest = report.observed.observations, {}
+    found = []
+    # One double, bound in one way, is one chain of values. A plain one takes the library before it, or else the first.
+    chains = [(use.bound, *(observations[index].double for index in use.observations[:1])) for use in report.uses]
+    for use, chain in reversed([*zip(report.uses, chains, strict=True)]):
+        if use.dependency and not _is_plain_value(use):
+            latest[chain] = use.dependency
+    for use, chain in zip(report.uses, chains, strict=True):
+        own = use.dependency or Dependency(UNBOUND)
+        if use.dependency and not _is_plain_value(use):
+            latest[chain] = own
+        found.append(latest.get(chain, own) if use.bound and _is_plain_value(use) else own)
+    return found
+
+
+def _is_plain_value(use: CheckedUse) -> bool:
+    return use.real.startswith(_PLAIN_VALUES)
+
+
 def tallies(report: Report) -> list[Tally]:
     groups: dict[str, list[CheckedUse]] = {}
-    for use in report.uses:
-        groups.setdefault(dependency_name(use), []).append(use)
+    dependencies: dict[str, Dependency] = {}
+    for use, dependency in zip(report.uses, counted_under(report), strict=True):
+        groups.setdefault(dependency.name, []).append(use)
+        dependencies.setdefault(dependency.name, dependency)
     return [
         Tally(
-            groups[name][0].dependency or Dependency(UNBOUND),
+            dependencies[name],
             {verdict.value: sum(use.verdict is verdict for use in groups[name]) for verdict in _VERDICTS},
             tuple(use for use in groups[name] if not use.met_real and name not in (PROJECT, UNBOUND)),
         )

@@ -9,10 +9,10 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from mockfidelity.core.findings import WORST_FIRST, CheckedUse, Finding
+from mockfidelity.core.findings import STDLIB, WORST_FIRST, CheckedUse, Finding
 from mockfidelity.core.places import Evidence
 from mockfidelity.report import terminal
-from mockfidelity.report.dependencies import dependency_name, tallies
+from mockfidelity.report.dependencies import counted_under, dependency_name, tallies
 from mockfidelity.report.model import Known, Report, subject
 from mockfidelity.report.terminal import visible
 
@@ -27,12 +27,15 @@ def _side(report: Report, side: Evidence | None) -> dict[str, Any] | None:
     return {"at": visible(str(side.place or "")), "text": visible(side.text), "line": line, "lines": lines}
 
 
-def _finding(report: Report, finding: Finding, status: str) -> dict[str, Any]:
+def _finding(report: Report, finding: Finding, status: str, libraries: dict[int, str]) -> dict[str, Any]:
     sides = {"used": finding.used, "double": finding.double, "real": finding.definition, "bound": finding.bound}
+    dependency = dependency_name(finding)
+    if dependency == STDLIB and finding.observations:
+        dependency = libraries.get(finding.observations[0], STDLIB)
     return {
         "status": status,
         "rule": finding.rule,
-        "dependency": visible(dependency_name(finding)),
+        "dependency": visible(dependency),
         "message": visible(terminal.headline(finding).partition(": ")[2]),
         "hint": visible(finding.hint.text) if finding.hint else "",
         "reason": visible(finding.reason) if isinstance(finding, Known) else "",
@@ -41,9 +44,9 @@ def _finding(report: Report, finding: Finding, status: str) -> dict[str, Any]:
     }
 
 
-def _use(use: CheckedUse) -> dict[str, Any]:
+def _use(use: CheckedUse, dependency: str) -> dict[str, Any]:
     texts = {
-        "dependency": dependency_name(use),
+        "dependency": dependency,
         "at": str(use.used.place),
         "code": use.used.text,
         "real": subject(use),
@@ -53,9 +56,14 @@ def _use(use: CheckedUse) -> dict[str, Any]:
 
 
 def _data(report: Report) -> dict[str, Any]:
-    findings = [_finding(report, each, each.severity.value) for each in report.findings]
+    uses = [(use, each.name) for use, each in zip(report.uses, counted_under(report), strict=True)]
+    libraries = {index: name for use, name in uses for index in use.observations}
+    uses.sort(key=lambda each: WORST_FIRST.index(each[0].verdict))
+    findings = [_finding(report, each, each.severity.value, libraries) for each in report.findings]
     findings.sort(key=lambda finding: finding["status"])
-    findings += [_finding(report, each, name) for name in ("known", "silenced") for each in getattr(report, name)]
+    findings += [
+        _finding(report, each, name, libraries) for name in ("known", "silenced") for each in getattr(report, name)
+    ]
     lists = {
         "Failures": report.failures,
         "Notes": report.notes,
@@ -79,7 +87,7 @@ def _data(report: Report) -> dict[str, Any]:
         ],
         "lists": {title: [visible(str(item)) for item in items] for title, items in lists.items() if items},
         "findings": findings,
-        "uses": [_use(use) for use in sorted(report.uses, key=lambda use: WORST_FIRST.index(use.verdict))],
+        "uses": [_use(*each) for each in uses],
     }
 
 

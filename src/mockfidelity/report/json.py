@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from mockfidelity.core.findings import CheckedUse, Finding, Verdict
+from mockfidelity.core.findings import CheckedUse, Finding, Severity, Verdict
 from mockfidelity.core.places import Evidence
 from mockfidelity.core.plain import from_plain, packed, to_plain
 from mockfidelity.core.settings import SettingError
@@ -65,6 +65,11 @@ def read(path: Path) -> Report:
         for section in (report.findings, report.known, report.silenced, report.fixed, report.unseen):
             for item in section:
                 registry.chosen(item.rule, str(path))
+        for rule, severity in report.setup.rules.items():
+            if rule not in registry.NAMES or severity not in ("off", *Severity):
+                raise ValueError(f"it has the setting '{rule} = {severity}'")
+        if any(index >= len(report.observed.observations) for use in report.uses for index in use.observations):
+            raise ValueError("its uses and its observations do not agree")
         return report
     except OSError as error:
         raise SettingError(f"{path} cannot be read: {error.strerror}") from None

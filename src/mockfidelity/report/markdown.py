@@ -19,7 +19,7 @@ def _code(text: object) -> str:
     return f"{_fence(shown, 1)} {shown} {_fence(shown, 1)}" if "`" in shown or not shown else f"`{shown}`"
 
 
-def _list(title: str, items: Iterable[object], folded: bool = False) -> Iterator[str]:
+def listed(title: str, items: Iterable[object], folded: bool = False) -> Iterator[str]:
     lines = [f"- {_code(item)}" for item in items]
     if lines and folded:
         yield "\n".join([f"<details><summary>{title} ({len(lines)})</summary>", "", *lines, "", "</details>"])
@@ -45,25 +45,25 @@ def blocks(report: Report) -> Iterator[str]:
         yield f"{terminal.double_totals(report)}."
     if not report.is_complete:
         yield "**This check is incomplete.** The notes say why."
-    yield from _list("Failures", report.failures)
-    yield from _list("Notes", report.notes)
-    yield from _list("Taken out of the check", terminal.exemptions(report))
+    yield from listed("Failures", report.failures)
+    yield from listed("Notes", report.notes)
+    yield from listed("Taken out of the check", terminal.exemptions(report))
     yield from _table(report)
     for finding in sorted(report.findings, key=lambda finding: finding.fails_under is None):
         place, text = report.place_of(finding), terminal.finding_text(finding)
         yield f"### {finding.severity.value.title()}: {finding.rule}" + f" at {_code(place)}" * bool(place)
         yield f"{_fence(text, 3)}text\n{text}\n{_fence(text, 3)}"
-    yield from _list("Fixed since the baseline", report.fixed)
-    yield from _list("Contract tests", map(terminal.contract_text, report.contracts))
+    yield from listed("Fixed since the baseline", report.fixed)
+    yield from listed("Contract tests", map(terminal.contract_text, report.contracts))
     skipped = (test for contract in report.contracts for test in contract.unverified)
-    yield from _list("Contract tests whose real half was skipped", skipped, folded=True)
+    yield from listed("Contract tests whose real half was skipped", skipped, folded=True)
     known = (
         f"{report.place_of(each) or ''} {terminal.headline(each)}" + f", because {each.reason}" * bool(each.reason)
         for each in report.known
     )
-    yield from _list("Known findings", known, folded=True)
+    yield from listed("Known findings", known, folded=True)
     alone = (terminal.use_text(use) for tally in tallies(report) for use in tally.only_doubled)
-    yield from _list("Touchpoints that only ever met a double", alone, folded=True)
+    yield from listed("Touchpoints that only ever met a double", alone, folded=True)
 
 
 def render(report: Report) -> str:

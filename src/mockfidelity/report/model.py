@@ -139,6 +139,7 @@ class Report:
     positions: dict[str, int] = field(default_factory=dict)
     doubles: tuple[CheckedDouble, ...] = ()
     excerpts: dict[str, tuple[tuple[int, str], ...]] = field(default_factory=dict)
+    tests_without_production: tuple[str, ...] = ()
     switched_off: tuple[Finding, ...] = ()
     ignore_comments: tuple[tuple[str, str], ...] | None = None
 

@@ -101,6 +101,7 @@ class PublicIds:
                 each._replace(tests=self._each(each.tests), unverified=self._each(each.unverified))
                 for each in report.contracts
             ),
+            tests_without_production=self._each(report.tests_without_production),
             positions={self.of(test): position for test, position in report.positions.items()},
             receipt=report.receipt and self._receipt(report.receipt),
         )

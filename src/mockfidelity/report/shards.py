@@ -173,6 +173,7 @@ def join(shards: Sequence[Report]) -> Report:
         contracts=tuple(map(_contract, _grouped((c for s in shards for c in s.contracts), lambda each: each.fake))),
         observed=joiner.observed,
         reached_by=joiner.reached_by,
+        tests_without_production=_union(shard.tests_without_production for shard in shards),
         fixed=(),
         unseen=tuple(entry for entry in unmatched[0] if all(entry in others for others in unmatched)),
         receipt=_receipt(receipts) if len(receipts) == len(shards) else None,

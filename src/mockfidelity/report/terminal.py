@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Finding, Severity, Verdict
+from mockfidelity.report import unverified
 from mockfidelity.report.dependencies import UNBOUND, tallies
 from mockfidelity.report.model import Contract, Report, subject
 
@@ -104,28 +105,38 @@ def _baseline(report: Report, verbose: bool) -> Iterator[str]:
 
 def _dependencies(report: Report, verbose: bool) -> Iterator[str]:
     for tally in tallies(report):
-        if tally.dependency.name not in (PROJECT, UNBOUND):
+        if tally.dependency.name != UNBOUND:
             verdicts = ", ".join(f"{count} {verdict}" for verdict, count in tally.counts.items() if count)
             alone = f"; {len(tally.only_doubled)} only ever met a double" * bool(tally.only_doubled)
-            yield f"{tally.dependency}: {verdicts}{alone}"
+            title = "the project's own code" if tally.dependency.name == PROJECT else tally.dependency
+            yield f"{title}: {verdicts}{alone}"
             yield from (f"  only a double: {use_text(use)}" for use in tally.only_doubled if verbose)
     for contract in report.contracts:
         yield contract_text(contract)
         yield from (f"  unverified {test}" for test in contract.unverified if verbose)
 
 
-def summary(report: Report, verbose: bool, failures_shown: bool = False) -> Iterator[str]:
+def _unverified(report: Report) -> Iterator[str]:
+    for group in unverified.groups(report):
+        yield f"{len(group.uses)} unverified, because {group.reason}"
+        yield f"  to verify: {group.remedy}"
+        lines = Counter(use.used for use in group.uses)
+        for used, count in lines.items():
+            yield f"  {used.place}   {used.text[:_MAX_TEXT]}" + f"   ({count} uses)" * (count > 1)
+    if idle := report.tests_without_production:
+        yield f"{counted(len(idle), 'test')} had doubles and ran no production, so only the doubles were tested"
+        yield from (f"  {test}" for test in idle)
+
+
+def summary(
+    report: Report, verbose: bool, failures_shown: bool = False, lists_unverified: bool = False
+) -> Iterator[str]:
     """Yield the closing section. `failures_shown` says that the failing findings were printed already."""
     for finding in report.findings:
         if not (failures_shown and finding.fails_under):
             yield f"{finding.severity.value}: {finding_text(finding)}\n"
     yield from (printable(f"error: {failure}") for failure in report.failures if not failures_shown)
-    for use in report.uses if verbose else ():
-        if use.verdict is Verdict.UNVERIFIED:
-            yield printable(f"unverified {use.used.place}   {use.used.text[:_MAX_TEXT]}")
-            yield printable(f"  because {use.reason}")
-            if use.remedy:
-                yield printable(f"  to bind it, {use.remedy}")
+    yield from map(printable, _unverified(report) if verbose or lists_unverified else ())
     yield from map(printable, (*_baseline(report, verbose), *_dependencies(report, verbose)))
     yield from (printable(f"opted out {test} ({how})") for test, how in report.opt_outs.items() if verbose)
     yield from map(printable, exemptions(report))
@@ -133,4 +144,5 @@ def summary(report: Report, verbose: bool, failures_shown: bool = False) -> Iter
         yield printable(f"note: {note}")
     if report.doubles:
         yield double_totals(report)
-    yield totals(report) + " (-v lists the unverified)" * bool(report.count(Verdict.UNVERIFIED) and not verbose)
+    has_unlisted = bool(report.count(Verdict.UNVERIFIED)) and not (verbose or lists_unverified)
+    yield totals(report) + " (--mockfidelity-unverified lists the unverified)" * has_unlisted

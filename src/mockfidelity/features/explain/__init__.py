@@ -1,0 +1,1 @@
+"""Say what a rule means, or how a line got its verdict."""
