@@ -270,14 +270,9 @@ def test_a_real_that_cannot_be_set_up_or_is_not_selected_is_unverified(shop):
 
 def test_markers_alone_under_xdist(shop, monkeypatch):
     monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
-    spy = """
-    def pytest_unconfigure(config):
-        if not hasattr(config, "workerinput"):
-            print(config.pluginmanager.get_plugin("mockfidelity-run")._report.contracts)
-    """
     marker = "    import pytest\n    pytestmark = pytest.mark.mockfidelity\n"
-    shop.write({"test_app.py": AGREE + marker, "conftest.py": CONFTEST + spy})
-    assert "unverified=('test_app.py::test_recalls[real]',)" in shop.pytest("-n1").output
+    shop.write({"test_app.py": AGREE + marker})
+    assert "unverified test_app.py::test_recalls[real]" in shop.pytest("-n1", "-v").output
 
 
 def test_factories_set_up_only_their_own_side_and_tear_down(project):
@@ -316,7 +311,7 @@ def test_factories_set_up_only_their_own_side_and_tear_down(project):
         def test_log():
             assert log == ["fake", "Fake", "server", "dict", "closed"]
     """
-    project.run("--mockfidelity-real", test=test).run.assert_outcomes(passed=5)
+    project.run("--mockfidelity-real", "--mockfidelity-level=warning", test=test).run.assert_outcomes(passed=5)
 
 
 @pytest.mark.parametrize(
@@ -355,7 +350,19 @@ def test_async_factories_share_the_tests_event_loop(project, mark, flags):
         async def test_closed():
             assert closed == [True]
     """
-    project.run("--mockfidelity-real", *flags, test=test).run.assert_outcomes(passed=3)
+    project.run("--mockfidelity-real", "--mockfidelity-level=warning", *flags, test=test).run.assert_outcomes(passed=3)
+
+
+def test_contract_tests_alone_need_no_production_and_keep_their_ids(project):
+    test = """
+        import mockfidelity
+        box = mockfidelity.contract(fake=lambda: [1], real=lambda: [])
+        def test_first(box): box[0]
+    """
+    result = project.run("--mockfidelity-real", "-vv", test=test)
+    result.run.assert_outcomes(passed=1, failed=1)
+    ids = [line.split()[0] for line in result.run.outlines if line.endswith("%]")]
+    assert ids == ["test_app.py::test_first[fake]", "test_app.py::test_first[real]"]
 
 
 def test_an_instance_is_no_factory():

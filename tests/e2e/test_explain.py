@@ -68,3 +68,37 @@ def test_the_summary_counts_under_what_was_mocked_and_lists_the_unverified_on_re
     assert (sum(sizes), sizes) == (3, sorted(sizes, reverse=True))
     assert sum(line.startswith("  to verify: ") for line in lines) == len(sizes)
     assert "  app.py:9   one.go()" in lines
+
+
+IDLE = """
+    import sys, threading
+    from unittest.mock import Mock
+    import app
+
+    class FakeStore:
+        def names(self): return []
+
+    def test_only_a_mock():
+        store = Mock(**{"names.return_value": []})
+        assert store.names() == []
+
+    def test_only_a_fake(): assert FakeStore().names() == []
+
+    def test_no_double(): pass
+
+    def test_nothing_to_watch():
+        Mock(), app.Store().names()
+        assert sys.getprofile() is None
+
+    def test_in_a_thread():
+        thread = threading.Thread(target=app.Store().names)
+        Mock(), thread.start(), thread.join()
+"""
+
+
+@pytest.mark.parametrize("arguments", [(), ("-p", "xdist", "-n2")])
+def test_tests_that_run_only_their_doubles_are_named(project, arguments):
+    result = project.run("--mockfidelity-unverified", *arguments, app=APP, test=IDLE)
+    result.run.assert_outcomes(passed=5)
+    assert result.report["tests_without_production"] == [f"test_app.py::test_only_a_{n}" for n in ("fake", "mock")]
+    assert "2 tests had doubles and ran no production" in result.output

@@ -26,6 +26,9 @@ class Failing:
         self._junit: Any = next((p for p in self._plugins.get_plugins() if type(p).__name__ == "LogXML"), None)
         self._stepwise: Any = self._plugins.get_plugin("stepwiseplugin")
         self._has_step = False
+        if self._terminal:
+            # Our reports come after the last test, and would count past 100%.
+            self._terminal._show_progress_info = False
 
     @cached_property
     def _reported(self) -> dict[str, tuple[list[Any], pytest.TestReport]]:

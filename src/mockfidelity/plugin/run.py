@@ -24,6 +24,7 @@ from mockfidelity.observe.declared import DECLARED
 from mockfidelity.plugin.baseline import Baseline
 from mockfidelity.plugin.contracts import Contracts
 from mockfidelity.plugin.explaining import Explaining
+from mockfidelity.plugin.idle_tests import IdleTests
 from mockfidelity.plugin.ignores import Ignores
 from mockfidelity.plugin.learning import Learning
 from mockfidelity.plugin.options import Options, as_usage_error
@@ -37,7 +38,7 @@ from mockfidelity.report.model import Receipt, Report, Setup, reading_order
 from mockfidelity.report.public_ids import function_of
 from mockfidelity.rules import levels
 
-_STEPS = (Learning, Pinning, Contracts, Ignores, Baseline, Receipts, Explaining)
+_STEPS = (Learning, Pinning, Contracts, IdleTests, Ignores, Baseline, Receipts, Explaining)
 _NO_PRODUCTION = (
     "no production code was imported, so nothing was checked."
     " Name its folders in mockfidelity_source, relative to {root}"
@@ -161,9 +162,6 @@ class Run:
         self._notes += recording.faults
         request = self._request_on(recording)
         receipt = self._receipt(recording)
-        if not recording.saw_production and session.testscollected and not self._config.option.collectonly:
-            has_gap = self._should_have_met_production(recording, receipt)
-            (self._gaps if has_gap else self._notes).append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
         is_empty = not (request.observed.test_modules or request.observed.observations or request.owners_wanted)
         analysed = AnalysisResult() if is_empty else self._analyze(request)
         self._notes += filter(None, (step.answered(analysed, recording) for step in self._steps))
@@ -182,6 +180,9 @@ class Run:
         )
         for step in self._steps:
             report = step.extend(report)
+        if not recording.saw_production and session.testscollected and not self._config.option.collectonly:
+            has_gap = self._should_have_met_production(recording, receipt, report)
+            (self._gaps if has_gap else self._notes).append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
         by_test, unreached = {test: info[1] for test, info in recording.test_info.items()}, TestSettings(self._level)
         in_order = sorted(report.findings, key=reading_order)
         shown, silenced, off = levels.apply(in_order, self._options.settings, lambda test: by_test.get(test, unreached))
@@ -202,9 +203,12 @@ class Run:
             watched_production=recording.saw_production,
         )
 
-    def _should_have_met_production(self, recording: RunRecording, receipt: Receipt) -> bool:
+    def _should_have_met_production(self, recording: RunRecording, receipt: Receipt, report: Report) -> bool:
         """A few chosen tests may need no production. A whole suite, or tests with doubles, means that we missed it."""
-        if receipt.tests["skipped"] and receipt.tests["skipped"] == sum(receipt.tests.values()):
+        is_all_skipped = 0 < receipt.tests["skipped"] == sum(receipt.tests.values())
+        # A contract test holds a fake to its real, which takes no production.
+        contracts = {function_of(test) for contract in report.contracts for test in contract.tests}
+        if is_all_skipped or (contracts and contracts.issuperset(map(function_of, recording.test_info))):
             return False
         return not receipt.left_out or bool(recording.doubles) or not self._files.production()
 

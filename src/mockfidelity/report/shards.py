@@ -50,12 +50,15 @@ class _Joiner:
                     test_modules=s.observed.test_modules,
                     missed_patches=s.observed.missed_patches,
                     leaked_patches=s.observed.leaked_patches,
+                    passed=s.observed.passed,
                 )
                 for s in shards
             ]
         )
         self.observed = recording.observed._replace(
-            reals=recording.reals, called=tuple(sorted(_union(s.observed.called for s in shards)))
+            reals=recording.reals,
+            passed=recording.passed,
+            called=tuple(sorted(_union(s.observed.called for s in shards))),
         )
         self.reached_by = tuple(self._in_order(tests) for _, tests in recording.sightings)
         self._numbers: dict[Sighting, int] = {}
