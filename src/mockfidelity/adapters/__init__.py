@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mockfidelity.adapters.asking import ask_library
-from mockfidelity.adapters.production import classes_near, mentions
+from mockfidelity.adapters.production import assignments, classes_near, mentions
 from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import (
     ANY,
@@ -49,6 +49,7 @@ from mockfidelity.inference.questions import (
     NamesQuestion,
     ParameterQuestion,
     Question,
+    RaisesQuestion,
     ResultQuestion,
     hookimpl,
 )
@@ -88,6 +89,7 @@ __all__ = [
     "Passing",
     "Proof",
     "Question",
+    "RaisesQuestion",
     "Real",
     "Reason",
     "Record",
@@ -98,6 +100,7 @@ __all__ = [
     "Unknown",
     "arms",
     "ask_library",
+    "assignments",
     "classes_near",
     "declared",
     "each",

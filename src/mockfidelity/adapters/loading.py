@@ -21,16 +21,20 @@ _BUILT_IN = {
     "pydantic": "pydantic",
     "redis": "redis",
     "boto": "",
+    "injection": "",
 }
+# In one of these frameworks' own tests, its source is what is checked, and says more than an adapter does.
+_FRAMEWORKS = ("celery", "django", "fastapi", "flask", "litellm", "sqlalchemy", "stripe")
 
 
 def load(names: Iterable[str], sources: Sources, faults: list[str]) -> pluggy.PluginManager:
     """Later adapters are asked first, so users' own come before the built-in ones."""
     adapters = pluggy.PluginManager("mockfidelity")
     adapters.add_hookspecs(questions)
-    for name, package in _BUILT_IN.items():
-        if not package or any(sources.locate(package)):
-            adapters.register(importlib.import_module(f"mockfidelity.adapters.builtin.{name}"))
+    wanted = [name for name, package in _BUILT_IN.items() if not package or any(sources.locate(package))]
+    wanted += [name for name in _FRAMEWORKS if any(sources.locate(name)) and not sources.is_project(name)]
+    for name in wanted:
+        adapters.register(importlib.import_module(f"mockfidelity.adapters.builtin.{name}"))
     try:
         if _any_installed(sources):
             adapters.load_setuptools_entrypoints(ENTRY_POINTS)

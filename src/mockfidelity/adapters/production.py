@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 from functools import cache
 
+from mockfidelity.api.dependents import dependents
 from mockfidelity.api.reals import Frame
 from mockfidelity.api.scopes import Module, Scope
 from mockfidelity.api.sources import Sources
@@ -18,9 +19,19 @@ def mentions(api: Api, word: str) -> list[Expression]:
     return [Expression(api, node, Frame(scope)) for node, scope in _mentions(api.sources, word)]
 
 
-def classes_near(api: Api, *words: str) -> list[ClassView]:
-    """Return the classes of each production file that may name one of these."""
-    scopes = (scope for word in words for scope in _scopes(api.sources, word) if scope.is_class)
+def assignments(api: Api, attribute: str, also: str = "") -> list[Expression]:
+    """Return the target of each assignment to an attribute of this name, on any object.
+
+    `also` names a library to search as well, with the installed ones that build on it.
+    """
+    scopes = [*_scopes(api.sources, f".{attribute}"), *_scopes(api.sources, f".{attribute} =", also)]
+    stores = (store for scope in dict.fromkeys(scopes) for store in scope.index.stores.get(attribute, []))
+    return [Expression(api, store.target, Frame(store.scope)) for store in stores]
+
+
+def classes_near(api: Api, *words: str, also: str = "") -> list[ClassView]:
+    """Return the classes of each file that may name one of these. `also` is as for `assignments`."""
+    scopes = (scope for word in words for scope in _scopes(api.sources, word, also) if scope.is_class)
     return [ClassView(api, scope) for scope in dict.fromkeys(scopes)]
 
 
@@ -29,13 +40,15 @@ def _mentions(sources: Sources, word: str) -> list[tuple[ast.AST, Scope]]:
     return [(node, s) for s in _scopes(sources, word) for node in s.nodes(_NAMING, word) if _names(node, word, s)]
 
 
-_NAMING = (ast.Name, ast.Attribute, ast.keyword, ast.alias, ast.Constant)
+_NAMING = (ast.Name, ast.Attribute, ast.keyword, ast.alias, ast.ImportFrom, ast.Constant)
 
 
 def _names(node: ast.AST, word: str, scope: Scope) -> bool:
     match node:
-        case ast.Name(id=name) | ast.Attribute(attr=name) | ast.keyword(arg=str() as name) | ast.alias(name=name):
+        case ast.Name(id=name) | ast.Attribute(attr=name) | ast.keyword(arg=str() as name):
             return name == word
+        case ast.alias(name=name) | ast.ImportFrom(module=str() as name):
+            return word in name.split(".")
         case ast.Constant(value=str() as text):
             is_docstring = isinstance(scope.parents[node], ast.Expr)
             return word in text and not is_docstring
@@ -43,8 +56,14 @@ def _names(node: ast.AST, word: str, scope: Scope) -> bool:
 
 
 @cache
-def _scopes(sources: Sources, word: str) -> list[Scope]:
-    modules = (sources.at(path) for path in sources.production if word in sources.text(path))
+def _files(sources: Sources, also: str) -> list[str]:
+    packages = [also, *dependents(sources, also)] if also else []
+    return [*sources.production, *(path for package in packages for path in sources.package_files(package))]
+
+
+@cache
+def _scopes(sources: Sources, word: str, also: str = "") -> list[Scope]:
+    modules = (sources.at(path) for path in _files(sources, also) if word in sources.text(path))
     return [scope for module in modules if isinstance(module, Module) for scope in _within(module.scope)]
 
 

@@ -60,6 +60,20 @@ class CallQuestion:
 
 
 @dataclass(frozen=True)
+class RaisesQuestion:
+    """Why does this call never raise this exception? Answer with a clause, or with None if it may.
+
+    `exception` is the class that production's handler names, if that can be followed, and `name` its last name there.
+    """
+
+    path: str
+    callee: Real
+    arguments: Arguments
+    exception: Instance | None
+    name: str
+
+
+@dataclass(frozen=True)
 class ParameterQuestion:
     """What does a framework give one of the project's functions for a parameter? Answer with a Real."""
 
@@ -109,6 +123,7 @@ Question = (
     | ConstructorQuestion
     | ResultQuestion
     | CallQuestion
+    | RaisesQuestion
     | ParameterQuestion
     | DecoratorQuestion
     | ConversionQuestion

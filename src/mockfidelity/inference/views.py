@@ -70,6 +70,14 @@ class Expression:
         return isinstance(self.node, ast.Name)
 
     @property
+    def is_keyword(self) -> bool:
+        return isinstance(self.node, ast.keyword)
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.node, ast.Constant) and isinstance(self.node.value, str)
+
+    @property
     def is_ellipsis(self) -> bool:
         return isinstance(self.node, ast.Constant) and self.node.value is ...
 
@@ -95,6 +103,8 @@ class Expression:
     @property
     def path(self) -> str:
         """Return where the class or function that the head names is defined, or nothing."""
+        if not isinstance(self.head.node, ast.Name | ast.Attribute):
+            return ""
         with self.api.aside():
             paths = {*map(_path, solid(self.head.real()))}
         return paths.pop() if len(paths) == 1 else ""
@@ -143,6 +153,24 @@ class Expression:
     @property
     def parent(self) -> Expression:
         return self.at(self.frame.scope.parents.get(self.node, self.node))
+
+    @property
+    def enclosing(self) -> list[Expression]:
+        """Return what this is a part of, from the inside out, up to its statement."""
+        found = [self]
+        while not isinstance(found[-1].node, ast.stmt) and found[-1].parent != found[-1]:
+            found.append(found[-1].parent)
+        return found[1:]
+
+    @property
+    def assigned(self) -> Expression | None:
+        """Return what this keyword is given, or what is assigned to this target."""
+        if isinstance(self.node, ast.keyword):
+            return self.at(self.node.value)
+        parent = self.parent.node
+        is_target = isinstance(getattr(self.node, "ctx", None), ast.Store)
+        is_whole = is_target and isinstance(parent, ast.Assign | ast.AnnAssign) and parent.value
+        return self.at(parent.value) if is_whole else None
 
     @property
     def followed(self) -> Expression:
@@ -275,6 +303,15 @@ class FunctionView(_Definition):
         }
 
     @property
+    def returns(self) -> Expression | None:
+        """Return the annotation of the result."""
+        return _annotation(self.api, self.scope.node.returns, self.scope.parent or self.scope)
+
+    @property
+    def is_generator(self) -> bool:
+        return bool(self.scope.nodes((ast.Yield, ast.YieldFrom), "yield"))
+
+    @property
     def returned(self) -> list[Expression]:
         return [Expression(self.api, node.value, Frame(self.scope)) for node in self.scope.index.returns if node.value]
 
@@ -317,6 +354,9 @@ class ClassView(_Definition):
         """Return a decorator that is defined at a path which starts so, with that path."""
         found = self.instance.cls.decorations
         return next(((path, self._outside(node)) for path, node in found if path.startswith(prefixes)), None)
+
+    def derives_from(self, *paths: str) -> bool:
+        return self.instance.cls.derives_from(*paths)
 
     def reshaped(self, *understood: str) -> str:
         """Name a base, decorator or metaclass from outside these packages that may have changed the class."""

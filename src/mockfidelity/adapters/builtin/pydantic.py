@@ -10,6 +10,7 @@ from mockfidelity import adapters as a
 
 MODELS = ("pydantic.main.BaseModel", "pydantic.v1.main.BaseModel")
 _UNDERSTOOD = ("pydantic.", "pydantic_settings.")
+_PLAIN = ("builtins.", "typing.", "sqlmodel.")
 _FIELDS = ("pydantic.fields.Field", "pydantic.v1.fields.Field", "sqlmodel.main.Field")
 _BY_NAME = {"populate_by_name", "validate_by_name", "validate_by_alias", "allow_population_by_field_name"}
 _REWRITING = ("__init__", "__new__", "__pydantic_init_subclass__", "__get_pydantic_core_schema__")
@@ -30,7 +31,7 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Lookup | a.Signatu
 
 
 def _own_lineage(view: a.ClassView) -> list[a.ClassView]:
-    return [each for each in view.lineage if not each.path.startswith((*_UNDERSTOOD, "builtins.", "typing."))]
+    return [each for each in view.lineage if not each.path.startswith((*_UNDERSTOOD, *_PLAIN))]
 
 
 def _config(view: a.ClassView) -> dict[str, Any]:
@@ -102,7 +103,10 @@ def _undeclared(found: a.Absent, view: a.ClassView) -> a.Lookup:
         return a.Unknown("the real may be any pydantic model", code=a.Reason.OPEN_TYPE)
     if config.get("extra", "ignore") in ("ignore", "forbid") and "**" not in config:
         return found if found.name[0] == "_" else replace(found, refuses_writes=f"{view.name} takes no new attributes")
-    return a.Unknown(f'{view.name} may hold extra fields (extra="allow")', code=a.Reason.OPEN_TYPE)
+    reason = f'{view.name} may hold extra fields (extra="allow")'
+    # An SDK leaves its replies open for what a newer server adds. A project does so because it means to use them.
+    is_reply = not view.is_project and config.get("extra") == "allow" and found.name[0] != "_"
+    return replace(found, doubt=reason) if is_reply else a.Unknown(reason, code=a.Reason.OPEN_TYPE)
 
 
 def _held(annotated: a.Real, field: a.Declaration, view: a.ClassView, config: dict[str, Any]) -> a.Real:
@@ -153,7 +157,12 @@ def _constructor(view: a.ClassView) -> a.Signature | a.Unknown:
         return a.Unknown(f"{view.name} configures its constructor", code=a.Reason.DYNAMIC)
     fields = {d.name: d for ancestor in reversed(lineage) for d in ancestor.attributes if _is_field(d)}
     # pydantic 1 makes a field of a bare default, and pydantic 2 takes a default from a base that is no model.
-    defaulted = {d.name for each in lineage for d in each.attributes if d.value and not _is_model_field(each, d)}
+    defaulted = {
+        d.name
+        for each in lineage
+        for d in each.attributes
+        if not _is_model_field(each, d) and (d.value or d.is_class_variable)
+    }
     taken = {name: False for name in defaulted if name[0] != "_"}
     names = {each.name for each in view.lineage}
     # Validators and the environment can each supply a field, or take an unknown keyword.
@@ -178,7 +187,7 @@ def _constructor(view: a.ClassView) -> a.Signature | a.Unknown:
 
 
 def _is_model_field(owner: a.ClassView, declaration: a.Declaration) -> bool:
-    return declaration.annotation is not None and a.is_of(owner.instance, *MODELS)
+    return _is_field(declaration) and a.is_of(owner.instance, *MODELS)
 
 
 def _is_made_elsewhere(field: a.Declaration) -> bool:

@@ -20,7 +20,11 @@ _REPLIES = {
 
 
 @a.hookimpl
-def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Lookup | a.Signature | None:
+def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Lookup | a.Signature | str | None:
+    if isinstance(question, a.RaisesQuestion) and question.path.startswith("redis.commands.core."):
+        is_key_error = question.exception and question.exception.cls.path == "builtins.KeyError"
+        is_command = not question.path.endswith("__")
+        return "a missing key gives None or an empty reply" if is_key_error and is_command else None
     if isinstance(question, a.MemberQuestion) and a.is_of(question.holder, *_CLIENTS):
         # A client gains commands at run time only from this method.
         is_extended = a.mentions(api, "load_external_module")
@@ -51,7 +55,7 @@ def _with_one_key(api: a.Api, command: a.Real) -> a.Signature | None:
     if not isinstance(command, a.Function):
         return None
     calls = a.FunctionView.of(api, command).calls("list_or_args")
-    listed = {call.items[0].name for call in calls if call.items}
+    listed = {item.name for call in calls for item in call.items}
     if not listed:
         return None
     signature = a.signatures_of(api, replace(command, overloads=()))[0]

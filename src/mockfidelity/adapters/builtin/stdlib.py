@@ -10,6 +10,11 @@ from dataclasses import replace
 from mockfidelity import adapters as a
 
 _JSON_HOOKS = ("cls", "object_hook", "object_pairs_hook")
+_UNCHECKED = {f"subprocess.{name}" for name in ("call", "getoutput", "Popen", "Popen.wait", "Popen.communicate")}
+# What takes a timeout, and at which position if it is not by keyword alone.
+_TIMEOUTS: dict[str, int | None] = {"subprocess.Popen.wait": 0, "subprocess.Popen.communicate": 1}
+_TIMEOUTS |= {f"subprocess.{name}": None for name in ("run", "call", "check_call", "check_output", "Popen")}
+_FORGIVING = ("builtins.dict.get", "typing.Mapping.get", "os.getenv", "os._Environ.get")
 # Freezers such as PyInstaller, old virtualenvs, debug builds and other Pythons add these to `sys`.
 _FROM_HOSTS = frozenset(
     {"frozen", "frozendllhandle", "_MEIPASS", "_MEIPASS2", "oxidized", "real_prefix", "gettotalrefcount"}
@@ -18,7 +23,10 @@ _FROM_HOSTS = frozenset(
 
 
 @a.hookimpl
-def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | None:
+def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | str | None:
+    if isinstance(question, a.RaisesQuestion):
+        exception = question.exception
+        return _never_raised(question.path, question.arguments, exception.cls.path) if exception else None
     if (
         isinstance(question, a.MemberQuestion)
         and question.name in _FROM_HOSTS
@@ -68,6 +76,25 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | None:
             return _row(api)
         case "sqlite3.Cursor.fetchall" | "sqlite3.Cursor.fetchmany":
             return api.builtin("list", _row(api), exact=True)
+    return None
+
+
+def _never_raised(path: str, arguments: a.Arguments, exception: str) -> str | None:
+    def is_off(name: str, position: int | None = None) -> bool:
+        given = arguments.find(name, position)
+        if given is None:
+            return not arguments.more_keywords and not (position is not None and arguments.more_positional)
+        return arguments.literal(name, position) is False and name == "check"
+
+    match exception:
+        case "subprocess.CalledProcessError" if path == "subprocess.run" and is_off("check"):
+            return "it raises that only with check=True"
+        case "subprocess.CalledProcessError" if path in _UNCHECKED:
+            return "it only reports the exit code"
+        case "subprocess.TimeoutExpired" if path in _TIMEOUTS and is_off("timeout", _TIMEOUTS[path]):
+            return "it raises that only when it is given a timeout"
+        case "builtins.KeyError" if path in _FORGIVING:
+            return "it gives None, or its default, for a missing key"
     return None
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from mockfidelity import adapters as a
-from mockfidelity.adapters.builtin.boto.service import Service, added_method
+from mockfidelity.adapters.builtin.boto.service import Operation, Service, added_method
 
 _UNDERSTOOD = ("botocore.", "aiobotocore.")
 
@@ -37,7 +37,8 @@ def member(api: a.Api, holder: a.Instance, name: str) -> a.Lookup | None:
 
     def method(operation: str, returns: Callable[[], a.Real], *extra: a.Parameter) -> a.Member:
         signature = a.Signature((*service.parameters(api, operation), *extra), returns, enforced=True)
-        return a.Member(holder, name, a.MemberKind.METHOD, a.known(a.Routine(f"{path}.{name}", signature)), scope)
+        routine = Operation(f"{path}.{name}", signature, service, operation)
+        return a.Member(holder, name, a.MemberKind.METHOD, a.known(routine), scope)
 
     match role:
         case "client" if operation := service.facts["methods"].get(name):

@@ -8,7 +8,7 @@ from typing import Any
 
 from mockfidelity import adapters as a
 from mockfidelity.adapters.builtin.boto import clients
-from mockfidelity.adapters.builtin.boto.service import Service, added_method, survey
+from mockfidelity.adapters.builtin.boto.service import Operation, Service, added_method, survey
 
 ROLES = ("resource", "collection", "meta")
 _GENERATED = a.Unknown("boto3 generates it at run time", code=a.Reason.DYNAMIC)
@@ -73,7 +73,9 @@ def _of_resource(api: a.Api, holder: a.Instance, name: str, facts: dict[str, Any
     if action := facts["actions"].get(name):
         gives = partial(_one_or_many, api, service, action["makes"], action["many"])
         reply = gives if action["makes"] else partial(service.reply, api, action["operation"])
-        return _method(holder, name, service.parameters(api, action["operation"], action["filled"]), reply)
+        signature = a.Signature(service.parameters(api, action["operation"], action["filled"]), reply, enforced=True)
+        routine = Operation(f"{holder.setting('path')}.{name}", signature, service, action["operation"])
+        return a.Member(holder, name, a.MemberKind.METHOD, a.known(routine), holder.cls.scope)
     if name in facts["links"]:
         kind, inherited = facts["links"][name]
         taken = tuple(

@@ -123,6 +123,24 @@ class Service:
         return api.instance(kind if "." in kind else f"builtins.{kind}", exact=True) if kind else a.ANY
 
 
+@dataclass(frozen=True)
+class Operation(a.Routine):
+    """A method that makes one request."""
+
+    service: Service
+    name: str
+
+    def never_raises(self, exception: a.Instance | None, name: str) -> str | None:
+        """A model's list of an operation's errors is not complete, so an error's absence from it proves nothing."""
+        facts = self.service.facts
+        if exception and exception.cls.path in ("builtins.KeyError", "builtins.FileNotFoundError"):
+            return "it reports what is missing with a ClientError"
+        is_modelled = name in facts["exceptions"] and a.is_of(exception or a.ANY, "botocore.exceptions.ClientError")
+        if is_modelled and facts["protocol"] == "rest-xml" and facts["operations"][self.name]["verb"] == "HEAD":
+            return "the reply to a HEAD request has no body to name an error, so it raises a plain ClientError"
+        return None
+
+
 def service_named(api: a.Api, name: a.Real, is_async: bool = False, of_resource: bool = False) -> Service | a.Unknown:
     literal = name.literal if isinstance(name, a.Instance) else None
     facts = survey(api, "client", literal) if isinstance(literal, str) else None
@@ -135,10 +153,9 @@ def service_named(api: a.Api, name: a.Real, is_async: bool = False, of_resource:
 
 def added_method(api: a.Api, holder: a.Instance, name: str, origin: list[str]) -> a.Lookup:
     """Return a function that boto3 or botocore puts on a generated class."""
-    module, function = origin
-    found = api.member(a.ModuleObject(module), function) if module and function else None
-    value = found.value() if isinstance(found, a.Member) else None
-    if not isinstance(found, a.Member) or not isinstance(value, a.Function) or holder.setting("service").is_async:
-        value = a.Unknown(f"{name} is added at run time", code=a.Reason.DYNAMIC)
-        return a.Member(holder, name, a.MemberKind.METHOD, a.known(value), holder.cls.scope)
-    return replace(found, holder=holder, name=name, value=a.known(replace(value, receiver=holder)))
+    function = api.resolve(".".join(origin)) if all(origin) else None
+    if not isinstance(function, a.Function) or holder.setting("service").is_async:
+        unknown = a.Unknown(f"{name} is added at run time", code=a.Reason.DYNAMIC)
+        return a.Member(holder, name, a.MemberKind.METHOD, a.known(unknown), holder.cls.scope)
+    bound, scope = replace(function, receiver=holder), function.scope
+    return a.Member(holder, name, a.MemberKind.METHOD, a.known(bound), scope.parent, scope.node)

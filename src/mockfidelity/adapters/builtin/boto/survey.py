@@ -32,7 +32,7 @@ def answer(question: str, service: str = "") -> Any:
 
 
 def _origin(function: Any) -> list[str]:
-    return [getattr(function, "__module__", None) or "", getattr(function, "__name__", "")]
+    return [getattr(function, "__module__", None) or "", getattr(function, "__qualname__", "")]
 
 
 def _client(core: Any, service: str) -> dict[str, Any]:
@@ -47,6 +47,7 @@ def _client(core: Any, service: str) -> dict[str, Any]:
     shapes = core.get_service_data(model.service_name)["shapes"]
     return {
         "title": type(client).__name__,
+        "protocol": model.protocol,
         "methods": operations,
         "added": {name: _origin(own[name]) for name in own if name not in operations and name[0] != "_"},
         "paginated": [name for name in client.meta.method_to_api_mapping if client.can_paginate(name)],
@@ -100,6 +101,7 @@ def _operation(client: Any, operation: Any) -> dict[str, Any]:
     return {
         "input": taken and taken.name,
         "output": given and given.name,
+        "verb": operation.http.get("method"),
         "filled": sorted(empty),
         "converted": sorted(full.changed),
         "aliases": {alias: [*(after.keys() - empty.keys())] for alias, after in renamed.items() if alias not in after},

@@ -1,4 +1,4 @@
-"""APIs that source cannot show."""
+"""Clients and models whose API their source cannot show."""
 
 from scenarios import scenario_test
 
@@ -48,6 +48,55 @@ SCENARIOS = {
             )
             s3.get_paginator.return_value.paginate.return_value = [{"Contents": [{"Key": "k", "Name": "n"}]}]
             app.read()
+    """,
+    "what_botocore_adds_to_its_models": """
+        import boto3
+        def call():
+            boto3.client("neptune").create_db_cluster(DBClusterIdentifier="c", Engine="e", SourceRegion="r")
+            boto3.client("glacier").list_vaults()
+            logs = boto3.client("logs")
+            logs.create_export_task(logGroupName="g", fromTime=0, to=1, destination="d")
+            logs.describe_log_groups(fromTime=0)  # bad-call
+            reply = boto3.client("s3").get_object(Bucket="b", Key="k")
+            reply["Expires"].year, reply["ExpiresString"]
+            boto3.client("s3").put_object(Bucket=1, Key="k")  # wrong-argument-type
+            role = boto3.client("iam").get_role(RoleName="r")["Role"]
+            role["AssumeRolePolicyDocument"].items()  # unverified
+            role["Arn"].items()  # invented-attribute
+        ---
+        with patch("boto3.client"):
+            app.call()
+    """,
+    "boto_resources": """
+        import boto3
+        from boto3.dynamodb.conditions import Key
+        def use():
+            table = boto3.resource("dynamodb").Table("t")
+            table.put_item(Item={"id": 1}), table.batch_writer(), table.item_count
+            table.query(KeyConditionExpression=Key("id").eq(1))["Items"]
+            table.get_item(Key={"id": 1})["Items"]  # invented-key
+            table.get_item(Id=1)  # bad-call
+            table.insert({})  # invented-attribute
+            bucket = boto3.resource("s3").Bucket(name="b")
+            bucket.upload_file("f", "k"), bucket.Object("k").get()["Body"].read(), bucket.objects.all().delete
+            bucket.meta.client.head_bucket(Bucket="b")
+            bucket.objects.filter(Folder="f")  # bad-call
+            bucket.Object("b", "k")  # bad-call
+            for entry in bucket.objects.filter(Prefix="p").limit(1):
+                entry.key, entry.last_modified.year
+                entry.name  # invented-attribute
+        ---
+        with patch("boto3.resource") as resource:
+            resource.return_value.Bucket().objects.filter().limit.return_value = [Mock()]
+            app.use()
+    """,
+    "redis_takes_one_key_for_a_list": """
+        import redis
+        def pop(client: redis.Redis):
+            client.blpop("jobs"), client.sunionstore("to", "a", "b")
+            client.sinter(names="a")  # bad-call
+        ---
+        app.pop(Mock())
     """,
     "aiobotocore_client": """
         from aiobotocore.session import get_session
@@ -113,6 +162,27 @@ SCENARIOS = {
             loose.anything  # unverified
         ---
         app.use(MagicMock(), Mock())
+    """,
+    "pydantic_stores_what_validation_makes": """
+        import enum, json
+        from typing import Annotated
+        import pydantic
+        class Size(enum.Enum):
+            SMALL = "s"
+        class Plain(pydantic.BaseModel):
+            size: Size
+            tags: Annotated[str, pydantic.AfterValidator(json.loads)]
+            # A validator would say what is kept, and so would an alias.
+            name: str
+        class Valued(Plain, use_enum_values=True):
+            sizes: list[Size]
+        def use(plain: Plain, valued: Valued):
+            valued.size.upper()  # unverified
+            valued.sizes[0].upper()  # unverified
+            plain.tags.append("t")  # unverified
+            plain.name.append("t")  # invented-attribute
+        ---
+        app.use(Mock(), MagicMock())
     """,
 }
 test_scenario, report = scenario_test(SCENARIOS)

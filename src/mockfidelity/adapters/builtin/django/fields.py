@@ -1,0 +1,202 @@
+"""A model's fields and the relations that lead to it, read from source."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from mockfidelity import adapters as a
+from mockfidelity.adapters.builtin import orm
+
+MODEL = "django.db.models.base.Model"
+USER = "django.contrib.auth.base_user.AbstractBaseUser"
+ANONYMOUS = "django.contrib.auth.models.AnonymousUser"
+_FIELDS = ("django.db.models.fields.Field", "django.contrib.contenttypes.fields.GenericForeignKey")
+_RELATED = "django.db.models.fields.related"
+_USER_NAMES = ("AUTH_USER_MODEL", "get_user_model")
+# A subclass comes before its base.
+_VALUES = {
+    "ImageField": "django.db.models.fields.files.ImageFieldFile",
+    "FileField": "django.db.models.fields.files.FieldFile",
+    "CharField": "builtins.str",
+    "TextField": "builtins.str",
+    "IntegerField": "builtins.int",
+    "BooleanField": "builtins.bool",
+    "FloatField": "builtins.float",
+    "DecimalField": "decimal.Decimal",
+    "DateTimeField": "datetime.datetime",
+    "DateField": "datetime.date",
+    "TimeField": "datetime.time",
+    "DurationField": "datetime.timedelta",
+    "UUIDField": "uuid.UUID",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    """`owner` declares it, `call` makes it, and `kind` is the instance that this gives."""
+
+    owner: a.ClassView
+    written: a.Declaration
+    call: a.Expression
+    kind: a.Instance
+
+    @property
+    def name(self) -> str:
+        return self.written.name
+
+    @property
+    def is_relation(self) -> bool:
+        return a.is_of(self.kind, f"{_RELATED}.RelatedField")
+
+    @property
+    def is_foreign_key(self) -> bool:
+        return a.is_of(self.kind, f"{_RELATED}.ForeignKey")
+
+    @property
+    def is_one_to_one(self) -> bool:
+        return a.is_of(self.kind, f"{_RELATED}.OneToOneField")
+
+    @property
+    def plain_type(self) -> str:
+        """Return the path of its values' class. A field from outside Django may convert them, and so has none."""
+        names = (cls.name for cls in self.kind.cls.mro) if self.kind.cls.path.startswith("django.db.") else ()
+        return next((_VALUES[name] for name in names if name in _VALUES), "")
+
+    def target(self, model: a.Instance) -> a.Real:
+        """Return the model that a relation of `model` leads to."""
+        api, written = self.owner.api, self.call.argument("to", 0)
+        if written is None:
+            return orm.dynamic(f"the target of {self.name} is not written")
+        if written.followed.name in _USER_NAMES:
+            return user_model(api)
+        label = written.constant
+        if not isinstance(label, str):
+            return a.each(api.as_type(written.real()), lambda arm: arm if a.is_of(arm, MODEL) else a.ANY)
+        return a.Instance(model.cls) if label == "self" else _labelled(api, label)
+
+
+def _labelled(api: a.Api, label: str) -> a.Real:
+    """Return the models that "app.Name" may mean. The app's label need not be its folder's name."""
+    name = label.rpartition(".")[2]
+    spelled = (name, name.title())
+    found = [
+        v.instance for v in a.classes_near(api, *spelled) if v.name.lower() == name.lower() and v.derives_from(MODEL)
+    ]
+    return a.union(found) if found else orm.dynamic(f"production has no model {label}")
+
+
+def user_model(api: a.Api) -> a.Real:
+    chosen = [each.assigned.constant for each in a.mentions(api, "AUTH_USER_MODEL") if each.assigned]
+    labels = [label for label in chosen if isinstance(label, str)]
+    if labels:
+        return a.union(
+            api.instance("django.contrib.auth.models.User") if n == "auth.User" else _labelled(api, n) for n in labels
+        )
+    if chosen or not has_settings(api):
+        return orm.dynamic("the site's settings choose the user model")
+    return api.instance("django.contrib.auth.models.User")
+
+
+def has_settings(api: a.Api) -> bool:
+    """Tell a site from a reusable app, whose users choose its settings."""
+    return any(each.assigned for name in ("INSTALLED_APPS", "ROOT_URLCONF", "CACHES") for each in a.mentions(api, name))
+
+
+def lineage(api: a.Api, model: a.Instance) -> list[a.ClassView]:
+    found = a.ClassView.of(api, model.cls).lineage
+    return [each for each in found if not each.path.startswith(("django.db.", "builtins.", "typing."))]
+
+
+def meta(view: a.ClassView, option: str) -> Any:
+    """Return an option of a class's own `Meta`: None if it has none, and `...` if it is computed."""
+    inner = view.inner("Meta")
+    written = inner and inner.attribute(option)
+    return written.value.constant if written and written.value else None
+
+
+def field_of(owner: a.ClassView, written: a.Declaration | None) -> Field | None:
+    call = written and written.value
+    kind = call.head.real() if call and call.is_call else None
+    if written and call and isinstance(kind, a.ClassObject) and isinstance(kind.of, a.Instance):
+        return Field(owner, written, call, kind.of) if a.is_of(kind.of, *_FIELDS) else None
+    return None
+
+
+def named(api: a.Api, model: a.Instance, name: str) -> Field | None:
+    owner = next((each for each in lineage(api, model) if each.defines(name)), None)
+    return field_of(owner, owner.attribute(name)) if owner else None
+
+
+def every(api: a.Api, model: a.Instance) -> list[Field]:
+    found = (field_of(view, written) for view in reversed(lineage(api, model)) for written in view.attributes)
+    return list({field.name: field for field in found if field}.values())
+
+
+@dataclass(frozen=True)
+class Reverse:
+    """A relation, seen from its target. Its names are patterns, since the source may show only a part."""
+
+    accessor: str
+    query_name: str
+    source: a.Real
+    is_single: bool
+
+    def is_reached_by(self, name: str) -> bool:
+        return fnmatchcase(name, self.accessor)
+
+    def is_queried_by(self, name: str) -> bool:
+        return fnmatchcase(name, self.query_name)
+
+
+def reverses(api: a.Api, model: a.Instance) -> Iterator[Reverse]:
+    own = lineage(api, model)
+    names = [spelling for each in own for spelling in (each.name, f'{each.name.lower()}"', f"{each.name.lower()}'")]
+    near = a.classes_near(api, *names, "ForeignKey(", "OneToOneField(", "ManyToManyField(")
+    if a.is_of(model, USER):
+        near += a.classes_near(api, *_USER_NAMES, also="django")
+    for view in dict.fromkeys([*own, *near]):
+        calls = [d for d in view.attributes if d.value and d.value.is_call and d.value.argument("to", 0)]
+        if not view.derives_from(MODEL):
+            continue
+        for field in filter(None, (field_of(view, written) for written in calls)):
+            if field.is_relation and _may_lead_to(field, model):
+                yield from _reverse(field)
+        if model.cls in view.instance.cls.mro[1:]:
+            # A model's heir has a table of its own, which is joined to it one to one.
+            yield Reverse(view.name.lower(), view.name.lower(), view.instance, is_single=True)
+
+
+def _may_lead_to(field: Field, model: a.Instance) -> bool:
+    written = field.call.argument("to", 0)
+    if written and written.constant == "self":
+        return field.owner.instance.cls in model.cls.mro
+    for target in a.arms(field.target(field.owner.instance)):
+        if isinstance(target, a.Instance) and (target.cls in model.cls.mro or model.cls in target.cls.mro):
+            return True
+        if not isinstance(target, a.Instance) and not (written and written.is_text):
+            return a.is_of(model, USER) or not (written and written.followed.name in _USER_NAMES)
+    return False
+
+
+def _reverse(field: Field) -> Iterator[Reverse]:
+    owner, options = field.owner, field.call.options
+    inherited = (meta(each, "default_related_name") for each in owner.lineage)
+    related = options.get("related_name", ... if "**" in options else None) or next(filter(None, inherited), None)
+    sources = [owner]
+    if meta(owner, "abstract") is not None:
+        # Each heir of an abstract model has a relation of its own.
+        sources = [each for each in a.classes_near(owner.api, owner.name) if owner in each.lineage[1:]]
+    for source in sources:
+        # The heirs of an abstract heir may be anywhere.
+        name = source.name.lower() if meta(source, "abstract") is None else "*"
+        accessor = related or (name if field.is_one_to_one else f"{name}_set")
+        query_name = options.get("related_query_name") or related or name
+        yield Reverse(_pattern(accessor, name), _pattern(query_name, name), source.instance, field.is_one_to_one)
+
+
+def _pattern(written: object, model: str) -> str:
+    text = written if isinstance(written, str) else "*"
+    return text.replace("%(class)s", model).replace("%(model_name)s", model).replace("%(app_label)s", "*")
