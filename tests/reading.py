@@ -5,7 +5,7 @@ from textwrap import dedent
 from mockfidelity.adapters import loading
 from mockfidelity.analysis.client import current_environment
 from mockfidelity.api.describe import describe
-from mockfidelity.api.reals import Absent, Unknown, arms, doubts, solid
+from mockfidelity.api.reals import Absent, Frame, Unknown, arms, doubts, solid
 from mockfidelity.api.sources import Sources
 from mockfidelity.binding.binder import Binder, Project
 from mockfidelity.binding.learned import Learned
@@ -54,3 +54,9 @@ def lookup(api, path, name):
     holder = api.module(path) if api.sources.exists(path) else api.instance(path, exact=True)
     found = api.member(holder, name)
     return "absent" if isinstance(found, Absent) else (found.code if isinstance(found, Unknown) else found.kind).value
+
+
+def returned(api, path):
+    """Spell each value that a function returns."""
+    scope = scope_at(api, path)
+    return [spelt(api.infer(node.value, Frame(scope))) for node in scope.index.returns]

@@ -1,7 +1,5 @@
 import pytest
-from reading import lookup, read, scope_at, spelt, value
-
-from mockfidelity.api.reals import Frame
+from reading import lookup, read, returned, value
 
 FALLBACK = """
 try:
@@ -72,12 +70,6 @@ def test_a_query_has_its_own_budget_and_provenance(tmp_path):
     assert (provenance.evidence.place.line, api.provenance.evidence) == (4, None)
 
 
-def returned(api, path):
-    """Spell each value that a function returns."""
-    scope = scope_at(api, path)
-    return [spelt(api.infer(node.value, Frame(scope))) for node in scope.index.returns]
-
-
 def test_a_tag_picks_the_arms_of_a_union(tmp_path):
     lib = """
     from typing import Literal
@@ -121,3 +113,14 @@ def test_a_wrapper_may_replace_an_annotated_argument(tmp_path):
     """
     api = read(tmp_path, app)
     assert returned(api, "app.wrapped") + returned(api, "app.plain") == ["bytes | str", "bytes"]
+
+
+def test_an_arm_that_holds_anything_leaves_the_whole_open(tmp_path):
+    app = """
+    from typing import Any
+    def rows(mixed: str | list[Any], plain: str | list[bytes]):
+        for row in mixed:
+            return row
+        return plain[0]
+    """
+    assert returned(read(tmp_path, app), "app.rows") == ["?", "bytes | str"]

@@ -9,7 +9,13 @@ from typing import Any
 
 import griffe
 
+from mockfidelity.api.dynamic import NAMING_CLUES, NamedStore, own_stores
 from mockfidelity.api.scopes import Definition, Scope, Source, last_name, visible
+
+# These copy what an object already has.
+_COPYING = frozenset(
+    {"__setstate__", "__setattr__", "__copy__", "__deepcopy__", "copy", "clone", "_clone", "_generate"}
+)
 
 
 class Class(ABC):
@@ -94,11 +100,11 @@ class Class(ABC):
     def _ancestry(self) -> frozenset[str]:
         return frozenset(ancestor.path for ancestor in self.mro)
 
-    @property
+    @cached_property
     def is_protocol(self) -> bool:
         return self.has_form("Protocol")
 
-    @property
+    @cached_property
     def is_typed_dict(self) -> bool:
         return any(ancestor.has_form("TypedDict") for ancestor in self.mro)
 
@@ -144,6 +150,12 @@ class Class(ABC):
                     if is_own and isinstance(store.target.value, ast.Name):
                         found.append(store)
         return found
+
+    @cached_property
+    def named_stores(self) -> list[tuple[Scope, NamedStore]]:
+        """Return where the class's methods set attributes of their own object through `setattr` or `__dict__`."""
+        methods = self.methods if any(clue in self.scope.text for clue in NAMING_CLUES) else []
+        return [(method, store) for method in methods if method.name not in _COPYING for store in own_stores(method)]
 
     @cached_property
     def slots(self) -> list[str] | None:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from mockfidelity.api.scopes import Module, Scope, dotted
 
+NAMING_CLUES = ("setattr", "__dict__", "vars")
+
 
 class NamedStore(NamedTuple):
     """Such as `setattr(holder, name, value)`. `name` is None where many are set at once, as by `__dict__.update`."""
@@ -22,7 +24,7 @@ class NamedStore(NamedTuple):
 @cache
 def named_stores(scope: Scope) -> list[NamedStore]:
     """Return where a scope's own code sets attributes through `setattr`, `__setattr__`, `__dict__` or `vars`."""
-    if not any(clue in scope.text for clue in ("setattr", "__dict__", "vars")):
+    if not any(clue in scope.text for clue in NAMING_CLUES):
         return []
     return [store for node in scope.expressions for store in _named_stores(node, scope)]
 
@@ -42,6 +44,12 @@ def _named_stores(node: ast.AST, scope: Scope) -> Iterator[NamedStore]:
             yield NamedStore(owner, node.slice, None, scope)
         case ast.Attribute(attr="__dict__", ctx=ast.Store()):
             yield NamedStore(node.value, None, None, scope)
+
+
+def own_stores(method: Scope) -> list[NamedStore]:
+    """Return where a method, or a function inside it, sets attributes of its own object by name."""
+    own = ("self", "cls", method.receiver_name or "self")
+    return [store for scope in method.within("") for store in named_stores(scope) if dotted(store.holder) in own]
 
 
 def _owner(table: ast.expr) -> ast.expr | None:

@@ -35,7 +35,7 @@ def is_left_by_star(module: Module, name: str) -> bool:
     """Tell whether `from module import *` surely does not bring a name."""
     if (listed := _all(module)) is not None:
         return name not in listed
-    if "__all__" in module.scope.index.names:
+    if visible(module.scope.index.definitions("__all__")):
         return False
     # What a stub imports for its own annotations is not in the real module.
     own = module.scope.index.definitions(name) if module.is_stub else []

@@ -190,7 +190,10 @@ class Wrapping(Enum):
 
 @dataclass(frozen=True)
 class Function(Real):
-    """A `def`. It is bound if it has a `receiver`. `decorated` means that it runs behind a transparent decorator."""
+    """A `def`. It is bound if it has a `receiver`. `decorated` means that it runs behind a transparent decorator.
+
+    A `wrapper` hands the arguments on, but makes the result itself. It `takes_more_keywords` if it keeps those.
+    """
 
     scope: Scope
     overloads: tuple[Scope, ...] = ()
@@ -198,6 +201,8 @@ class Function(Real):
     closure: Frame | None = None
     wrapping: Wrapping = Wrapping.NONE
     decorated: bool = False
+    wrapper: Function | None = None
+    takes_more_keywords: bool = False
 
     @property
     def path(self) -> str:

@@ -6,10 +6,9 @@ import ast
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, partial
 
 from mockfidelity.api.reals import (
-    ANY,
     NEVER,
     Arguments,
     ClassObject,
@@ -21,7 +20,6 @@ from mockfidelity.api.reals import (
     MemberKind,
     ModuleObject,
     Real,
-    Routine,
     Unknown,
     arms,
     doubts,
@@ -29,33 +27,38 @@ from mockfidelity.api.reals import (
     is_placeholder,
     is_settled,
     solid,
-    substitute,
     union,
 )
-from mockfidelity.api.scopes import Definition, Module, Scope, Source, dotted, last_name, reaching, start
-from mockfidelity.binding import claims, narrowing
+from mockfidelity.api.scopes import Definition, Module, Scope, Source, dotted, reaching, start
+from mockfidelity.binding import claims, narrowing, usage
+from mockfidelity.binding.callers import Callers
+from mockfidelity.binding.fitting import Fitting, lacked, nearly_fits
 from mockfidelity.binding.learned import Learned
 from mockfidelity.binding.search import Search
 from mockfidelity.binding.seen_sites import SeenSites
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Root
-from mockfidelity.inference import acceptance, expressions, names, signatures
+from mockfidelity.inference import docstrings, names
 from mockfidelity.inference.classes import as_ancestor
 from mockfidelity.inference.engine import Library
 from mockfidelity.inference.fit import fits
+from mockfidelity.inference.production import Caller
 from mockfidelity.inference.reader import Reader
 from mockfidelity.inference.typehints import is_vague
 
-MAX_CALLER_FILES = 12
-MAX_CALLERS = 24
 SEEN_ELSEWHERE = Unknown("only the real objects that other tests passed here show what it is", code=Reason.WEAK_BINDING)
+ONLY_DOCUMENTED = Unknown("only a docstring says what it is", code=Reason.WEAK_BINDING)
+ONLY_FITS = Unknown("only the members that production uses on it show what it is", code=Reason.WEAK_BINDING)
+# With any other reason, something is known about the value that a guess would contradict.
+_LEFT_OPEN = {Reason.UNBOUND, Reason.UNTYPED, Reason.NOT_FOLLOWED, Reason.TOO_COMPLEX, Reason.SET_ELSEWHERE}
 
 
 class WeakEvidence(Enum):
     """Weaker evidence, which a binder may be told to admit."""
 
     CALLERS = "what callers pass, even for an annotated parameter"
-    SEEN_REALS = "the real objects that tests passed"
+    NO_CALLERS = "less than usual: nothing that callers pass, which is far quicker"
+    SEEN_REALS = "the real objects that tests passed, docstrings, and the members that production uses"
 
 
 @dataclass
@@ -71,6 +74,14 @@ class Project:
     @cached_property
     def search(self) -> Search:
         return Search(self.library.sources, self.library.sources.production)
+
+    @cached_property
+    def shallow(self) -> Binder:
+        return Binder(self, admits=WeakEvidence.NO_CALLERS)
+
+    @cached_property
+    def fitting(self) -> Fitting:
+        return Fitting(self.shallow, self.search)
 
     def search_of(self, module: Module) -> Search:
         """Return a search of the library that a module is part of."""
@@ -89,6 +100,7 @@ class Binder(Reader):
     ) -> None:
         super().__init__(project.library)
         self.project, self._assuming = project, assuming
+        self._callers = Callers(self, project.search, lambda: project.shallow)
         self.special = assuming[0] if assuming else admits
 
     def _infer(self, node: ast.expr, frame: Frame) -> Real:
@@ -107,16 +119,45 @@ class Binder(Reader):
             real = claims.merged(self, real, self._assuming[1], frame)
         elif self._assuming and isinstance(node, ast.Call) and self._assuming[0] is node.func:
             real = claims.of_call(self._assuming[1].claim, self.infer(node.func, frame), real)
-        elif not solid(real) and self.project.seen(node, frame.scope) is not None:
+        elif not solid(real) and isinstance(node, ast.Name | ast.Attribute):
             self.provenance.turning_points |= {WeakEvidence.SEEN_REALS}
-            if self.special is WeakEvidence.SEEN_REALS and (seen := self.seen(node, frame.scope)):
-                real = union([*seen, SEEN_ELSEWHERE])
+            if self.special is WeakEvidence.SEEN_REALS:
+                real = self._guessed(node, frame.scope, real) or real
         if isinstance(node, ast.Call) and (node.func in self.project.sites.doubled or is_of(real, "typing.Coroutine")):
             # The callee produced this value, whatever its body does.
             self.infer(node.func, frame)
         if node in self.project.sites.doubled and self.provenance.double is None:
             self.provenance.double = node
         return real
+
+    def _guessed(self, node: ast.expr, scope: Scope, real: Real) -> Real | None:
+        """Return what a value is likely to be, where its source cannot be followed."""
+        if seen := self.seen(node, scope):
+            return union([*seen, SEEN_ELSEWHERE])
+        variable = usage.variable_of(node, scope)
+        codes = {arm.code for arm in arms(real) if isinstance(arm, Unknown)}
+        if variable is None or not codes or not codes <= _LEFT_OPEN:
+            return None
+        with self.aside():
+            found: Real | None = self.remember(variable, None, partial(self._likely, variable))
+        if not found or not solid(found):
+            return None
+        self.note(scope, node)
+        return found
+
+    def _likely(self, variable: usage.Variable) -> Real | None:
+        home, name = variable
+        is_parameter = any(d.source is Source.PARAMETER for d in home.index.definitions(name))
+        used = usage.usage_of(self.project.shallow, [variable])
+        documented = docstrings.taken(self, home, name) if is_parameter else None
+        if documented and len(lacked(documented.cls, used.needed)) <= 1:
+            return union([documented, ONLY_DOCUMENTED])
+        cls = None if used.is_varied else self.project.fitting.best(used.needed)
+        if not cls and is_parameter and not used.is_varied and used.needed:
+            pooled = usage.usage_of(self.project.shallow, usage.namesakes(variable))
+            cls = None if pooled.is_varied else self.project.fitting.best(pooled.needed)
+            cls = cls if cls and nearly_fits(cls, used.needed) else None
+        return union([Instance(cls), ONLY_FITS]) if cls else None
 
     def _just_assigned(self, node: ast.Attribute, frame: Frame) -> Real | None:
         """Return what this very function has surely put in a plain attribute before this read."""
@@ -191,126 +232,29 @@ class Binder(Reader):
             for a, f in pairs
         )
 
+    def callers(self, scope: Scope) -> list[Caller] | None:
+        return self._callers.of(scope)
+
     def passed_by_callers(self, scope: Scope, name: str) -> Real:
-        unknown = Unknown(
-            f"nothing in production shows what {scope.qualname} is given for {name!r}",
-            injected=True,
-            code=Reason.UNBOUND,
-        )
-        if not scope.module.is_project:
+        self.provenance.turning_points |= {WeakEvidence.NO_CALLERS}
+        if not scope.module.is_project or self.special is WeakEvidence.NO_CALLERS:
             return super().passed_by_callers(scope, name)
-
-        def gather() -> Real:
-            callers = self.callers(scope)
-            if callers is None:
-                return Unknown(
-                    f"{scope.qualname} has too many possible callers to follow", injected=True, code=Reason.TOO_COMPLEX
-                )
-            passed = [self._passed(call, caller, callee, name) for call, caller, callee in callers]
-            return names.without_cycles(union([*passed, *self._passed_back(scope, name), unknown]))
-
-        real: Real = self.remember(("callers", scope, name), scope.module, gather)
+        real: Real = self.remember(("callers", scope, name), scope.module, partial(self._passed, scope, name))
         return real
+
+    def _passed(self, scope: Scope, name: str) -> Real:
+        real = self._callers.passed(scope, name)
+        if not {ONLY_DOCUMENTED, ONLY_FITS} & {*arms(real)} or not (
+            variable := usage.variable_of(ast.Name(name), scope)
+        ):
+            return real
+        # A guess about one caller's argument says little about a helper that many callers share.
+        needed = usage.usage_of(self.project.shallow, [variable]).needed
+        kept = [arm for arm in arms(real) if not isinstance(arm, Instance) or (needed and nearly_fits(arm.cls, needed))]
+        return union(kept)
 
     def passed_by_decorators(self, scope: Scope, name: str) -> list[Real]:
-        # A decorator may reach its wrapper by any route, so each `kwargs["name"] = ...` in a closure counts.
-        is_wrapped = any(not self.sources.is_stdlib(path) for path in scope.decorator_paths)
-        values = []
-        for holder, wrapper in self.project.search.given_key(name) if is_wrapped else ():
-            is_closure = wrapper.is_function and wrapper.parent and wrapper.parent.is_function
-            if is_closure and wrapper.node.args.kwarg and dotted(holder) == wrapper.node.args.kwarg.arg:
-                match wrapper.parents[wrapper.parents[holder]]:
-                    case ast.Assign(value=value) | ast.Call(args=[_, value]):
-                        with self.aside():
-                            values.append(self.infer(value, Frame(wrapper)))
-        return values
-
-    def _passed_back(self, scope: Scope, name: str) -> Iterator[Real]:
-        """Yield what a library says that it gives a callback, where production hands this function over as one."""
-        home = scope.parent or scope
-        parameters = signatures.written(scope)[bool(scope.receiver_name) :]
-        position = next((i for i, parameter in enumerate(parameters) if parameter.name == name), 0)
-        spelling = f"self.{scope.name}" if scope.receiver_name else scope.name
-        for caller in [home] if home.is_function else map(home.child, home.index.nested):
-            for call in caller.nodes(ast.Call, spelling):
-                if not any(dotted(node) == spelling for node in (*call.args, *(k.value for k in call.keywords))):
-                    continue
-                with self.aside():
-                    callees = solid(self.infer(call.func, Frame(caller)))
-                given = expressions.arguments(self, call, Frame(caller))
-                pairs = (
-                    pair
-                    for callee in callees
-                    for option in acceptance.accepts(self, callee, given).options
-                    for pair in option
-                )
-                for wanted in (
-                    arm for a, p in pairs if a.node and dotted(a.node) == spelling for arm in arms(p.accepts())
-                ):
-                    taken = wanted.signature.parameters[position:] if isinstance(wanted, Routine) else ()
-                    if taken and taken[0].required:
-                        self.note(caller, call)
-                        yield substitute(taken[0].accepts(), lambda _: ANY)
-
-    def _passed(self, call: ast.Call, caller: Scope, callee: Function | None, name: str) -> Real:
-        if callee is None:
-            return Unknown(
-                "a call that may be to this function cannot be followed", injected=True, code=Reason.NOT_FOLLOWED
-            )
-        arguments = expressions.arguments(self, call, Frame(caller))
-        given = signatures.given_for(Frame(callee.scope, callee.receiver, arguments), name)
-        if (
-            given is None
-            and callee.scope.name == caller.name == "__init__"
-            and arguments.more_positional
-            and not arguments.given
-        ):
-            # A subclass hands its `*args, **kwargs` straight up, so its own callers are the ones that pass this.
-            return union(
-                self._passed(inner, outer, callee, name) for inner, outer, known in self.callers(caller) or () if known
-            )
-        if given is None or given.node is None:
-            return NEVER
-        real = self.infer(given.node, Frame(caller))
-        self.note(caller, given.node)
-        return real
-
-    def callers(self, scope: Scope) -> list[tuple[ast.Call, Scope, Function | None]] | None:
-        """Return production's calls of a function, with None as the callee of a call that may be one."""
-        search, is_constructor = self.project.search, scope.name == "__init__" and scope.parent
-        found = search.calls(scope.parent.name if scope.parent and is_constructor else scope.name, MAX_CALLER_FILES)
-        if found is None or len(found) > MAX_CALLERS:
-            return None
-        if is_constructor and scope.parent:
-            subclasses = self.overriding(Instance(self.class_at(scope.parent)), "__init__")
-            methods = filter(None, (subclass.cls.method("__init__") for subclass in subclasses))
-            inherited = [
-                (call, m) for m in methods for call in m.nodes(ast.Call, "__init__") if last_name(call) == "__init__"
-            ]
-            found = found + inherited
-        callers: list[tuple[ast.Call, Scope, Function | None]] = []
-        for call, caller in found:
-            with self.aside():
-                real = self.infer(call.func, Frame(caller))
-                targets = [self._target(arm) for arm in arms(real)]
-            own = [target for target in targets if isinstance(target, Function) and target.scope is scope]
-            if own:
-                callers.append((call, caller, own[0]))
-            elif (
-                not solid(real)
-                and scope.receiver_name
-                and not signatures.bind(
-                    signatures.without_receiver(signatures.written(scope)),
-                    expressions.arguments(self, call, Frame(caller)),
-                ).problem
-            ):
-                callers.append((call, caller, None))
-        return callers
-
-    def _target(self, callee: Real) -> object:
-        if isinstance(callee, ClassObject) and isinstance(callee.of, Instance):
-            return acceptance.constructor(self, callee.of)
-        return callee
+        return self._callers.passed_by_decorators(scope, name)
 
     def assigned_elsewhere(self, holder: Real, name: str) -> list[Real]:
         is_own = self.sources.is_project(holder.name) if isinstance(holder, ModuleObject) else _is_project(holder)

@@ -20,6 +20,9 @@ _CLASS = re.compile(r"class\s+(\w+)\s*(?:\[.*\])?\s*\(((?:#.*|[^()]|\([^()]*\))*
 _WORD = re.compile(r"\w+")
 _IMPORTED_AS = re.compile(r"[\s,(]([A-Z_]\w*) +as +(\w+)")
 _ALIASED = re.compile(r"\n *([A-Z_]\w*) *= *(?:\w+\.)*([A-Z_]\w*)(?= *[\[\n#])")
+_FROM_IMPORT = re.compile(r"\bfrom +(\w[\w.]*) +import +(\([^)]*\)|.*)")
+_IMPORT = re.compile(r"^ *import +(\w+)", re.MULTILINE)
+_CLASS_NAME = re.compile(r"\b[A-Z]\w*[a-z]\w*")
 _PUNCTUATION = str.maketrans(dict.fromkeys(punctuation.replace("_", ""), " "))
 
 # Each file's path and text.
@@ -67,6 +70,7 @@ class Search:
         self.stores = cache(self._stores)
         self.descendants = cache(self._descendants)
         self.files = cache(self._files)
+        self.definers = cache(self._definers)
         self.reads = cache(self._reads)
         self.given_key = cache(lambda key: list(self._given_key(key)))
 
@@ -92,12 +96,9 @@ class Search:
             if isinstance(module := self._sources.at(path), Module):
                 yield from module.scope.within(clue)
 
-    def _calls(self, name: str, most_files: int) -> list[tuple[ast.Call, Scope]] | None:
-        """Return the calls of anything by this name, or None if too many files have one."""
-        paths = self.files(name, r"(?<!def )(?<!\w)WORD\s*\(")
-        if len(paths) > most_files:
-            return None
-        scopes = self._scopes(paths, name)
+    def _calls(self, name: str) -> list[tuple[ast.Call, Scope]]:
+        """Return the calls of anything by this name."""
+        scopes = self._scopes(self.files(name, r"(?<!def )(?<!\w)WORD\s*\("), name)
         return [(call, s) for s in scopes for call in s.nodes(ast.Call, name) if last_name(call.func) == name]
 
     def _stores(self, name: str) -> list[Definition]:
@@ -121,6 +122,26 @@ class Search:
         paths = sorted({path for _, path in found if member in self._sources.text(path)})
         names = {name for name, _ in found}
         return [scope for scope in self._scopes(paths, member) if scope.is_class and scope.name in names]
+
+    def _definers(self, name: str) -> list[Scope]:
+        """Return the classes whose own body or methods may define a member."""
+        paths = self.files(name, r"def +WORD\b") + self.files(name, r"(self\.|\n[ \t]+)WORD *(=[^=]|[:,])")
+        classes = (scope for scope in self._scopes(sorted(set(paths)), name) if scope.is_class)
+        return [
+            scope
+            for scope in classes
+            if name in scope.index.names or any(name in s.index.stores for s in scope.within(name))
+        ]
+
+    def imported_classes(self) -> list[str]:
+        """Return dotted names that seem to be of classes, and to be imported. This only narrows where to look."""
+        found: set[str] = set()
+        for _, text in self._texts:
+            for module, listed in _FROM_IMPORT.findall(text):
+                found.update(f"{module}.{name}" for name in _CLASS_NAME.findall(listed))
+            for module in set(_IMPORT.findall(text)):
+                found.update(re.findall(rf"\b{module}(?:\.[a-z_]\w*)*\.{_CLASS_NAME.pattern}", text))
+        return sorted(found)
 
     def _given_key(self, key: str) -> Iterator[tuple[ast.expr, Scope]]:
         """Yield each expression in which something stores a value under a key."""

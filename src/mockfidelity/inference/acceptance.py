@@ -11,6 +11,7 @@ from mockfidelity.api.reals import (
     Argument,
     Arguments,
     ClassObject,
+    Data,
     Frame,
     Function,
     Instance,
@@ -79,7 +80,7 @@ def accepts(api: Api, callee: Real, arguments: Arguments) -> Acceptance:
             if isinstance(found, Absent) or (isinstance(found, Member) and protocols.is_disabled(found)):
                 return Acceptance(is_callable=False)
             return _every(api, found.value() if isinstance(found, Member) else found, arguments)
-        case Record():
+        case Record() | Data():
             return Acceptance(is_callable=False)
         case Unknown():
             return Acceptance(doubt=callee.reason, doubt_code=callee.code)
@@ -171,6 +172,13 @@ def constructor(api: Api, instance: Instance) -> Function | Signature | Unknown:
     )
 
 
+def receiver(api: Api, callee: Real) -> Real | Signature:
+    """Return what a call's arguments go to: a class's constructor, or else the callee itself."""
+    if isinstance(callee, ClassObject) and isinstance(callee.of, Instance):
+        return constructor(api, callee.of)
+    return callee
+
+
 def _constructor(api: Api, instance: Instance, arguments: Arguments) -> Acceptance:
     found = constructor(api, instance)
     answer = _signature(found, arguments) if isinstance(found, Signature) else accepts(api, found, arguments)
@@ -188,6 +196,8 @@ def _takes_keyword(api: Api, function: Function, name: str, depth: int) -> Funct
     if any(p.name == name and p.passing in (Passing.EITHER, Passing.KEYWORD) for p in parameters):
         return True
     rest = next((p for p in signatures.written(scope) if p.passing is Passing.KEYWORDS), None)
+    if function.takes_more_keywords:
+        return None
     if rest is None:
         return None if any(p.passing is Passing.KEYWORDS for p in parameters) else function
     if rest.annotation and "Unpack" in symbols.forms(api, rest.annotation, Frame(scope)):

@@ -72,6 +72,8 @@ def _declared_result(api: Api, callee: Real, arguments: Arguments) -> Real:
         case Function(path="functools.update_wrapper") if wrapper := arguments.find("wrapper", 0):
             # The stubs make a protocol of it, which would hide the def behind a library's own `wraps`.
             return wrapper.real()
+        case Function(wrapper=Function() as wrapper):
+            return api.result(wrapper, UNKNOWN_ARGUMENTS)
         case Function():
             return _function_result(api, callee, arguments)
         case Routine():

@@ -6,8 +6,8 @@ import ast
 from dataclasses import replace
 from functools import cached_property
 
+from mockfidelity.api import dynamic
 from mockfidelity.api.classes import Class as Class
-from mockfidelity.api.dynamic import named_stores
 from mockfidelity.api.reals import (
     ANY,
     ClassObject,
@@ -23,7 +23,7 @@ from mockfidelity.api.reals import (
     variables,
 )
 from mockfidelity.api.scopes import Scope, dotted, last_name
-from mockfidelity.inference import symbols
+from mockfidelity.inference import named_stores, symbols
 from mockfidelity.inference.engine import Api
 
 _PLAIN_METACLASSES = ("builtins.type", "abc.ABCMeta", "enum.EnumMeta", "enum.EnumType", "typing._ProtocolMeta")
@@ -35,10 +35,6 @@ _PLAIN_DECORATORS = frozenset(
 _BAGS = (
     *("argparse.Namespace", "optparse.Values", "logging.LogRecord", "_thread._local", "threading.local"),
     *("types.SimpleNamespace", "types.ModuleType", "types.FunctionType", "types.MethodType", "builtins.function"),
-)
-# These copy what an object already has.
-_COPYING = frozenset(
-    {"__setstate__", "__setattr__", "__copy__", "__deepcopy__", "copy", "clone", "_clone", "_generate"}
 )
 
 
@@ -59,7 +55,7 @@ class InferredClass(Class):
         # What is kept for good must not be cut short by the search under way.
         with self._api.query():
             heads = [self._head(base) for base in self.scope.node.bases]
-        for early in ("mro", "_ancestry"):
+        for early in ("mro", "_ancestry", "is_typed_dict", "is_protocol"):
             vars(self).pop(early, None)
         return heads
 
@@ -157,25 +153,18 @@ class InferredClass(Class):
 
     @cached_property
     def computed_setter(self) -> str:
-        methods = self.methods if any(clue in self.scope.text for clue in ("setattr", "__dict__", "vars")) else []
-        setters = (method for method in methods if method.name not in _COPYING and _sets_computed_names(method))
+        setters = (method for method, store in self.named_stores if not named_stores.is_closed(store))
         return next((method.name for method in setters if self._api.is_called(method)), "")
 
     @cached_property
     def _filler(self) -> str:
         """Name a function beside this class that makes an instance, and sets its attributes by computed names."""
         scopes = () if self.module.is_stub else self.module.scope.within("setattr")
-        for store in (store for scope in scopes if self.name in scope.text for store in named_stores(scope)):
+        for store in (store for scope in scopes if self.name in scope.text for store in dynamic.named_stores(scope)):
             made = [d.node for d in store.scope.index.definitions(dotted(store.holder)) if isinstance(d.node, ast.Call)]
             if not isinstance(store.name, ast.Constant) and any(store.scope.symbol(call) == self.path for call in made):
                 return store.scope.path
         return ""
-
-
-def _sets_computed_names(method: Scope) -> bool:
-    stores = (store for scope in method.within("") for store in named_stores(scope))
-    own = ("self", "cls", method.receiver_name or "self")
-    return any(dotted(store.holder) in own and not isinstance(store.name, ast.Constant) for store in stores)
 
 
 def as_ancestor(instance: Instance, ancestor: Class) -> tuple[Real, ...] | None:

@@ -1,4 +1,4 @@
-"""What a docstring plainly says that a function returns."""
+"""What a docstring plainly says that a function takes and returns."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ _ONE_CLASS = re.compile(
     r"(?: (?:\w+ )?(?:object|instance)s?)?[\])]?(?:[.:,]?$|[.:] | for | representing |,? or None)",
     re.IGNORECASE,
 )
+_OPTIONAL_CLASS = re.compile(r"~?(?P<name>[\w.]*\w)(?:,? or None|, optional| \| None)?")
 
 
 def returned(api: Api, scope: Scope) -> Real | None:
@@ -30,6 +31,25 @@ def returned(api: Api, scope: Scope) -> Real | None:
         found = _ONE_CLASS.match(" ".join(claim.split()))
         if found and (instance := _instance(api, found["name"], scope)):
             return api.builtin("list", instance) if found["list"] else instance
+    return None
+
+
+def taken(api: Api, scope: Scope, name: str) -> Instance | None:
+    """Return the class, other than a builtin, that a docstring gives a parameter. A class's speaks for `__init__`."""
+    for holder in (scope, scope.parent) if scope.name == "__init__" and scope.parent else (scope,):
+        text = _MARKUP.sub(r"\1", ast.get_docstring(holder.node) or "")
+        if name not in text:
+            continue
+        # griffe reads `:type name:` only beside a `:param name:`.
+        text += f"\n:param {name}:" * (f":type {name}:" in text and f":param {name}:" not in text)
+        style: griffe.DocstringStyle = "sphinx" if ":param " in text else "numpy" if "\n---" in text else "google"
+        sections = griffe.parse(griffe.Docstring(f"Summary.\n\n{text}"), style, warnings=False)
+        entries = (entry for s in sections if isinstance(s, griffe.DocstringSectionParameters) for entry in s.value)
+        claim = next((str(entry.annotation) for entry in entries if entry.name == name and entry.annotation), "")
+        if found := _OPTIONAL_CLASS.fullmatch(claim):
+            return next(
+                (each for each in _named(api, found["name"], scope) if each.cls.module.name != "builtins"), None
+            )
     return None
 
 
@@ -47,12 +67,14 @@ def _claims(text: str) -> list[str]:
 
 def _instance(api: Api, name: str, scope: Scope) -> Instance | None:
     top = scope.module.name.partition(".")[0]
+    return next((each for each in _named(api, name, scope) if each.cls.path.startswith(f"{top}.")), None)
+
+
+def _named(api: Api, name: str, scope: Scope) -> list[Instance]:
+    top = ModuleObject(scope.module.name.partition(".")[0])
     with api.aside():
         if "." in name:
-            candidates = [api.resolve(name)]
+            found = [api.resolve(name)]
         else:
-            candidates = [names.resolve(api, name, END, Frame(scope)), api.attribute(ModuleObject(top), name)]
-    for real in candidates:
-        if isinstance(real, ClassObject) and isinstance(real.of, Instance) and real.of.cls.path.startswith(f"{top}."):
-            return Instance(real.of.cls)
-    return None
+            found = [names.resolve(api, name, END, Frame(scope)), api.attribute(top, name)]
+    return [Instance(real.of.cls) for real in found if isinstance(real, ClassObject) and isinstance(real.of, Instance)]

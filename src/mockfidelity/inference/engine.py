@@ -13,6 +13,7 @@ import pluggy
 from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import (
     NEVER,
+    Absent,
     Arguments,
     Frame,
     Instance,
@@ -22,6 +23,7 @@ from mockfidelity.api.reals import (
     Real,
     Unknown,
     each,
+    solid,
     union,
 )
 from mockfidelity.api.scopes import Definition, Module, Scope
@@ -104,6 +106,8 @@ class Api(Memo, Instances, Production):
             if subclasses:
                 # Production that reaches for a subclass's member is written for that subclass.
                 return self.attribute(union(replace(subclass, exact=True) for subclass in subclasses), name)
+            if isinstance(found, Absent) and solid(outside := union(self.assigned_elsewhere(arm, name))):
+                return outside
             missing.append(
                 found
                 if isinstance(found, Unknown)

@@ -30,6 +30,7 @@ from mockfidelity.api.reals import (
     Unknown,
     Wrapping,
     arms,
+    doubts,
     each,
     is_of,
     known,
@@ -40,7 +41,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import END, Definition, Module, Reach, Scope, Source, reaching, visible
 from mockfidelity.core.reasons import Reason
-from mockfidelity.inference import decorators, names, symbols
+from mockfidelity.inference import decorators, named_stores, names, signatures, symbols
 from mockfidelity.inference.classes import specialised
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.questions import MemberQuestion, NamesQuestion
@@ -142,7 +143,7 @@ def _of_module(api: Api, holder: ModuleObject, name: str) -> Lookup:
     if isinstance(module, Unknown):
         return module
     real = names.in_module(api, module, name)
-    if real in (None, CYCLE) and api.sources.exists(f"{holder.name}.{name}"):
+    if (real in (None, CYCLE) or isinstance(real, names.Elsewhere)) and api.sources.exists(f"{holder.name}.{name}"):
         return Member(holder, name, MemberKind.ATTRIBUTE, known(api.module(f"{holder.name}.{name}")))
     if real is not None:
         if isinstance(real, names.Elsewhere):
@@ -197,9 +198,11 @@ def _missing(api: Api, holder: Real, instance: Instance, name: str, understood: 
             return Unknown(f"the real is only known to be a {cls.name}", code=Reason.OPEN_TYPE)
         return Absent(holder, name, certain=True)
     if not is_special(name):
+        if found := _set_by_name(api, holder, instance, name):
+            return found
         for ancestor in cls.mro if holder is instance else ():
             if "__getattr__" in ancestor.scope.index.names and not ancestor.path.startswith(understood):
-                return _dynamic(api, instance, ancestor, name)
+                return _forwarded(api, instance, ancestor, name) or _dynamic(api, instance, ancestor, name)
         if reason := cls.open_because(understood):
             return Unknown(reason, code=Reason.DYNAMIC)
         if name.startswith("__"):
@@ -211,6 +214,40 @@ def _missing(api: Api, holder: Real, instance: Instance, name: str, understood: 
     slots = [ancestor.slots for ancestor in cls.mro[:-1] if not ancestor.is_interface]
     is_slotted = holder is instance and all(own is not None and "__dict__" not in own for own in slots)
     return Absent(holder, name, f"{cls.name} has __slots__" if slots and is_slotted else "")
+
+
+def _set_by_name(api: Api, holder: Real, instance: Instance, name: str) -> Member | None:
+    for cls in instance.cls.mro:
+        for _, store in cls.named_stores:
+            if name in named_stores.names(api, store, instance.cls):
+                value = Unknown(f"{store.scope.qualname} sets {name} by name", code=Reason.DYNAMIC)
+                return Member(holder, name, MemberKind.ATTRIBUTE, known(value), cls.scope, store.name)
+    return None
+
+
+def _forwarded(api: Api, instance: Instance, owner: Class, name: str) -> Member | Absent | None:
+    """Look behind a `__getattr__` that is only `return getattr(self.wrapped, name)`."""
+    method = owner.method("__getattr__")
+    taken = [parameter.name for parameter in signatures.written(method)] if method else []
+    match method.statements if method else None:
+        case [ast.Return(value=ast.Call(func=ast.Name(id="getattr"), args=[target, ast.Name(id=asked)]))]:
+            if method and [asked] == taken[1:]:
+                compute = partial(_behind, api, target, Frame(method, instance), name)
+                with api.aside():
+                    found = api.remember(("forwarded", instance, name), None, compute)
+                return found if isinstance(found, Member | Absent) else None
+    return None
+
+
+def _behind(api: Api, target: ast.expr, frame: Frame, name: str) -> Lookup | None:
+    wrapped = api.infer(target, frame)
+    if len(solid(wrapped)) != 1 or doubts(wrapped):
+        return None
+    found = api.member(solid(wrapped)[0], name)
+    # An assignment goes to the wrapper, and other code may give the wrapper members of its own.
+    if isinstance(found, Absent):
+        return replace(found, refuses_writes="", doubt=f"{frame.scope.qualname} only seems to forward to it")
+    return replace(found, refuses_writes="") if isinstance(found, Member) else None
 
 
 def _dynamic(api: Api, instance: Instance, owner: Class, name: str) -> Member:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from mockfidelity.api.reals import (
+    ANY,
     NEVER,
     Absent,
     Argument,
@@ -17,9 +20,11 @@ from mockfidelity.api.reals import (
     Real,
     Record,
     Unknown,
+    arms,
     each,
     is_none,
     is_of,
+    solid,
     union,
 )
 from mockfidelity.core.reasons import Reason
@@ -66,6 +71,13 @@ def _argument_of(api: Api, real: Real, interface: str, position: int) -> Real | 
     return given[position] if given else None
 
 
+def _of_every_arm(real: Real, step: Callable[[Real], Real]) -> Real:
+    """Where one arm of `str | list[Any]` holds anything, what the other holds says nothing about the whole."""
+    result = each(real, step)
+    is_open = ANY in arms(result) and ANY not in arms(real) and len({getattr(a, "cls", a) for a in solid(real)}) > 1
+    return ANY if is_open else result
+
+
 def outcome(api: Api, real: Real, op: Op) -> Real:
     """Return what awaiting, entering or iterating gives. Arms that cannot do so are passed over if another can."""
 
@@ -91,7 +103,7 @@ def outcome(api: Api, real: Real, op: Op) -> Real:
                 return outcome(api, _through(api, _through(api, arm, "__aiter__"), "__anext__"), Op.AWAIT)
         return _through(api, _through(api, arm, "__iter__"), "__next__")
 
-    result = each(real, step)
+    result = _of_every_arm(real, step)
     return (
         Unknown(f"the real does not support {op.value}", injected=True, code=Reason.UNREACHED)
         if result == NEVER
@@ -144,5 +156,5 @@ def subscripted(api: Api, real: Real, key: Argument) -> Real:
             return NEVER
         return _fixed_item(api, arm, literal) or _through(api, arm, "__getitem__", Arguments((key,)))
 
-    result = each(real, step)
+    result = _of_every_arm(real, step)
     return Unknown("the real does not take that subscript", code=Reason.UNREACHED) if result == NEVER else result

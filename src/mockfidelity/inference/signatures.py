@@ -84,6 +84,8 @@ def signature(api: Api, function: Function, scope: Scope) -> Signature:
         return specialised(api.annotation(node, Frame(scope)), function.receiver, owner) if node else ANY
 
     parameters = without_receiver(written(scope)) if function.receiver else written(scope)
+    if function.takes_more_keywords and not any(p.passing is Passing.KEYWORDS for p in parameters):
+        parameters += (Parameter("keywords", Passing.KEYWORDS),)
     typed = tuple(
         Parameter(p.name, p.passing, p.required, partial(read, p.annotation), p.annotation, p.default)
         for p in parameters

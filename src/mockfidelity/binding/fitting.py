@@ -1,0 +1,90 @@
+"""Find the one class that has the members which production uses on a value whose source cannot be followed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache, cached_property
+
+from mockfidelity.api.classes import Class
+from mockfidelity.api.reals import ClassObject, Instance, Real, solid
+from mockfidelity.binding.search import Search
+from mockfidelity.inference.engine import Api
+
+# One shared member is no evidence. To say that a class lacks one of them takes more.
+MIN_SHARED = 2
+MIN_SHARED_IF_ONE_LACKS = 4
+# Production uses these without importing them, so they can only spoil a guess.
+_EVERYDAY = (
+    *(f"builtins.{name}" for name in ("dict", "list", "set", "str", "bytes", "BaseException")),
+    *("io.TextIOWrapper", "socket.socket", "logging.Logger", "pathlib.Path", "subprocess.Popen", "threading.Thread"),
+    *("threading.Event", "threading.Condition", "queue.Queue", "datetime.datetime", "re.Match", "asyncio.Task"),
+)
+
+
+class Fitting:
+    """The candidates are the project's classes, and those of libraries that production imports by name."""
+
+    def __init__(self, api: Api, search: Search) -> None:
+        self._api, self._search = api, search
+        self.best = cache(self._best)
+
+    def _best(self, needed: frozenset[str]) -> Class | None:
+        """Return the only class with all these members, or else the only one that lacks just one."""
+        if len(needed) < MIN_SHARED:
+            return None
+        # A member that other code assigns need not be declared, and so cannot count against a class.
+        telling = {name for name in needed if not self._search.stores(name)}
+        with self._api.query():
+            lacking = {cls: lacked(cls, needed) for cls in (*self._own(needed), *self._imported, *self._everyday)}
+        for allowed, least in enumerate((MIN_SHARED, MIN_SHARED_IF_ONE_LACKS)):
+            alike = {
+                cls: len(lacks)
+                for cls, lacks in lacking.items()
+                if len(lacks & telling) == allowed and len(needed - lacks) >= max(least, len(needed) / 2)
+            }
+            if bases := _topmost(cls for cls, count in alike.items() if count == min(alike.values())):
+                return bases[0] if len(bases) == 1 and self._is_named(bases[0]) else None
+        return None
+
+    def _is_named(self, cls: Class) -> bool:
+        named = (real.of for real in self._api.classes_named(cls.name) if isinstance(real, ClassObject))
+        return cls.module.is_project or any(isinstance(real, Instance) and real.cls is cls for real in named)
+
+    def _own(self, needed: frozenset[str]) -> list[Class]:
+        """A class that lacks at most one member has one of the two that fewest classes define."""
+        definers = sorted(filter(None, map(self._search.definers, sorted(needed))), key=len)
+        seeds = [scope for scopes in definers[:2] for scope in scopes]
+        heirs = (heir for scope in seeds for heir in self._search.descendants(scope.name, ""))
+        return [self._api.class_at(scope) for scope in dict.fromkeys((*seeds, *heirs))]
+
+    @cached_property
+    def _imported(self) -> list[Class]:
+        sources = self._api.sources
+        paths = self._search.imported_classes()
+        foreign = (p for p in paths if not sources.is_stdlib(p) and not sources.is_project(p.partition(".")[0]))
+        return self._classes(foreign)
+
+    @cached_property
+    def _everyday(self) -> list[Class]:
+        return self._classes(_EVERYDAY)
+
+    def _classes(self, paths: Iterable[str]) -> list[Class]:
+        found: list[Real] = []
+        for path in paths:
+            with self._api.query():
+                found += solid(self._api.instance(path))
+        return [real.cls for real in found if isinstance(real, Instance)]
+
+
+def lacked(cls: Class, names: frozenset[str]) -> frozenset[str]:
+    return frozenset(name for name in names if not any(each.own(name) or each.stores(name) for each in cls.mro))
+
+
+def nearly_fits(cls: Class, names: frozenset[str]) -> bool:
+    """Tell whether a class has all these members, or all but one of several."""
+    return len(lacked(cls, names)) <= (len(names) > MIN_SHARED)
+
+
+def _topmost(classes: Iterable[Class]) -> list[Class]:
+    given = list(classes)
+    return [cls for cls in given if not any(ancestor in given for ancestor in cls.mro[1:])]

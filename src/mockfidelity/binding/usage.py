@@ -1,0 +1,109 @@
+"""Which members production uses on a value, wherever the value goes by plain assignment or as an argument."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+from mockfidelity.api.reals import Frame, Function, solid
+from mockfidelity.api.scopes import Scope, Source, dotted
+from mockfidelity.inference import acceptance, expressions, signatures
+from mockfidelity.inference.engine import Api
+
+_MAX_VARIABLES = 24
+
+# A dotted name, with the function that defines its first part, or the class if that is `self`.
+Variable = tuple[Scope, str]
+
+
+@dataclass
+class Usage:
+    """`optional` members are probed for or assigned. `is_varied` says that production tests the value's class."""
+
+    used: set[str] = field(default_factory=set)
+    optional: set[str] = field(default_factory=set)
+    is_varied: bool = False
+
+    @property
+    def needed(self) -> frozenset[str]:
+        return frozenset(name for name in self.used - self.optional if not name.startswith("__"))
+
+
+def variable_of(node: ast.expr, scope: Scope) -> Variable | None:
+    """Return the variable that an expression names, unless it is global, or holds one thing and then another."""
+    root, _, rest = dotted(node).partition(".")
+    home = scope
+    while home.is_function and home.parent and not home.index.definitions(root):
+        home = home.parent
+    if not root or not home.is_function or not home.parent:
+        return None
+    if root == home.receiver_name:
+        return (home.parent, f"self.{rest}") if rest else None
+    values = [d for d in home.index.definitions(root) if not isinstance(d.node, ast.Constant)]
+    return (home, dotted(node)) if len(values) == 1 else None
+
+
+def namesakes(parameter: Variable) -> list[Variable]:
+    """Return a method's parameter, and those of the same name in the other methods of its class."""
+    method, name = parameter
+    owner = method.parent
+    methods = [owner.child(node) for node in owner.index.nested] if owner and owner.is_class else [method]
+    taking = (each for each in methods if any(d.source is Source.PARAMETER for d in each.index.definitions(name)))
+    return [variable for each in taking if (variable := variable_of(ast.Name(name), each))]
+
+
+def usage_of(api: Api, variables: list[Variable]) -> Usage:
+    usage, reached = Usage(), list(variables)
+    for variable in reached:
+        for node, scope in _reads(api, variable):
+            _note(usage, node, scope.parents[node])
+            later = (each for each in _destinations(api, node, scope) if each and each not in reached)
+            reached += [*dict.fromkeys(later)] if len(reached) < _MAX_VARIABLES else []
+    return usage
+
+
+@cache
+def _by_name(scope: Scope) -> dict[str, list[ast.expr]]:
+    found: dict[str, list[ast.expr]] = {}
+    for node in scope.expressions:
+        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
+            found.setdefault(dotted(node), []).append(node)
+    return found
+
+
+def _reads(api: Api, variable: Variable) -> Iterator[tuple[ast.expr, Scope]]:
+    home, name = variable
+    homes = [cls.scope for cls in api.class_at(home).mro if cls.module.is_project] if home.is_class else [home]
+    for each in homes:
+        for scope in each.within(name.rpartition(".")[2]):
+            nodes = _by_name(scope).get(name, [])
+            if nodes and variable_of(nodes[0], scope) == (each, name):
+                yield from ((node, scope) for node in nodes)
+
+
+def _note(usage: Usage, node: ast.expr, parent: ast.AST) -> None:
+    match parent:
+        case ast.Attribute():
+            (usage.optional if isinstance(parent.ctx, ast.Store) else usage.used).add(parent.attr)
+        case ast.Call(func=ast.Name(id="hasattr" | "getattr"), args=[_, ast.Constant(value=str() as name), *_]):
+            usage.optional.add(name)
+        case ast.Call(func=ast.Name(id="isinstance"), args=[subject, _]) | ast.Match(subject=subject):
+            usage.is_varied |= subject is node
+
+
+def _destinations(api: Api, node: ast.expr, scope: Scope) -> Iterator[Variable | None]:
+    parent = scope.parents[node]
+    parent = scope.parents[parent] if isinstance(parent, ast.keyword) else parent
+    if isinstance(parent, ast.Assign):
+        yield from (variable_of(target, scope) for target in parent.targets)
+    elif isinstance(parent, ast.Call) and parent.func is not node:
+        with api.aside():
+            callees = [acceptance.receiver(api, arm) for arm in solid(api.infer(parent.func, Frame(scope)))]
+        callee = callees[0] if len(callees) == 1 else None
+        if isinstance(callee, Function) and callee.scope.module.is_project:
+            taken = signatures.signature(api, callee, callee.scope).parameters
+            for argument, parameter in signatures.bind(taken, expressions.arguments(api, parent, Frame(scope))).pairs:
+                if argument.node is node and not parameter.passing.is_variadic:
+                    yield variable_of(ast.Name(parameter.name), callee.scope)
