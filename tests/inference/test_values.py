@@ -124,3 +124,18 @@ def test_an_arm_that_holds_anything_leaves_the_whole_open(tmp_path):
         return plain[0]
     """
     assert returned(read(tmp_path, app), "app.rows") == ["?", "bytes | str"]
+
+
+def test_containers_hold_what_is_put_in_and_no_guessed_overload(tmp_path):
+    app = """
+    def work(pairs, position, other):
+        copied = list([1])
+        copied[0] = b""
+        rows = pairs if other else []
+        if other:
+            return copied[0]
+        if pairs:
+            return dict(pairs)
+        return rows[position]
+    """
+    assert returned(read(tmp_path, app), "app.work") == ["bytes | int", "dict", "list?"]

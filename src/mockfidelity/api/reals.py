@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from mockfidelity.api.scopes import Scope
     from mockfidelity.core.sightings import Shape
 
-MAX_ARMS = 48
+MAX_ARMS = 128
 NO_LITERAL: Any = ...
 
 
@@ -121,6 +121,7 @@ class Proof(Enum):
     TYPED_DICT = "TypedDict"
     MODEL = "service model"
     LEARNED = "learned shape"
+    LITERALS = "dict that the real builds"
     NOBODY = "nobody"
 
 

@@ -273,7 +273,12 @@ class Scope:
         """Return what a method calls its `self` or `cls`."""
         if not (self.is_function and self.parent and self.parent.is_class) or self.is_static:
             return ""
-        return next((str(arg.arg) for arg in (*self.node.args.posonlyargs, *self.node.args.args)), "")
+        first = next((str(arg.arg) for arg in (*self.node.args.posonlyargs, *self.node.args.args)), "")
+        if first in ("self", "cls") or self.node.decorator_list:
+            return first
+        # The class body may use a def as a plain function, as in `converters = {"width": parse_width}`.
+        reads = (node for node in self.parent.nodes(ast.Name, self.name) if node.id == self.name)
+        return "" if any(isinstance(node.ctx, ast.Load) for node in reads) else first
 
     @property
     def takes_class(self) -> bool:

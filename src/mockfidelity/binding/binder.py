@@ -20,6 +20,7 @@ from mockfidelity.api.reals import (
     MemberKind,
     ModuleObject,
     Real,
+    Record,
     Unknown,
     arms,
     doubts,
@@ -30,7 +31,7 @@ from mockfidelity.api.reals import (
     union,
 )
 from mockfidelity.api.scopes import Definition, Module, Scope, Source, dotted, reaching, start
-from mockfidelity.binding import claims, narrowing, usage
+from mockfidelity.binding import claims, narrowing, own_dicts, usage
 from mockfidelity.binding.callers import Callers
 from mockfidelity.binding.fitting import Fitting, lacked, nearly_fits
 from mockfidelity.binding.learned import Learned
@@ -111,6 +112,8 @@ class Binder(Reader):
             real = self._just_assigned(node, frame) or real
         if isinstance(node, ast.Name | ast.Attribute):
             real = narrowing.narrowed(self, node, frame, real)
+        if isinstance(node, ast.Call) and node.func in self.project.sites.doubled:
+            real = own_dicts.refined(self, node, frame, real)
         if isinstance(node, ast.Call | ast.Attribute):
             real = self.project.learned.refined(self, node, frame.scope, real)
         if node in self.project.sites.claimed:
@@ -225,11 +228,16 @@ class Binder(Reader):
     def _is_downcast(self, annotation: Real, found: list[Real]) -> bool:
         """Tell whether an annotation says more than the value does."""
         pairs = [(a, f) for a in arms(annotation) for f in found if isinstance(a, Instance) and isinstance(f, Instance)]
-        return Data() in found or any(
-            f.cls in a.cls.mro[1:]
-            or (f.cls is a.cls and a.args and not all(map(solid, f.args or (NEVER,))))
-            or any(self._is_downcast(want, solid(have)) for want, have in _type_arguments(a, f))
-            for a, f in pairs
+        is_keyed = any(isinstance(arm, Record) for arm in arms(annotation))
+        return (
+            is_keyed
+            or Data() in found
+            or any(
+                f.cls in a.cls.mro[1:]
+                or (f.cls is a.cls and a.args and not all(map(solid, f.args or (NEVER,))))
+                or any(self._is_downcast(want, solid(have)) for want, have in _type_arguments(a, f))
+                for a, f in pairs
+            )
         )
 
     def callers(self, scope: Scope) -> list[Caller] | None:

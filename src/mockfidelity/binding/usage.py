@@ -57,9 +57,9 @@ def namesakes(parameter: Variable) -> list[Variable]:
 def usage_of(api: Api, variables: list[Variable]) -> Usage:
     usage, reached = Usage(), list(variables)
     for variable in reached:
-        for node, scope in _reads(api, variable):
+        for node, scope in reads(api, variable):
             _note(usage, node, scope.parents[node])
-            later = (each for each in _destinations(api, node, scope) if each and each not in reached)
+            later = (each for each in destinations(api, node, scope) if each and each not in reached)
             reached += [*dict.fromkeys(later)] if len(reached) < _MAX_VARIABLES else []
     return usage
 
@@ -73,7 +73,8 @@ def _by_name(scope: Scope) -> dict[str, list[ast.expr]]:
     return found
 
 
-def _reads(api: Api, variable: Variable) -> Iterator[tuple[ast.expr, Scope]]:
+def reads(api: Api, variable: Variable) -> Iterator[tuple[ast.expr, Scope]]:
+    """Yield each expression that reads a variable, with its scope."""
     home, name = variable
     homes = [cls.scope for cls in api.class_at(home).mro if cls.module.is_project] if home.is_class else [home]
     for each in homes:
@@ -93,7 +94,8 @@ def _note(usage: Usage, node: ast.expr, parent: ast.AST) -> None:
             usage.is_varied |= subject is node
 
 
-def _destinations(api: Api, node: ast.expr, scope: Scope) -> Iterator[Variable | None]:
+def destinations(api: Api, node: ast.expr, scope: Scope) -> Iterator[Variable | None]:
+    """Yield the variables and parameters that an expression is put in, with None for any other target."""
     parent = scope.parents[node]
     parent = scope.parents[parent] if isinstance(parent, ast.keyword) else parent
     if isinstance(parent, ast.Assign):

@@ -120,7 +120,8 @@ def _constructed(api: Api, instance: Instance, arguments: Arguments) -> Real:
         return instance
 
     options = [made_by(signature.scope) for signature in matching(api, initialiser, arguments)]
-    return union([option for option in options if option.args] or [instance])
+    # One overload's type arguments say nothing where the call may select another that leaves them open.
+    return union(options) if all(option.args for option in options) else instance
 
 
 def _makes_own(maker: Scope) -> bool:
@@ -175,7 +176,7 @@ def _receiver_fits(api: Api, function: Function, signature: Signature) -> bool |
 def _function_result(api: Api, function: Function, arguments: Arguments) -> Real:
     results = [_one_result(api, function, signature, arguments) for signature in matching(api, function, arguments)]
     # The other overloads say nothing about a call that selects this one.
-    is_open = len(results) > 1 and any(isinstance(real, Unknown) and real.injected for real in results)
+    is_open = len(results) > 1 and any(_is_unknown(real) and not doubts(real) for real in results)
     return union(
         [
             *results,
@@ -275,6 +276,9 @@ def _returned(api: Api, frame: Frame) -> Real:
         )
     values = [api.infer(node.value, frame) if node.value else api.none for node in scope.index.returns]
     real = names.without_cycles(union(values or [api.none]))
+    if _is_plain(real) and any(map(_is_unknown, values)):
+        # One branch gives a list, say, and another one of its elements: the plain one does not speak for both.
+        real = union([real, Unknown(f"one result of {scope.qualname} cannot be followed", code=Reason.NOT_FOLLOWED)])
     elements = [arg for arm in arms(real) if isinstance(arm, Instance) for arg in arm.args]
     if (is_settled(real) and all(map(is_settled, elements))) or all(map(is_none, arms(real))) or real == NEVER:
         return real
@@ -283,6 +287,16 @@ def _returned(api: Api, frame: Frame) -> Real:
     if scope.module.is_project or not doubts(real):
         return real
     return Unknown(f"{scope.path} does not say what it returns", code=Reason.UNTYPED)
+
+
+def _is_unknown(real: Real) -> bool:
+    return real not in (NEVER, CYCLE) and all(isinstance(arm, Unknown) for arm in arms(real))
+
+
+def _is_plain(real: Real) -> bool:
+    return is_settled(real) and all(
+        isinstance(arm, Instance) and arm.cls.module.name == "builtins" for arm in solid(real)
+    )
 
 
 def _is_left_to_subclasses(scope: Scope) -> bool:

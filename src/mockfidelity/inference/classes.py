@@ -158,11 +158,12 @@ class InferredClass(Class):
 
     @cached_property
     def _filler(self) -> str:
-        """Name a function beside this class that makes an instance, and sets its attributes by computed names."""
+        """Name code beside this class that sets attributes by computed names on it, or on an instance that it makes."""
         scopes = () if self.module.is_stub else self.module.scope.within("setattr")
         for store in (store for scope in scopes if self.name in scope.text for store in dynamic.named_stores(scope)):
             made = [d.node for d in store.scope.index.definitions(dotted(store.holder)) if isinstance(d.node, ast.Call)]
-            if not isinstance(store.name, ast.Constant) and any(store.scope.symbol(call) == self.path for call in made):
+            is_own = any(store.scope.symbol(node) == self.path for node in (store.holder, *made))
+            if is_own and not isinstance(store.name, ast.Constant):
                 return store.scope.path
         return ""
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
-from mockfidelity.api.reals import NEVER, Frame, Instance, Real, Unknown, each, union, widened
+from mockfidelity.api.reals import NEVER, Frame, Instance, Real, Unknown, arms, each, is_of, union, widened
 from mockfidelity.api.scopes import Definition, Scope, dotted
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.engine import Api
 
+_MUTABLE = ("builtins.list", "builtins.set", "builtins.dict")
 _ADDING = frozenset({"append", "add", "appendleft", "insert", "setdefault"})
 _MERGING = frozenset({"extend", "update"})
 _READING = frozenset(
@@ -22,10 +23,17 @@ _FILLED_OUTSIDE = Unknown("nothing in production shows what that container holds
 
 
 def with_insertions(api: Api, real: Real, definition: Definition, frame: Frame) -> Real:
-    """Widen the elements of a container that is written out in place by what is later put into that variable."""
+    """Widen the elements of a container by what is later put into the variable that it is assigned to."""
     is_display = isinstance(definition.node, ast.List | ast.Set | ast.Dict | ast.ListComp | ast.DictComp | ast.SetComp)
-    if not is_display or not isinstance(real, Instance) or not real.args:
-        return real
+    return union(
+        _widened(api, arm, definition, frame, is_display)
+        if isinstance(arm, Instance) and arm.exact and arm.args and is_of(arm, *_MUTABLE)
+        else arm
+        for arm in arms(real)
+    )
+
+
+def _widened(api: Api, real: Instance, definition: Definition, frame: Frame, is_display: bool) -> Real:
     name = dotted(definition.target)
     home = definition.scope
     while "." in name and home.parent and not home.is_class:
@@ -33,6 +41,8 @@ def with_insertions(api: Api, real: Real, definition: Definition, frame: Frame) 
     if home.is_class and "." not in name:
         name = f"self.{name}"
     added = [_element(api, node, scope, frame) for scope in _within(home, name) for node in _insertions(scope, name)]
+    if not is_display and real.args[-1] != NEVER:
+        return replace(real, args=(*real.args[:-1], union([real.args[-1], *added]))) if added else real
     held = union([each(real.args[-1], widened) if real.args[-1] != NEVER else NEVER, *added])
     if held != NEVER and _is_passed(definition.scope, name):
         held = union([held, FILLED_BY_CALLEE])

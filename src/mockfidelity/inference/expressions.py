@@ -131,7 +131,7 @@ def _call(api: Api, node: ast.Call, frame: Frame) -> Real:
     name, first = last_name(node.func), node.args[0] if node.args else None
     called = symbols.paths(api, node.func, frame)
     if "builtins.super" in called:
-        return _super(api, frame)
+        return _super(api, node, frame)
     if "typing.cast" in called and len(node.args) == 2:
         flow = partial(api.infer, node.args[1], frame)
         return api.declared(api.annotation(node.args[0], frame), flow, frame.scope)
@@ -149,7 +149,13 @@ def _call(api: Api, node: ast.Call, frame: Frame) -> Real:
     return api.result(api.infer(node.func, frame), given)
 
 
-def _super(api: Api, frame: Frame) -> Real:
+def _super(api: Api, node: ast.Call, frame: Frame) -> Real:
+    if len(node.args) == 2:
+        with api.aside():
+            after, receiver = (api.infer(given, frame) for given in node.args)
+        if isinstance(after, ClassObject) and isinstance(after.of, Instance) and after.of.exact:
+            return Super(after.of.cls, receiver)
+        return Unknown("the class that super() is given cannot be followed", code=Reason.NOT_FOLLOWED)
     owner = frame.scope.parent
     if not owner or not owner.is_class:
         return Unknown("super() is used outside a method", code=Reason.NOT_FOLLOWED)

@@ -82,8 +82,9 @@ def declared(api: Api, holder: Real, name: str, understood: tuple[str, ...] = ()
             )
         case ClassObject(of=Instance() as instance):
             found = _of_class(api, holder, instance, instance.cls.mro, name)
-            if found is None and not isinstance(inherited := api.member(_metaclass(api, instance), name), Absent):
-                return inherited
+            if found is None:
+                metaclass = _metaclass(api, instance)
+                found = _of_class(api, metaclass, metaclass, metaclass.cls.mro, name)
             return found or _missing(api, holder, instance, name, understood)
         case Super():
             own = holder.receiver.of if isinstance(holder.receiver, ClassObject) else holder.receiver
@@ -190,6 +191,8 @@ def _missing(api: Api, holder: Real, instance: Instance, name: str, understood: 
         return Unknown(
             f"{cls.name}.{name} exists only on other platforms or Python versions", code=Reason.OTHER_PLATFORM
         )
+    if holder is instance and cls.derives_from("builtins.type"):
+        return Unknown(f"an instance of {cls.name} is a class, which may have any member", code=Reason.OPEN_TYPE)
     if (proxy := instance.setting("proxy")) and _of_class(api, proxy, proxy, proxy.cls.mro, name):
         return Unknown(f"{name} belongs to the {proxy.cls.name} that stands in front of the real", code=Reason.DYNAMIC)
     if (cls.is_interface and not cls.module.is_project) or cls.path == "builtins.object":
@@ -285,7 +288,11 @@ def _with_overrides(api: Api, member: Member, instance: Instance) -> Real:
     holders = subclasses if member.holder == instance else map(ClassObject, subclasses)
     own = member.value()
     with api.aside():
-        return union([own, *(api.attribute(holder, member.name) for holder in holders)])
+        real = union([own, *(api.attribute(holder, member.name) for holder in holders)])
+    if solid(real) and not solid(own):
+        # Other subclasses, the users' too, may put something else there.
+        return union([real, Unknown(f"only subclasses show what {member.name} is", code=Reason.OPEN_TYPE)])
+    return real
 
 
 def _bound(holder: Real, instance: Instance, real: Real) -> Real:

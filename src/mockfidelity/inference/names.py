@@ -197,6 +197,8 @@ def value(api: Api, definition: Definition, frame: Frame) -> Real:
             return _imported(api, definition)
         case Source.CLASS:
             return ClassObject(Instance(api.class_at(scope.child(node)), exact=True))
+        case Source.DEF if scope.is_class and _is_property(api, definition):
+            return Unknown("a property is read in its class's body", code=Reason.NOT_FOLLOWED)
         case Source.DEF:
             return decorators.function(api, definition, frame)
         case Source.PARAMETER:
@@ -225,6 +227,11 @@ def value(api: Api, definition: Definition, frame: Frame) -> Real:
     for index in definition.unpacked:
         real = protocols.item(api, real, index)
     return real
+
+
+def _is_property(api: Api, definition: Definition) -> bool:
+    method = definition.scope.child(definition.node)
+    return bool(method.decorators & decorators.ACCESSORS) or decorators.is_property(api, method)
 
 
 def _imported(api: Api, definition: Definition) -> Real:

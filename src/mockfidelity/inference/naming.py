@@ -14,6 +14,7 @@ from mockfidelity.api.reals import (
     Member,
     ModuleObject,
     Partial,
+    Proof,
     Real,
     Record,
     Routine,
@@ -48,7 +49,8 @@ def scope_of(api: Api, real: Real) -> Scope | None:
 
 def _is_learned(real: Real) -> bool:
     """A learned record's scope is the production function that received it, not its definition."""
-    return isinstance(real, Record) and real.scope is not None and real.scope.is_function
+    is_in_function = isinstance(real, Record) and real.scope is not None and real.scope.is_function
+    return is_in_function and getattr(real, "proof", None) is not Proof.LITERALS
 
 
 def public_path(api: Api, real: Real) -> str:
