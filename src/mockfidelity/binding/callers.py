@@ -28,7 +28,7 @@ from mockfidelity.inference.engine import Api
 from mockfidelity.inference.production import Caller
 
 # Following more calls than this back to their own callers would soon cover the whole project.
-MAX_FOLLOWED_BACK = 24
+MAX_FOLLOWED_BACK = 12
 _MAYBE = Unknown("a call that may be to this function cannot be followed", injected=True, code=Reason.UNBOUND)
 
 Call = tuple[ast.Call, Scope]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cache, cached_property
+from itertools import islice
 
 from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import ClassObject, Instance, Real, solid
@@ -35,7 +36,8 @@ class Fitting:
         # A member that other code assigns need not be declared, and so cannot count against a class.
         telling = {name for name in needed if not self._search.stores(name)}
         with self._api.query():
-            lacking = {cls: lacked(cls, needed) for cls in (*self._own(needed), *self._imported, *self._everyday)}
+            classes = (*self._own(needed), *self._imported, *self._everyday)
+            lacking = {cls: lacked(cls, needed) for cls in classes if _may_fit(cls, telling)}
         for allowed, least in enumerate((MIN_SHARED, MIN_SHARED_IF_ONE_LACKS)):
             alike = {
                 cls: len(lacks)
@@ -60,9 +62,9 @@ class Fitting:
     @cached_property
     def _imported(self) -> list[Class]:
         sources = self._api.sources
-        paths = self._search.imported_classes()
-        foreign = (p for p in paths if not sources.is_stdlib(p) and not sources.is_project(p.partition(".")[0]))
-        return self._classes(foreign)
+        return self._classes(
+            self._search.imported_classes(lambda top: not sources.is_stdlib(top) and not sources.is_project(top))
+        )
 
     @cached_property
     def _everyday(self) -> list[Class]:
@@ -74,6 +76,12 @@ class Fitting:
             with self._api.query():
                 found += solid(self._api.instance(path))
         return [real.cls for real in found if isinstance(real, Instance)]
+
+
+def _may_fit(cls: Class, names: set[str]) -> bool:
+    """Tell from the text, which spares reading most classes, whether at most one of the members may be lacking."""
+    lacking = (name for name in names if not any(name in each.scope.text for each in cls.mro))
+    return next(islice(lacking, 1, None), None) is None
 
 
 def lacked(cls: Class, names: frozenset[str]) -> frozenset[str]:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from string import punctuation
 
@@ -20,7 +20,7 @@ _CLASS = re.compile(r"class\s+(\w+)\s*(?:\[.*\])?\s*\(((?:#.*|[^()]|\([^()]*\))*
 _WORD = re.compile(r"\w+")
 _IMPORTED_AS = re.compile(r"[\s,(]([A-Z_]\w*) +as +(\w+)")
 _ALIASED = re.compile(r"\n *([A-Z_]\w*) *= *(?:\w+\.)*([A-Z_]\w*)(?= *[\[\n#])")
-_FROM_IMPORT = re.compile(r"\bfrom +(\w[\w.]*) +import +(\([^)]*\)|.*)")
+_FROM_IMPORT = re.compile(r"from +(\w[\w.]*) +import +(\([^)]*\)|.*)")
 _IMPORT = re.compile(r"^ *import +(\w+)", re.MULTILINE)
 _CLASS_NAME = re.compile(r"\b[A-Z]\w*[a-z]\w*")
 _PUNCTUATION = str.maketrans(dict.fromkeys(punctuation.replace("_", ""), " "))
@@ -133,13 +133,15 @@ class Search:
             if name in scope.index.names or any(name in s.index.stores for s in scope.within(name))
         ]
 
-    def imported_classes(self) -> list[str]:
+    def imported_classes(self, is_wanted: Callable[[str], bool]) -> list[str]:
         """Return dotted names that seem to be of classes, and to be imported. This only narrows where to look."""
         found: set[str] = set()
         for _, text in self._texts:
             for module, listed in _FROM_IMPORT.findall(text):
-                found.update(f"{module}.{name}" for name in _CLASS_NAME.findall(listed))
-            for module in set(_IMPORT.findall(text)):
+                found.update(
+                    f"{module}.{name}" for name in _CLASS_NAME.findall(listed) if is_wanted(module.partition(".")[0])
+                )
+            for module in filter(is_wanted, set(_IMPORT.findall(text))):
                 found.update(re.findall(rf"\b{module}(?:\.[a-z_]\w*)*\.{_CLASS_NAME.pattern}", text))
         return sorted(found)
 
