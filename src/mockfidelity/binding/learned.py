@@ -30,7 +30,7 @@ class Learned:
         self._sources = sources
         self._current: dict[tuple[str, str], list[LearnedShape]] = {}
         outdated = []
-        for learned in learned_shapes:
+        for learned in (each for each in learned_shapes if not each.is_of_endpoint):
             installed = sources.dependency(learned.real.rpartition(".")[0])
             if installed.name == STDLIB or installed.version == learned.version:
                 self._current.setdefault((learned.function, learned.member), []).append(learned)

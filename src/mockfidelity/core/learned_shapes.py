@@ -21,6 +21,8 @@ class LearnedShape(NamedTuple):
     """What `real` gave in one production function. `member` is the name by which that function reached it.
 
     `test` is the id of the test that saw it, without parameters, which may be secrets.
+    One that `is_of_endpoint` came from the recording that `test` names. Its `real` is a method and an address, and its
+    `member` is the status.
     """
 
     function: str
@@ -30,6 +32,10 @@ class LearnedShape(NamedTuple):
     dependency: str = ""
     version: str = ""
     test: str = ""
+
+    @property
+    def is_of_endpoint(self) -> bool:
+        return not self.function
 
 
 def _touchpoint(learned: LearnedShape) -> tuple[str, ...]:
@@ -95,6 +101,10 @@ def read(path: Path) -> tuple[LearnedShape, ...]:
         )
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise SettingError(f"{path.name} is not a file of learned shapes: {type(error).__name__}: {error}") from None
+
+
+def endpoint_shape(method: str, address: str, status: int, shape: Outline, recording: str) -> LearnedShape:
+    return LearnedShape("", str(status), f"{method} {address}", shape, test=recording)
 
 
 def updated(stored: Iterable[LearnedShape], learned: Iterable[LearnedShape]) -> tuple[LearnedShape, ...]:

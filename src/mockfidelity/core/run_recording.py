@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from mockfidelity.core import learned_shapes
 from mockfidelity.core.findings import Finding
@@ -12,10 +12,21 @@ from mockfidelity.core.learned_shapes import LearnedShape
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.plain import packed
 from mockfidelity.core.settings import TestSettings
-from mockfidelity.core.sightings import LeakedPatch, MissedPatch, Observation, Observed, SeenDouble, Sighting, Site
+from mockfidelity.core.sightings import (
+    Exchange,
+    LeakedPatch,
+    MissedPatch,
+    Observation,
+    Observed,
+    ReplyRead,
+    SeenDouble,
+    Sighting,
+    Site,
+)
 
 _UNBOUND = Evidence(None, "")
 _MAX_LISTED = 5
+T = TypeVar("T")
 
 
 class TestInfo(NamedTuple):
@@ -52,6 +63,8 @@ class RunRecording(NamedTuple):
     missed_patches: tuple[MissedPatch, ...] = ()
     leaked_patches: tuple[LeakedPatch, ...] = ()
     passed: tuple[tuple[Site, tuple[str, ...]], ...] = ()
+    exchanges: tuple[tuple[Exchange, tuple[str, ...]], ...] = ()
+    reply_reads: tuple[tuple[ReplyRead, tuple[str, ...]], ...] = ()
 
     @property
     def faults(self) -> tuple[str, ...]:
@@ -128,11 +141,13 @@ def _joined(doubles: Iterable[SeenDouble]) -> tuple[SeenDouble, ...]:
     )
 
 
-def _by_site(entries: Iterable[tuple[Site, tuple[str, ...]]]) -> tuple[tuple[Site, tuple[str, ...]], ...]:
-    paths: dict[Site, set[str]] = {}
-    for site, names in entries:
-        paths.setdefault(site, set()).update(names)
-    return tuple((site, tuple(sorted(paths[site]))) for site in sorted(paths))
+def _grouped(
+    entries: Iterable[tuple[T, tuple[str, ...]]], order: Callable[[T], Any] = lambda each: each
+) -> tuple[tuple[T, tuple[str, ...]], ...]:
+    names: dict[T, set[str]] = {}
+    for key, more in entries:
+        names.setdefault(key, set()).update(more)
+    return tuple((key, tuple(sorted(names[key]))) for key in sorted(names, key=order))
 
 
 def combined(recordings: list[RunRecording]) -> RunRecording:
@@ -155,7 +170,7 @@ def combined(recordings: list[RunRecording]) -> RunRecording:
     kept = sorted(shown.keys() - starts.values(), key=lambda each: (each.site, packed(each[1:])))
     return RunRecording(
         tuple((shown[sighting], tuple(tests[sighting])) for sighting in kept),
-        _by_site(entry for part in recordings for entry in part.reals),
+        _grouped(entry for part in recordings for entry in part.reals),
         {test: info for part in recordings for test, info in part.test_info.items()},
         tuple(sorted({fault for part in recordings for fault in part.failures})),
         any(part.saw_production for part in recordings),
@@ -167,5 +182,7 @@ def combined(recordings: list[RunRecording]) -> RunRecording:
         tuple(sorted({each for part in recordings for each in part.unwatched})),
         tuple(sorted({each for part in recordings for each in part.missed_patches})),
         tuple(sorted({each for part in recordings for each in part.leaked_patches})),
-        _by_site(entry for part in recordings for entry in part.passed),
+        _grouped(entry for part in recordings for entry in part.passed),
+        _grouped((entry for part in recordings for entry in part.exchanges), packed),
+        _grouped((entry for part in recordings for entry in part.reply_reads), packed),
     )

@@ -153,7 +153,8 @@ class Sighting(NamedTuple):
     def why_unchecked(self) -> str:
         """Return the reason, where this only counts a use that there is nothing to check against."""
         if self.kind is DoubleKind.TRANSPORT:
-            return f"the test made up the reply from {self.site.member}, and nothing shows what that service answers"
+            host = self.site.member
+            return f"the test made up a reply from {host}, and no document in mockfidelity_openapi describes it"
         if self.kind is DoubleKind.UNSEEN:
             return f"a double has {self.site.member}, and this line ran too often in one test to be watched throughout"
         return ""
@@ -262,6 +263,54 @@ class LeakedPatch(NamedTuple):
     met_in: str
 
 
+NO_BODY = Shape("nothing")
+# The step into a list's elements, and the step through a key that may not be stored.
+ITEMS, ANY_KEY = "[]", "*"
+
+
+class Exchange(NamedTuple):
+    """`address` is a host and a path. A part that is None, or a `status` of 0, was not seen.
+
+    It `is_on_transport` if a real client built the request. Otherwise it is read from the arguments to a double.
+    Its shapes have JSON Schema's names for types. As recorded it has the whole path and every key, and so do the
+    reads of its reply: `features.openapi.redaction` must see both before they are stored.
+    """
+
+    site: Site
+    method: str
+    address: str
+    status: int = 0
+    is_accepted: bool = True
+    is_on_transport: bool = False
+    query: Shape | None = None
+    headers: Shape | None = None
+    body: Shape | None = None
+    is_form: bool = False
+
+
+class Origin(NamedTuple):
+    """An object in a reply. `steps` lead to it from the top."""
+
+    method: str
+    address: str
+    status: int
+    steps: tuple[str, ...]
+
+
+class ReplyRead(NamedTuple):
+    """Production looked up a key that a stubbed reply has. One stub may serve several requests, hence `origins`.
+
+    `beside` are the other keys that the same expression looks up.
+    """
+
+    site: Site
+    key: str
+    type: str
+    is_optional: bool
+    beside: tuple[str, ...]
+    origins: tuple[Origin, ...]
+
+
 class Observed(NamedTuple):
     """All that a run saw. `reals` lists the classes of the real objects that each site met.
 
@@ -278,3 +327,5 @@ class Observed(NamedTuple):
     missed_patches: tuple[MissedPatch, ...] = ()
     leaked_patches: tuple[LeakedPatch, ...] = ()
     passed: tuple[tuple[Site, tuple[str, ...]], ...] = ()
+    exchanges: tuple[Exchange, ...] = ()
+    reply_reads: tuple[ReplyRead, ...] = ()

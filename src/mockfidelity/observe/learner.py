@@ -52,7 +52,7 @@ class Learner:
             return
         names = [name for name in frame.f_code.co_qualname.split(".") if name[0] != "<"]
         key = (f"{site.file}:{'.'.join(names)}", member, real, self._test)
-        found = _Walk(words, self._is_double).outline(value, MAX_DEPTH)
+        found = outline(value, words, self._is_double)
         self._shapes[key] = merged([self._shapes.get(key), found]) or _NOTHING
 
     def _may_fake_a_transport(self, patch: Patch) -> bool:
@@ -64,6 +64,11 @@ class Learner:
 
     def learned_shapes(self) -> tuple[LearnedShape, ...]:
         return tuple(LearnedShape(*key[:3], shape, test=key[3]) for key, shape in list(self._shapes.items()))
+
+
+def outline(value: object, words: Container[str], is_double: Callable[[object], bool] = lambda _: False) -> Outline:
+    """`words` are those of production's source. A key among them is a field, whatever it looks like."""
+    return _Walk(words, is_double).outline(value, MAX_DEPTH)
 
 
 class _Walk:

@@ -28,6 +28,7 @@ from mockfidelity.observe import inspection, private_builtins, replies, shapes
 from mockfidelity.observe.double_log import DoubleLog
 from mockfidelity.observe.doubles import ClassInfo, Double, Doubles
 from mockfidelity.observe.handed import Handed
+from mockfidelity.observe.http_log import HttpLog
 from mockfidelity.observe.inspection import MISSING
 from mockfidelity.observe.leaked_patches import LeakedPatches
 from mockfidelity.observe.missed_patches import MissedPatches
@@ -68,6 +69,7 @@ class Recorder:
         self.leaked = LeakedPatches(files, self.patches, self.doubles)
         self.exchanges = replies.Exchanges(files, self.patches, self._made_up_exchange)
         self.real_uses = RealUses(files, self.patches, self.doubles, self.missed, self.exchanges, learns)
+        self.http: HttpLog | None = None
         self._spare_runs = 0
         self.reals: list[tuple[Site, tuple[str]]] = []
         self.passed: list[tuple[Site, tuple[str]]] = []
@@ -87,10 +89,15 @@ class Recorder:
         self.patches.hook_mock(module)
         self.log.hook_mock(module)
 
+    def follow_http(self) -> None:
+        self.http = HttpLog(self.marked.add, self.doubles.is_double)
+
     def start(self, test: str | None) -> None:
         self.test = test
         self.log.start(test)
         self.real_uses.start(test)
+        if self.http:
+            self.http.start(test)
         if test is None:
             return
         self.handed.clear()
@@ -159,11 +166,13 @@ class Recorder:
                     self._unseen(spot)
             spot.forget()
 
-    def _made_up_exchange(self, host: str, asker: Place | None) -> None:
+    def _made_up_exchange(self, host: str, asker: Place | None, reply: object, request: object) -> None:
         self.real_uses.stop_learning()
         if asker is not None:
             site = Site(asker.file, asker.line, 0, asker.line, 0, _CALL, host)
             self._record(Observation(Sighting(site, DoubleKind.TRANSPORT), Evidence(None, "a stubbed transport")))
+            if self.http:
+                self.http.transported(site, reply, request)
 
     def _check_patches(self, spot: WatchedSite, value: object, is_callee: bool) -> None:
         if self.test is not None and id(value) in self.missed.live:
@@ -197,6 +206,8 @@ class Recorder:
 
     def operand(self, spot: WatchedSite, value: Any) -> None:
         doubles = self.doubles
+        if self.http:
+            self.http.operand(spot, value)
         if id(value) in self.missed.live or id(value) in self.leaked.left:
             self._check_patches(spot, value, is_callee=False)
         info = doubles.classes.get(id(type(value))) or doubles.class_info(type(value))
@@ -259,7 +270,8 @@ class Recorder:
         if site.op is _PASS:
             self._last_argument = Observation(Sighting(site, double.kind), double.evidence, double.bound)
             # `to_thread(send, x)` calls what it is passed.
-            if double.claim and not double.claim.steps and double.kind in (DoubleKind.MOCK, DoubleKind.FUNCTION):
+            is_whole = double.claim and len(double.claim.steps) <= (double.claim.how is How.PATCH)
+            if double.claim and is_whole and double.kind in (DoubleKind.MOCK, DoubleKind.FUNCTION):
                 sighting = Sighting(site, double.kind, root=Root(site, double.claim, False))
                 self._record(self._last_argument._replace(sighting=sighting))
             return
@@ -324,10 +336,16 @@ class Recorder:
                 is_settled = self.real_uses.callee(spot, value, receiver, _getframe(2))
                 if spot.seen is DECODING:
                     self._last_argument = None
+                if self.http and receiver.partition(".")[0] in replies.CLIENTS:
+                    self._real_request(spot, self.http, receiver, id(_getframe(2)))
                 if is_settled and spot.seen is None and not spot.calls and not self.real_uses.learner:
                     spot.real_callee = self._mark_of(spot, function, info)
             return
         spot.try_real("")
+        if self.http:
+            claim = double and double.claim
+            verb = spot.site.member or (claim.steps[-1] if claim and claim.steps else "")
+            self.http.calling(spot, id(_getframe(2)), verb, receiver, is_real=False)
         if double is not None and double.kind is DoubleKind.FUNCTION and type(function) is FunctionType:
             names = inspection.parameters(function, function is not value)
             seen = seen._replace(sighting=seen.sighting._replace(parameters=names))
@@ -338,6 +356,13 @@ class Recorder:
         else:
             spot.seen = None
             spot.calls[id(_getframe(2))] = seen
+
+    def _real_request(self, spot: WatchedSite, http: HttpLog, receiver: str, frame: int) -> None:
+        """Ask to see the arguments and the result of a call to a real HTTP client."""
+        if http.calling(spot, frame, spot.site.member, receiver, is_real=True):
+            spot.expect(REAL)
+            if spot.last >= 0:
+                spot.calls[frame] = REAL
 
     def _mark_of(self, spot: WatchedSite, callee: Any, info: ClassInfo) -> Callable[[], object]:
         """Return what a real callee is known again by. A class counts as a mark of its instances too."""
@@ -370,6 +395,12 @@ class Recorder:
         seen = spot.calls.get(frame)
         if seen is None:
             return
+        if self.http:
+            self.http.argument(spot, frame, position, value)
+        if seen is REAL:
+            if position == spot.last:
+                del spot.calls[frame]
+            return
         found = shapes.shape(value, spot.watchpoint.module, self.doubles.is_double, keywords=own == SPREAD)
         if own != SPREAD and shapes.is_container(value) and id(value) not in self.handed:
             spot.lent += (id(value),)
@@ -385,6 +416,10 @@ class Recorder:
         seen = spot.seen
         if seen is None or self.test is None:
             return
+        if self.http and seen is DECODING:
+            self.http.decoded(value)
+        elif self.http:
+            self.http.result(spot, id(_getframe(2)), value)
         if seen is REAL or seen is DECODING:
             # Decoding a double's text gives the double's data.
             giver = self._last_argument if seen is DECODING else None

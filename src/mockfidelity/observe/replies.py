@@ -61,12 +61,12 @@ def _host(url: Any) -> str:
 
 
 class Exchanges:
-    """Calls `on_made_up` with the host of each made-up reply, and the line of production that asked for it.
+    """Calls `on_made_up` with each made-up reply: its host, the line of production that asked, itself and its request.
 
     `hooks` has what to do to each client's module. `last_call` is where production last called a client in this test.
     """
 
-    def __init__(self, files: Files, patches: Patches, on_made_up: Callable[[str, Place | None], None]) -> None:
+    def __init__(self, files: Files, patches: Patches, on_made_up: Callable[..., None]) -> None:
         self._files, self._on_made_up = files, on_made_up
         self.last_call: Place | None = None
         # Fakes replace `send` and the transports, and every reply still passes these.
@@ -79,11 +79,13 @@ class Exchanges:
 
     def _dispatched(self, reply: object, *args: object, **kwargs: object) -> None:
         if is_made_up(reply):
-            self._made_up(own_dict(own_dict(reply).get("request")).get("url"))
+            request = own_dict(reply).get("request")
+            self._made_up(own_dict(request).get("url"), reply, request)
 
     def _received(self, _: None, cookies: object, response: object) -> None:
         if is_made_up(response):
-            self._made_up(own_dict(own_dict(response).get("_request")).get("url"))
+            request = own_dict(response).get("_request")
+            self._made_up(own_dict(request).get("url"), response, request)
 
     def _built(self, _: None, reply: object, *args: object, **kwargs: object) -> None:
         """aiohttp makes a reply before it has read any of it, so here the maker tells."""
@@ -91,11 +93,12 @@ class Exchanges:
         while maker.f_code.co_name == "__init__" and maker.f_back:
             maker = maker.f_back
         if str(maker.f_globals.get("__name__")).partition(".")[0] != "aiohttp":
-            self._made_up(args[1] if args[1:] else kwargs.get("url"))
+            given = dict(zip(("method", "url"), args, strict=False)) | kwargs
+            self._made_up(given.get("url"), reply, (given.get("method"), given.get("url")))
 
-    def _made_up(self, url: object) -> None:
+    def _made_up(self, url: object, reply: object, request: object) -> None:
         if host := _host(url):
-            self._on_made_up(host, self._asker(_getframe(1)))
+            self._on_made_up(host, self._asker(_getframe(1)), reply, request)
 
     def _asker(self, frame: FrameType | None) -> Place | None:
         is_tests_own = False

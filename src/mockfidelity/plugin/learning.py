@@ -18,15 +18,28 @@ from mockfidelity.observe.original_code import compiled
 from mockfidelity.plugin.options import Options
 from mockfidelity.plugin.step import Step
 
+_STORED = pytest.StashKey[tuple[learned_shapes.LearnedShape, ...]]()
+
+
+def _named(config: pytest.Config) -> str:
+    return next(iter(settings.paths([config.getini("mockfidelity_shapes")])), "")
+
+
+def stored_shapes(config: pytest.Config) -> tuple[learned_shapes.LearnedShape, ...]:
+    """Return what the file held when the run began. Raises SettingError if it is damaged."""
+    if _STORED not in config.stash:
+        config.stash[_STORED] = learned_shapes.read(config.rootpath / (_named(config) or learned_shapes.DEFAULT_NAME))
+    return config.stash[_STORED]
+
 
 class Learning(Step):
     def __init__(self, config: pytest.Config, options: Options) -> None:
         super().__init__(config, options)
-        named = next(iter(settings.paths([config.getini("mockfidelity_shapes")])), "")
+        named = _named(config)
         self._path = config.rootpath / (named or learned_shapes.DEFAULT_NAME)
         if named and not options.learns and not self._path.exists():
             raise settings.SettingError(f"mockfidelity_shapes: there is no {named}. --mockfidelity-learn writes it")
-        self._name = (named or learned_shapes.DEFAULT_NAME) if learned_shapes.read(self._path) else ""
+        self._name = (named or learned_shapes.DEFAULT_NAME) if stored_shapes(config) else ""
 
     def ask(self, request: AnalysisRequest, recording: RunRecording) -> AnalysisRequest:
         return request._replace(
@@ -49,7 +62,10 @@ class Learning(Step):
         try:
             stored = [each for each in learned_shapes.read(self._path) if _may_exist(each.test, source)]
             kept = learned_shapes.updated(stored, fresh)
-            learned_shapes.write(self._path, [each._replace(shape=redacted(each.shape, public)) for each in kept])
+            learned_shapes.write(
+                self._path,
+                [each if each.is_of_endpoint else each._replace(shape=redacted(each.shape, public)) for each in kept],
+            )
         except OSError as error:
             return f"what was learned could not be saved: {error}"
         touchpoints = {(each.function, each.member, each.real) for each in fresh}

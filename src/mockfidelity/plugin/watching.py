@@ -31,6 +31,8 @@ from mockfidelity.observe.watchpoint import BUDGET
 
 # Stands for a test while conftests are imported. A test module's own import is named by its id.
 _START_UP = ""
+# A step sets this if it has something to hold stubbed HTTP exchanges against.
+FOLLOWS_HTTP = pytest.StashKey[bool]()
 _SET_UP_METHODS = ("setUp", "asyncSetUp", "setup_method")
 _FROM_FORK = "mockfidelity_recording"
 _FORKED = "what it ran in a forked process is out of sight"
@@ -85,6 +87,8 @@ class Watching:
     def collected(self, items: list[tuple[pytest.Item, TestSettings]]) -> None:
         self._items = {item.nodeid: (position, item, settings) for position, (item, settings) in enumerate(items)}
         self._has_mixed_settings = len({settings for _, settings in items}) > 1
+        if items and FOLLOWS_HTTP in items[0][0].config.stash:
+            self.recorder.follow_http()
         self._importer.catch_up()
         self._test_modules = tuple(map(self._files.name, self._importer.modules(Role.TEST)))
 
@@ -221,6 +225,7 @@ class Watching:
         patches = [each.patch for each in missed] + [each.patch for each in leaked]
         for patch, served in zip(patches, (*missed.values(), *leaked.values()), strict=True):
             touched_by[str(patch.place)] = touched_by.get(str(patch.place), ()) + served
+        exchanges, reads = (recorder.http.exchanges, recorder.http.reads) if recorder.http else ({}, {})
         learner = recorder.real_uses.learner
         forking = {Unwatched(test.partition("[")[0], _FORKED) for test in self._forking_tests}
         return RunRecording(
@@ -237,6 +242,8 @@ class Watching:
             unwatched=tuple(self._importer.unwatched() | forking),
             missed_patches=tuple(missed),
             leaked_patches=tuple(leaked),
+            exchanges=tuple((each, served) for each, names in exchanges.items() if (served := tests(names))),
+            reply_reads=tuple((each, served) for each, names in reads.items() if (served := tests(names))),
         )
 
     def _owners(self, name: str) -> tuple[str, ...]:

@@ -32,6 +32,8 @@ NAMES = (
     "invented-parameter",
     "vacuous-assertion",
     "signature-drift",
+    "invented-endpoint",
+    "bad-request",
     "missed-patch",
     "leaked-patch",
     "unverified-double",

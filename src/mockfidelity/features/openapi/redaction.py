@@ -1,0 +1,98 @@
+"""Take users' values out of exchanges. A word stays only if production's source or a document already has it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from mockfidelity.core.cache import read_bytes
+from mockfidelity.core.layout import Files
+from mockfidelity.core.sightings import ANY_KEY, ITEMS, Exchange, ReplyRead, Shape
+
+_WORD = re.compile(r"[A-Za-z_][\w.-]*")
+
+
+class Traffic(NamedTuple):
+    exchanges: tuple[Exchange, ...]
+    reads: tuple[ReplyRead, ...]
+
+
+class SourceWords:
+    """Whether production's source has a word. It is read when first asked."""
+
+    def __init__(self, files: Files) -> None:
+        self._source = cache(lambda: b"\n".join(_contents(files.production())).decode(errors="replace"))
+        self._has = cache(lambda word: has_word(self._source(), word))
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self._has(word)
+
+
+def has_word(text: str, word: str) -> bool:
+    at = text.find(word) if word else -1
+    while at >= 0:
+        end = at + len(word)
+        if not re.search(r"[\w-]", text[max(at - 1, 0) : at] + text[end : end + 1]):
+            return True
+        at = text.find(word, end)
+    return False
+
+
+def _contents(paths: Iterable[str]) -> Iterator[bytes]:
+    for path in paths:
+        with suppress(OSError):
+            yield read_bytes(path)
+
+
+def masked(path: str, public: Container[str]) -> str:
+    """Return a path with `{}` for each part that may be a value."""
+    return "/".join(p if not p or (_WORD.fullmatch(p) and p in public) else "{}" for p in path.split("/"))
+
+
+def masked_address(address: str, public: Container[str]) -> str:
+    host, slash, path = address.rstrip("/").partition("/")
+    return host.partition(":")[0] + slash + masked(path, public)
+
+
+def segments_in(traffic: Traffic) -> set[str]:
+    addresses = [each.address for each in traffic.exchanges] + [o.address for r in traffic.reads for o in r.origins]
+    return {part for address in addresses for part in address.split("/")[1:] if _WORD.fullmatch(part)}
+
+
+def keys_in(traffic: Traffic) -> set[str]:
+    names = {step for read in traffic.reads for origin in read.origins for step in origin.steps}
+    waiting = [shape for each in traffic.exchanges for shape in (each.query, each.body) if shape]
+    for shape in waiting:
+        names.update(part for name, _ in shape.fields for part in (name, name.partition("[")[0]))
+        waiting += [*shape.items, *(inner for _, inner in shape.fields)]
+    return names
+
+
+def _shape(shape: Shape, public: Container[str]) -> Shape:
+    fields = {name if name in public else name.partition("[")[0]: inner for name, inner in shape.fields}
+    kept = tuple((name, _shape(inner, public)) for name, inner in fields.items() if name in public)
+    items = tuple(dict.fromkeys(_shape(item, public) for item in shape.items))
+    return shape._replace(items=items, fields=kept, complete=shape.complete and len(kept) == len(fields))
+
+
+def of_exchange(exchange: Exchange, address: Callable[[str, str], str], public: Container[str]) -> Exchange:
+    """`address` turns a method and an address into one that may be stored. Headers' names are never data."""
+    return exchange._replace(
+        address=address(exchange.method, exchange.address),
+        query=exchange.query and _shape(exchange.query, public),
+        body=exchange.body and _shape(exchange.body, public),
+    )
+
+
+def of_read(read: ReplyRead, address: Callable[[str, str], str], public: Container[str]) -> ReplyRead:
+    origins = {
+        origin._replace(
+            address=address(origin.method, origin.address),
+            steps=tuple(step if step == ITEMS or step in public else ANY_KEY for step in origin.steps),
+        )
+        for origin in read.origins
+    }
+    return read._replace(origins=tuple(sorted(origins)))
