@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+import rule_index
 
 from mockfidelity.rules import registry
 
@@ -26,6 +27,10 @@ def files_in(text):
 
 def test_every_rule_has_a_section():
     assert sorted(RULES) == sorted(registry.NAMES)
+
+
+def test_the_index_of_rules_is_the_registrys():
+    assert rule_index.table() in (ROOT / "docs/rules.md").read_text(), "run python tests/rule_index.py"
 
 
 @pytest.mark.parametrize("rule", RULES)

@@ -35,6 +35,40 @@ APP = """
 
     def never_run(server: smtplib.SMTP):
         server.resend()
+
+    class Unheard(Exception): ...
+    class Heard(Exception): ...
+
+    def refuse():
+        raise Heard
+
+    def guarded(client: httpx.Client):
+        try:
+            client.get("u")
+        except (requests.Timeout, Unheard, Heard, OSError):
+            pass
+        try:
+            client.put("u")
+        except (requests.Timeout, httpx.HTTPError):
+            pass
+        try:
+            client.head("u")
+        except requests.Timeout:
+            pass
+        except Exception:
+            pass
+        try:
+            requests.get("u")
+        except ConnectionError:
+            pass
+        try:
+            subprocess.run(["ls"])
+        except subprocess.CalledProcessError:
+            pass
+        try:
+            subprocess.run(["ls"], check=True)
+        except OSError:
+            pass
 """
 
 TESTS = {
@@ -156,6 +190,27 @@ TESTS = {
             app.send(server)
             if False:
                 server.forget()
+    """,
+    "exceptions": """
+        import requests, subprocess
+
+        def test_it(monkeypatch):
+            monkeypatch.setattr("requests.get", Mock(side_effect=ConnectionError))  # invented-exception?
+            errors = [subprocess.CalledProcessError(1, "ls"), OSError(), *[None] * 8]
+            monkeypatch.setattr("subprocess.run", Mock(side_effect=errors))  # invented-exception?
+            client = Mock()
+            client.put.side_effect = client.head.side_effect = requests.Timeout()
+            client.get.side_effect = requests.Timeout("slow")  # invented-exception?
+            app.guarded(client)
+            app.guarded(Mock(**{"get.side_effect": app.Heard}))
+            app.guarded(Mock(**{"get.side_effect": OSError}))
+
+            class Client:
+                def get(self, url):
+                    raise app.Unheard(url)  # invented-exception?
+                def put(self, url): ...
+                def head(self, url): ...
+            app.guarded(Client())
     """,
     "unrun": """
         import ast, smtplib

@@ -12,7 +12,7 @@ from weakref import ref
 
 from mockfidelity.core.layout import Files, Role
 from mockfidelity.core.places import Place
-from mockfidelity.core.sightings import Act, Appearance, Claim, DoubleKind, How, SeenDouble, Touch
+from mockfidelity.core.sightings import Act, Appearance, Claim, DoubleKind, How, SeenDouble, Shape, Touch
 from mockfidelity.observe import inspection, private_builtins, shapes
 from mockfidelity.observe.doubles import Double, Doubles
 from mockfidelity.observe.inspection import class_name, is_a, mock_fields, own_dict
@@ -195,7 +195,7 @@ class DoubleLog:
 
     def _configured(self, mock: object, name: str, value: object) -> None:
         act = _ACTS.get(name, Act.ASSIGN)
-        found = shapes.shape(value, (), self._doubles.is_double) if act is not Act.EFFECT else None
+        found = shapes.shape(value, (), self._doubles.is_double) if act is not Act.EFFECT else _exceptions(value)
         holder = self._touch(mock, act, name if act is Act.ASSIGN else "", found)
         if holder is None:
             return
@@ -233,6 +233,13 @@ class DoubleLog:
             return value
 
         return property(read, record.fset)
+
+
+def _exceptions(effect: object) -> Shape:
+    """Return the classes of the exceptions that a side effect raises, as a shape's items."""
+    classes = (each if is_a(each, type) else type(each) for each in (effect, *shapes.parts(effect)))
+    paths = {inspection.path_of(cls) for cls in classes if BaseException in inspection.mro(cls)}
+    return Shape("", items=tuple(map(Shape, sorted(paths))))
 
 
 def _is_empty(record: Any) -> bool:

@@ -31,6 +31,7 @@ NAMES = (
     "invented-stub",
     "invented-parameter",
     "vacuous-assertion",
+    "invented-exception",
     "signature-drift",
     "invented-endpoint",
     "bad-request",

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from mockfidelity.analysis import wording
 from mockfidelity.analysis.confirm import Confirmer
 from mockfidelity.analysis.doubles import gathering, slips
+from mockfidelity.analysis.doubles.exceptions import Exceptions
 from mockfidelity.analysis.doubles.feature_check import FeatureCheck, FeatureChecker
 from mockfidelity.analysis.doubles.purposes import Purposes
 from mockfidelity.analysis.use_check import UseCheck
@@ -77,6 +78,10 @@ class DoubleDiff:
                 findings += [self._finding(check, violation) for violation in check.violations]
         said = {(real, finding.member) for finding in reported for real in (finding.real, *finding.aliases)}
         findings = [finding for finding in findings if (finding.real, finding.member) not in said]
+        exceptions = Exceptions(api, self._uses)
+        for double in doubles:
+            with self._contained(double.place):
+                findings += exceptions.findings(double)
         for module in gathering.modules_of_tests(api, request):
             with self._contained(api.sources.files.name(module.path)):
                 findings += slips.in_source(api, module)

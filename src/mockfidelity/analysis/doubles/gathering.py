@@ -77,6 +77,7 @@ def gather(
                 for index in at_site.get(appearance[:2], ()):
                     if _is_of(seen, checks[index].binding.sighting):
                         double.observations.append(index)
+                        double.calls += [index] * appearance.is_callee
                         roles.add(api, double, _roles_at(api, checks[index], appearance))
 
     doubles = list(dict.fromkeys([*written.doubles.values(), *(d for each in recorded.by_key.values() for d in each)]))

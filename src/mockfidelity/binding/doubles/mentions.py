@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
-from mockfidelity.api.scopes import Module, Scope, start
+from mockfidelity.api.scopes import Module, Scope, last_name, start
 from mockfidelity.api.sources import Sources
 
 
@@ -20,6 +20,15 @@ class Mentions:
         for path in self._paths:
             if name in self._sources.text(path) and isinstance(module := self._sources.at(path), Module):
                 yield from ((node, module.scope.innermost(start(node))) for node in self._index(module).get(name, ()))
+
+    def named(self, name: str) -> Iterator[tuple[Any, Scope]]:
+        """Yield each read of a variable, or of an attribute, that has a name."""
+        for path in self._paths:
+            if name in self._sources.text(path) and isinstance(module := self._sources.at(path), Module):
+                reads = (
+                    n for n in ast.walk(module.tree) if isinstance(n, ast.Name | ast.Attribute) and last_name(n) == name
+                )
+                yield from ((node, module.scope.innermost(start(node))) for node in reads)
 
     def _index(self, module: Module) -> dict[str, list[Any]]:
         if module not in self._indexes:

@@ -47,12 +47,23 @@ class Feature:
     is_assertion: bool = False
 
 
+@dataclass(frozen=True)
+class Raise:
+    """A line that has a double's `member` raise, or the double itself if that is empty."""
+
+    member: str
+    name: str
+    exception: Real
+    at: Evidence
+
+
 @dataclass(eq=False)
 class Double:
     """`hands_out` are the doubles that it gives, each with the steps that lead there.
 
     `placements` counts where tests put it, and `unknown` says why some of those show no real.
-    `observations` number production's uses of it. `maker` is the mock that made it, where no test did.
+    `observations` number production's uses of it, and `calls` those that called the double itself.
+    `maker` is the mock that made it, where no test did.
     """
 
     name: str
@@ -65,5 +76,6 @@ class Double:
     unknown: list[Doubt] = field(default_factory=list)
     has_second_role: bool = False
     observations: list[int] = field(default_factory=list)
+    calls: list[int] = field(default_factory=list)
+    raises: list[Raise] = field(default_factory=list)
     maker: Double | None = None
-    was_run: bool = False

@@ -11,7 +11,7 @@ from mockfidelity.api.scopes import Module, Scope, all_arguments
 from mockfidelity.binding import claims
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.doubles import assertions, roles
-from mockfidelity.binding.doubles.model import CALL, Double, Feature
+from mockfidelity.binding.doubles.model import CALL, Double, Feature, Raise
 from mockfidelity.binding.doubles.shown import scopes_in
 from mockfidelity.binding.doubles.written import Written, is_public
 from mockfidelity.binding.offer import Form
@@ -59,7 +59,6 @@ class Recorded:
         found = [] if seen.kind is DoubleKind.MOCK else list(self._in_source(seen, place))
         self.by_key[seen.key] = found or [Double(seen.name, place, seen.kind)]
         for double in self.by_key[seen.key]:
-            double.was_run = True
             if seen.kind is not DoubleKind.MOCK and not found:
                 double.has_second_role = True
                 double.unknown.append(Doubt(Reason.NOT_FOLLOWED, "the line that makes it was not found"))
@@ -130,7 +129,14 @@ class Recorded:
                 double.features.append(Feature(last, Form.DATA if is_data(touch.value) else Form.ANY, at))
             elif touch.act is Act.RETURN and touch.value and is_data(touch.value):
                 double.features.append(Feature("", Form.ANY, at, result=from_shape(self._api, touch.value)))
+            elif touch.act is Act.EFFECT and touch.value:
+                self._raises(double, seen, [item.type for item in touch.value.items], at)
             self._on_the_way(seen, at, touch.act in (Act.RETURN, Act.EFFECT), is_assertion)
+
+    def _raises(self, double: Double, seen: SeenDouble, paths: list[str], at: Evidence) -> None:
+        holders = [(holder, step) for key, step in seen.holders if step != CALL for holder in self.by_key.get(key, ())]
+        for owner, member in ((double, ""), *holders):
+            owner.raises += [Raise(member, path.rpartition(".")[2], self._api.instance(path), at) for path in paths]
 
     def _on_the_way(self, seen: SeenDouble, at: Evidence, is_called: bool, is_assertion: bool) -> None:
         """`m.a.b.return_value = 1` says that `m` has an `a`, which has a `b` that can be called."""

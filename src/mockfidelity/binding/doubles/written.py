@@ -12,7 +12,7 @@ import griffe
 from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import ClassObject, Frame, Function, Instance, Real, solid, union
 from mockfidelity.api.scopes import Scope, Source, dotted, last_name, reaching, start
-from mockfidelity.binding.doubles.model import CALL, Double, Feature
+from mockfidelity.binding.doubles.model import CALL, Double, Feature, Raise
 from mockfidelity.binding.offer import Form
 from mockfidelity.core.layout import Role
 from mockfidelity.core.places import Evidence, Place
@@ -103,11 +103,23 @@ class Written:
         is_async = True if "async" in declared.labels else False if is_plain else None
         return replace(feature, is_async=is_async, result=self._literal(values, scope))
 
+    def _raises(self, member: str, scope: Scope) -> Iterator[Raise]:
+        for node in scope.nodes(ast.Raise, "raise"):
+            if named := node.exc.func if isinstance(node.exc, ast.Call) else node.exc:
+                exception = self._api.as_type(self._api.infer(named, Frame(scope)))
+                at = Evidence(self.place(scope, node), f"{scope.name} raises {last_name(named)}")
+                yield Raise(member, last_name(named), exception, at)
+        for node in scope.index.returns:
+            if isinstance(node.value, ast.Subscript) and not isinstance(node.value.slice, ast.Constant | ast.Slice):
+                at = Evidence(self.place(scope, node), f"{scope.name} looks up a key that may be missing")
+                yield Raise(member, "KeyError", self._api.builtin("KeyError"), at)
+
     def of_function(self, scope: Scope, is_bound: bool = False) -> Double:
         if scope.node not in self.doubles:
             double = self._new(scope.node, scope, scope.name, DoubleKind.FUNCTION)
             if isinstance(declared := scope.declared, griffe.Function):
                 double.features.append(self._callable("", scope, declared, is_bound, f"def {scope.name}"))
+                double.raises += self._raises("", scope)
             for node in scope.index.returns:
                 self._hand_out(double, (CALL,), node.value, scope)
         return self.doubles[scope.node]
@@ -180,6 +192,7 @@ class Written:
         if isinstance(declared, griffe.Function):
             is_bound = "staticmethod" not in declared.labels
             double.features.append(self._callable(name, methods[-1], declared, is_bound, text))
+            double.raises += self._raises(name, methods[-1])
             return
         double.features.append(Feature(name, Form.PROPERTY, Evidence(self.place(owner.scope, methods[0].node), text)))
         for setter in (method for method in methods if "setter" in method.decorators):
