@@ -35,6 +35,7 @@ NAMES = (
     "signature-drift",
     "invented-endpoint",
     "bad-request",
+    "deprecated-member",
     "missed-patch",
     "leaked-patch",
     "unverified-double",

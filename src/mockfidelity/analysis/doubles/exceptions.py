@@ -71,7 +71,9 @@ class Exceptions:
             return
         exception = raised.exception if self._is_real(raised.exception) else None
         assert exception is None or isinstance(exception, Instance)
-        why = api.ask(RaisesQuestion(symbols.path_of(use.callee), use.callee, binding.arguments, exception, raised.name))
+        why = api.ask(
+            RaisesQuestion(symbols.path_of(use.callee), use.callee, binding.arguments, exception, raised.name)
+        )
         is_covered = any(node is None or last_name(node) in _CATCH_ALLS for node in others)
         if not why and exception and not is_covered and home.name != PROJECT:
             why = self._evidence(exception, subject.real.partition(".")[0], home)
