@@ -99,7 +99,7 @@ TESTS = {
     "results": """
         def test_it():
             server = Mock()
-            server.sendmail.return_value = ["a"]  # wrong-value-type?
+            server.sendmail.return_value = "a"  # wrong-value-type?
             server.has_extn.return_value = {"a": 1}  # wrong-value-type?
             server.noop.return_value = (250, b"")
             server.help.return_value = None
@@ -165,6 +165,12 @@ TESTS = {
             server.outbox = []
             server.sendmail.side_effect = lambda *args: server.outbox.append(args)
             app.send(server)
+
+        def test_subclass_of_mock():
+            class Server(Mock):
+                def sendmail(self, *args):
+                    self.last_message = args
+            app.send(Server())
 
         def test_callback():
             app.run(lambda extra: extra, 1)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from mockfidelity.api.reals import Member
-from mockfidelity.api.scopes import Module, Scope, all_arguments
+from mockfidelity.api.scopes import Module, Scope, all_arguments, dotted
 from mockfidelity.binding import claims
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.doubles import assertions, roles
@@ -125,7 +125,7 @@ class Recorded:
                 continue
             last = touch.name or touch.act.value
             at = Evidence(touch.place, f"{seen.name}.{last}" + " = ..." * (not is_assertion))
-            if touch.act is Act.ASSIGN and is_public(last):
+            if touch.act is Act.ASSIGN and is_public(last) and not self._keeps_record(touch):
                 double.features.append(Feature(last, Form.DATA if is_data(touch.value) else Form.ANY, at))
             elif touch.act is Act.RETURN and touch.value and is_data(touch.value):
                 double.features.append(Feature("", Form.ANY, at, result=from_shape(self._api, touch.value)))
@@ -164,6 +164,12 @@ class Recorded:
             ):
                 return holder, step
         return None
+
+    def _keeps_record(self, touch: Touch) -> bool:
+        """A subclass of Mock is a fake too, and what its methods store on it is a record of their calls."""
+        scope = scope_at(self._api, touch.place)
+        stores = scope.index.stores.get(touch.name, []) if scope and scope.receiver_name else []
+        return any(dotted(store.target.value) == store.scope.receiver_name for store in stores)
 
     def _denies_calls(self, touch: Touch) -> bool:
         scope = scope_at(self._api, touch.place)
