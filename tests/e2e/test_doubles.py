@@ -77,7 +77,7 @@ def test_one_cause_is_one_finding_whatever_the_double(project):
         "test_thread",
         "test_session_fixture",
     ]
-    result.run.assert_outcomes(passed=9, failed=1)
+    result.run.assert_outcomes(passed=8, failed=1)
 
 
 @pytest.mark.parametrize(("name", "rules"), [("safe_parse", ["invented-target"]), ("safe_load", [])])
@@ -93,9 +93,9 @@ def test_verbose_says_why_a_use_is_unverified_and_what_would_bind_it(project):
     result = project.run("-v", app="def stop(server):\n    server.quit()", test=test)
     result.run.stdout.fnmatch_lines(
         [
-            "unverified app.py:2*",
-            "  because *'server'",
-            "  to bind it, annotate*",
+            "1 unverified, because *'server'",
+            "  to verify: annotate*",
+            "  app.py:2*",
             "*0 faithful, 0 unfaithful, 1 unverified*",
         ]
     )

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from mockfidelity.analysis import wording
 from mockfidelity.analysis.use_check import UseCheck
-from mockfidelity.api.reals import ClassObject, Instance, Real, doubts, is_of, solid
+from mockfidelity.api.reals import ClassObject, Instance, doubts, is_of, solid
 from mockfidelity.api.requirements import depends_on
 from mockfidelity.api.scopes import Scope, last_name
 from mockfidelity.binding.binder import Binder
@@ -69,8 +69,9 @@ class Exceptions:
         # Beside a handler for the real's own errors, one more does no harm.
         if home is None or (home.name != STDLIB and any(naming.dependency(api, each) == home for each in classes)):
             return
-        exception = raised.exception if self._is_real(raised.exception) else None
-        assert exception is None or isinstance(exception, Instance)
+        # A test may make up a class for `client.exceptions.Name`, and then the handler shows the real one.
+        named = (raised.exception, api.as_type(api.infer(exact, binding.frame)))
+        exception = next((each for each in named if isinstance(each, Instance) and self._is_real(each)), None)
         why = api.ask(
             RaisesQuestion(symbols.path_of(use.callee), use.callee, binding.arguments, exception, raised.name)
         )
@@ -87,9 +88,8 @@ class Exceptions:
                 dependency=subject.dependency,
             )
 
-    def _is_real(self, exception: Real) -> bool:
-        role = self._api.sources.files.role
-        return isinstance(exception, Instance) and role(exception.cls.module.path) is not Role.TEST
+    def _is_real(self, exception: Instance) -> bool:
+        return self._api.sources.files.role(exception.cls.module.path) is not Role.TEST
 
     def _evidence(self, exception: Instance, package: str, home: Dependency) -> str:
         cls, owner = exception.cls, naming.dependency(self._api, exception)
