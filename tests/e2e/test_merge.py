@@ -89,7 +89,8 @@ def test_only_all_shards_together_verify_and_close_entries(project):
     assert "left out test_b.py" in project.command("verify", "all.json").output
     joined = merged(project, "a.json", "b.json")
     assert [[each["member"] for each in joined[name]] for name in ("fixed", "known")] == [["ok"], ["shut", ""]]
-    assert project.command("verify", "all.json").code == 0
+    verified = project.command("verify", "all.json")
+    assert (verified.code, "2 known findings" in verified.output) == (0, True)
 
 
 def test_shards_that_do_not_belong_together(project):

@@ -31,7 +31,7 @@ def _failures(report: Report, given: Receipt, lowest: Level) -> Iterator[str]:
         yield f"{counted(failed, 'test')} failed"
     if not given.tests.get("passed"):
         yield "no test passed"
-    elif not given.watched_production:
+    elif report.is_complete and not given.watched_production:
         yield "it watched no production code"
     for finding in report.findings:
         if finding.fails_under is not None:
@@ -83,5 +83,7 @@ def run(arguments: Namespace) -> int:
     tests = ", ".join(f"{count} {outcome}" for outcome, count in report.receipt.tests.items() if count)
     matched = f"{counted(len(report.receipt.files), 'file')} and {counted(len(report.receipt.packages), 'package')}"
     holds = f"{arguments.report} holds: the whole suite ran at level {report.level} ({tests}); {matched} match"
-    print(printable("; ".join([holds, *exemptions(report)])))
+    excused = {"known": report.known, "silenced": report.silenced}
+    counts = (counted(len(findings), f"{name} finding") for name, findings in excused.items() if findings)
+    print(printable("; ".join([holds, *counts, *exemptions(report)])))
     return 0

@@ -66,7 +66,9 @@ def read(root: Path, import_path: Iterable[str]) -> Origins:
                     readers[name](document.toml(), origins)
                 else:
                     _pyproject(document.toml().get("tool", {}), (root / name).parent, tools, origins)
-            except (KeyError, TypeError, AttributeError, ValueError) as error:
+            except KeyError as error:
+                raise PinError(name, 0, f"its package sources lack {error}") from None
+            except (TypeError, AttributeError, ValueError) as error:
                 raise PinError(name, 0, f"its package sources are malformed ({error})") from None
     for record in (each for folder in import_path for each in Path(folder).glob("*.dist-info/direct_url.json")):
         installed = canonicalize_name(record.parent.name.partition("-")[0])
@@ -163,5 +165,5 @@ def _poetry(settings: Any, origins: Origins) -> None:
     for table in (settings.get("dependencies", {}), *groups):
         for package, given in table.items():
             for entry in given if isinstance(given, list) else [given]:
-                if isinstance(entry, dict) and entry.get("source") in urls:
+                if isinstance(entry, dict) and entry.get("source", "pypi").lower() != "pypi":
                     _tie(origins, package, Index(urls[entry["source"]], entry["source"]))
