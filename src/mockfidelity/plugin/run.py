@@ -143,7 +143,7 @@ class Run:
 
     def _with_gaps(self, report: Report, recording: RunRecording) -> Report:
         """A gate must not pass on what it did not check."""
-        levels_used = {info[1].level for info in recording.test_info.values()} or {self._level}
+        levels_used = {info.settings.level for info in recording.test_info.values()} or {self._level}
         fails = bool(self._gaps) and not levels_used.isdisjoint((Level.ERROR, Level.STRICT))
         failure = f"a run that could not be checked in full does not pass: {'; '.join(self._gaps)}. {_LOWER}"
         return replace(
@@ -183,7 +183,10 @@ class Run:
         if not recording.saw_production and session.testscollected and not self._config.option.collectonly:
             has_gap = self._should_have_met_production(recording, receipt, report)
             (self._gaps if has_gap else self._notes).append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
-        by_test, unreached = {test: info[1] for test, info in recording.test_info.items()}, TestSettings(self._level)
+        by_test, unreached = (
+            {test: info.settings for test, info in recording.test_info.items()},
+            TestSettings(self._level),
+        )
         in_order = sorted(report.findings, key=reading_order)
         shown, silenced, off = levels.apply(in_order, self._options.settings, lambda test: by_test.get(test, unreached))
         report = replace(report, findings=shown, silenced=silenced, switched_off=off)
@@ -198,7 +201,7 @@ class Run:
             functions.setdefault(file, set()).add(name)
         unmarked = TestSettings(self._level)
         return self._selection.receipt(self._options.source_files)._replace(
-            marked={test: info[1] for test, info in recording.test_info.items() if info[1] != unmarked},
+            marked={test: info.settings for test, info in recording.test_info.items() if info.settings != unmarked},
             functions={file: tuple(sorted(functions[file])) for file in sorted(functions)},
             watched_production=recording.saw_production,
         )
