@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import json
 import os
-import subprocess
 from functools import cache
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -20,6 +20,8 @@ from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.engine import Api
 
 _SECONDS = 120
+_ANSWERING = str(Path(__file__).with_name("answering.py"))
+_CONFINEMENT = str(Path(__file__).parents[1] / "analysis" / "confinement.py")
 # What Python needs to start. The user's settings and credentials stay behind.
 _KEPT = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE")
 
@@ -40,7 +42,7 @@ def _asked(sources: Sources, package: str, script: str, arguments: tuple[str, ..
         return Unknown(f"{package} is not installed", code=Reason.NOT_INSTALLED)
     try:
         reply = _run(sources, script, arguments)
-    except (OSError, ValueError, subprocess.SubprocessError) as error:
+    except (OSError, ValueError, TimeoutExpired) as error:
         reply = {"failure": type(error).__name__}
     if "failure" in reply:
         return Unknown(f"{package} could not be asked ({reply['failure']})", code=Reason.IMPORT_FAILED)
@@ -48,24 +50,25 @@ def _asked(sources: Sources, package: str, script: str, arguments: tuple[str, ..
     for path in reply["files"]:
         # A remembered verdict rests on these.
         if path.startswith(homes) and os.path.isfile(path):
-            sources.inputs.read(path)
+            sources.inputs.depend_on(path)
     return reply["answer"]
 
 
 def _run(sources: Sources, script: str, arguments: tuple[str, ...]) -> dict[str, Any]:
     environment = sources.environment
     path = [entry for entry in environment.path if sources.files.role(f"{entry}/module.py") is Role.FOREIGN]
-    with TemporaryDirectory(prefix="mockfidelity-") as scratch:
-        reply = Path(scratch, "reply.json")
+    request = {"path": path, "script": script, "arguments": arguments, "confinement": _CONFINEMENT}
+    with TemporaryDirectory(prefix="mockfidelity-", ignore_cleanup_errors=True) as scratch:
+        asked, answered = Path(scratch, "request.json"), Path(scratch, "reply.json")
+        asked.write_text(json.dumps(request), encoding="utf-8")
         variables = {name: os.environ[name] for name in _KEPT if name in os.environ}
-        subprocess.run(
-            # Without `site`, no `.pth` file runs, so none can put the project back on the path.
-            [environment.python, "-P", "-S", Path(__file__).with_name("answering.py")],
-            input=json.dumps({"path": path, "script": script, "arguments": arguments, "reply": str(reply)}).encode(),
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd=scratch,
-            env=variables | {"HOME": scratch, "USERPROFILE": scratch},
-            timeout=_SECONDS,
-        )
-        return dict(json.loads(reply.read_bytes()))
+        variables |= {"HOME": scratch, "USERPROFILE": scratch}
+        # Without `site`, no `.pth` file runs, so none can put the project back on the path.
+        command = [environment.python, "-P", "-S", _ANSWERING, str(asked), str(answered)]
+        # It ends when its standard input closes, as it does however this process ends.
+        with Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, cwd=scratch, env=variables) as child:
+            try:
+                child.wait(_SECONDS)
+            finally:
+                child.kill()
+        return dict(json.loads(answered.read_bytes()))

@@ -4,7 +4,7 @@ from scenarios import scenario_test
 
 FILES = {
     "site_settings.py": """
-        INSTALLED_APPS = ["django.contrib.auth", "django.contrib.contenttypes", "library"]
+        INSTALLED_APPS = ["django.contrib.auth", "django.contrib.contenttypes", "rest_framework.authtoken", "library"]
         LOAN_DAYS = 14
     """,
     "conftest.py": """
@@ -47,6 +47,10 @@ FILES = {
             scale = models.IntegerField()
         class Cover(models.Model):
             book = models.OneToOneField(Book, models.CASCADE)
+        def by_writer(**options):
+            return models.ForeignKey(Writer, models.CASCADE, **options)
+        class Prize(models.Model):
+            winner = by_writer()
     """,
 }
 SCENARIOS = {
@@ -56,7 +60,7 @@ SCENARIOS = {
             book.pk, book.id, book.writer_id, book.title.upper(), book.added.year, book.label, book._meta
             book.get_state_display(), book.writer.mentor.name, book.cover.book, book.atlas.scale
             writer.pupils.first().name, writer.book_set.shelved().count(), branch.book_notes
-            book.readers.first().read.all()
+            book.readers.first().read.all(), book.readers.first().auth_token.key, writer.prize_set
             book.name  # invented-attribute
             book.get_title_display()  # invented-attribute
             book.added.split("T")  # invented-attribute
@@ -149,6 +153,22 @@ SCENARIOS = {
                 request.json  # invented-attribute
         ---
         app.page(Mock()), app.shared(Mock()), app.Books().get(Mock())
+    """,
+    "forms_and_serializers": """
+        from django import forms
+        from rest_framework import serializers
+        class Search(forms.Form):
+            text = forms.CharField()
+        class Listed(serializers.Serializer):
+            text = serializers.CharField()
+        def read(form: Search, serializer: Listed):
+            form.is_valid(), form.cleaned_data, serializer.is_valid(raise_exception=True)
+            form.validated_data  # invented-attribute
+            serializer.cleaned_data  # invented-attribute
+            Listed([], many=True).child  # unverified
+        ---
+        with patch("APP.Listed"):
+            app.read(Mock(), Mock())
     """,
     "settings_and_cache": """
         from django.conf import settings

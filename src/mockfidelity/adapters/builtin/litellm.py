@@ -6,7 +6,9 @@ from dataclasses import replace
 
 from mockfidelity import adapters as a
 
-_COMPLETIONS = ("litellm.main.completion", "litellm.main.acompletion")
+# Releases differ in which of these defines them.
+_HOMES = ("litellm.main", "litellm.chat_completions.dispatch")
+_COMPLETIONS = tuple(f"{home}.{name}" for home in _HOMES for name in ("completion", "acompletion"))
 
 
 @a.hookimpl

@@ -106,6 +106,9 @@ def _undeclared(found: a.Absent, view: a.ClassView) -> a.Lookup:
     reason = f'{view.name} may hold extra fields (extra="allow")'
     # An SDK leaves its replies open for what a newer server adds. A project does so because it means to use them.
     is_reply = not view.is_project and config.get("extra") == "allow" and found.name[0] != "_"
+    # A constructor of its own may hand on, as extra fields, what it takes by name.
+    own = (method for each in _own_lineage(view) for method in each.methods if method.name == "__init__")
+    is_reply = is_reply and not any(found.name in method.parameters for method in own)
     return replace(found, doubt=reason) if is_reply else a.Unknown(reason, code=a.Reason.OPEN_TYPE)
 
 

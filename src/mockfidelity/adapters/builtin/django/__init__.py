@@ -6,6 +6,9 @@ from mockfidelity import adapters as a
 from mockfidelity.adapters.builtin import orm
 from mockfidelity.adapters.builtin.django import configuration, fields, lookups, models, queries, requests
 
+_FORM = "django.forms.forms.BaseForm"
+_SERIALIZER = "rest_framework.serializers.BaseSerializer"
+
 
 @a.hookimpl
 def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Lookup | a.Signature | None:
@@ -24,6 +27,12 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Lookup | 
             return api.instance("django.http.request.QueryDict")
         case a.MemberQuestion(holder=holder) if a.is_of(holder, "django.core.management.color.Style"):
             return orm.dynamic("a style is given a function for each role in its palette")
+        case a.MemberQuestion(holder=holder) if a.is_of(holder, _FORM, _SERIALIZER):
+            # Their metaclasses only gather the declared fields.
+            return a.declared(api, holder, question.name, ("django.forms.", "rest_framework."))
+        case a.ResultQuestion(callee=a.ClassObject(of=made), arguments=arguments) if a.is_of(made, _SERIALIZER):
+            is_list = arguments.more_keywords or (arguments.find("many") and arguments.literal("many") is not False)
+            return orm.dynamic("with many=True, it makes a serializer of lists") if is_list else None
         case a.MemberQuestion():
             return requests.member(api, question) or configuration.member(api, question)
         case a.ParameterQuestion():

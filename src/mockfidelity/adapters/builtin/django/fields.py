@@ -12,6 +12,7 @@ from mockfidelity.adapters.builtin import orm
 
 MODEL = "django.db.models.base.Model"
 USER = "django.contrib.auth.base_user.AbstractBaseUser"
+STOCK_USER = "django.contrib.auth.models.User"
 ANONYMOUS = "django.contrib.auth.models.AnonymousUser"
 _FIELDS = ("django.db.models.fields.Field", "django.contrib.contenttypes.fields.GenericForeignKey")
 _RELATED = "django.db.models.fields.related"
@@ -65,9 +66,14 @@ class Field:
         names = (cls.name for cls in self.kind.cls.mro) if self.kind.cls.path.startswith("django.db.") else ()
         return next((_VALUES[name] for name in names if name in _VALUES), "")
 
+    @property
+    def to(self) -> a.Expression | None:
+        """Return a relation's target as it is written, unless a function of the project's hides it."""
+        return self.call.argument("to", 0) if self.call.path == self.kind.cls.path else None
+
     def target(self, model: a.Instance) -> a.Real:
         """Return the model that a relation of `model` leads to."""
-        api, written = self.owner.api, self.call.argument("to", 0)
+        api, written = self.owner.api, self.to
         if written is None:
             return orm.dynamic(f"the target of {self.name} is not written")
         if written.followed.name in _USER_NAMES:
@@ -81,23 +87,21 @@ class Field:
 def _labelled(api: a.Api, label: str) -> a.Real:
     """Return the models that "app.Name" may mean. The app's label need not be its folder's name."""
     name = label.rpartition(".")[2]
-    spelled = (name, name.title())
-    found = [
-        v.instance for v in a.classes_near(api, *spelled) if v.name.lower() == name.lower() and v.derives_from(MODEL)
-    ]
-    return a.union(found) if found else orm.dynamic(f"production has no model {label}")
+    for also in ("", "django"):
+        near = a.classes_near(api, f"class {name}(", f"class {name.title()}(", also=also)
+        if found := [v.instance for v in near if v.name.lower() == name.lower() and v.derives_from(MODEL)]:
+            return a.union(found)
+    return orm.dynamic(f"no model {label} is found")
 
 
 def user_model(api: a.Api) -> a.Real:
     chosen = [each.assigned.constant for each in a.mentions(api, "AUTH_USER_MODEL") if each.assigned]
     labels = [label for label in chosen if isinstance(label, str)]
     if labels:
-        return a.union(
-            api.instance("django.contrib.auth.models.User") if n == "auth.User" else _labelled(api, n) for n in labels
-        )
+        return a.union(api.instance(STOCK_USER) if label == "auth.User" else _labelled(api, label) for label in labels)
     if chosen or not has_settings(api):
         return orm.dynamic("the site's settings choose the user model")
-    return api.instance("django.contrib.auth.models.User")
+    return api.instance(STOCK_USER)
 
 
 def has_settings(api: a.Api) -> bool:
@@ -118,11 +122,12 @@ def meta(view: a.ClassView, option: str) -> Any:
 
 
 def field_of(owner: a.ClassView, written: a.Declaration | None) -> Field | None:
-    call = written and written.value
-    kind = call.head.real() if call and call.is_call else None
-    if written and call and isinstance(kind, a.ClassObject) and isinstance(kind.of, a.Instance):
-        return Field(owner, written, call, kind.of) if a.is_of(kind.of, *_FIELDS) else None
-    return None
+    call = written.value if written else None
+    if written is None or call is None or not call.is_call:
+        return None
+    maker = call.head.real()
+    kind = maker.of if isinstance(maker, a.ClassObject) else call.real()
+    return Field(owner, written, call, kind) if isinstance(kind, a.Instance) and a.is_of(kind, *_FIELDS) else None
 
 
 def named(api: a.Api, model: a.Instance, name: str) -> Field | None:
@@ -153,15 +158,16 @@ class Reverse:
 
 def reverses(api: a.Api, model: a.Instance) -> Iterator[Reverse]:
     own = lineage(api, model)
-    names = [spelling for each in own for spelling in (each.name, f'{each.name.lower()}"', f"{each.name.lower()}'")]
-    near = a.classes_near(api, *names, "ForeignKey(", "OneToOneField(", "ManyToManyField(")
+    near = a.classes_near(api, *(each.name for each in own), "ForeignKey(", "OneToOneField(", "ManyToManyField(")
+    # A library whose model this builds on may also point to it.
+    if any(not each.is_project and not each.path.startswith("django.") for each in own):
+        near += a.classes_near(api, *(each.name for each in own), also="django")
     if a.is_of(model, USER):
         near += a.classes_near(api, *_USER_NAMES, also="django")
     for view in dict.fromkeys([*own, *near]):
-        calls = [d for d in view.attributes if d.value and d.value.is_call and d.value.argument("to", 0)]
         if not view.derives_from(MODEL):
             continue
-        for field in filter(None, (field_of(view, written) for written in calls)):
+        for field in filter(None, (field_of(view, written) for written in view.attributes)):
             if field.is_relation and _may_lead_to(field, model):
                 yield from _reverse(field)
         if model.cls in view.instance.cls.mro[1:]:
@@ -169,14 +175,22 @@ def reverses(api: a.Api, model: a.Instance) -> Iterator[Reverse]:
             yield Reverse(view.name.lower(), view.name.lower(), view.instance, is_single=True)
 
 
+def is_related_name(api: a.Api, name: str) -> bool:
+    """A function that makes a field, or a generic relation, may name a way back that `reverses` does not find."""
+    written = (each for word in ("related_name", "related_query_name") for each in a.mentions(api, word))
+    return any(each.assigned and each.assigned.constant == name for each in written)
+
+
 def _may_lead_to(field: Field, model: a.Instance) -> bool:
-    written = field.call.argument("to", 0)
+    written = field.to
     if written and written.constant == "self":
         return field.owner.instance.cls in model.cls.mro
+    if written and written.is_text:
+        return written.constant.rpartition(".")[2].lower() in {cls.name.lower() for cls in model.cls.mro}
     for target in a.arms(field.target(field.owner.instance)):
         if isinstance(target, a.Instance) and (target.cls in model.cls.mro or model.cls in target.cls.mro):
             return True
-        if not isinstance(target, a.Instance) and not (written and written.is_text):
+        if not isinstance(target, a.Instance):
             return a.is_of(model, USER) or not (written and written.followed.name in _USER_NAMES)
     return False
 
@@ -185,13 +199,13 @@ def _reverse(field: Field) -> Iterator[Reverse]:
     owner, options = field.owner, field.call.options
     inherited = (meta(each, "default_related_name") for each in owner.lineage)
     related = options.get("related_name", ... if "**" in options else None) or next(filter(None, inherited), None)
-    sources = [owner]
-    if meta(owner, "abstract") is not None:
+    sources = [owner] if meta(owner, "abstract") is not True or not owner.is_project else []
+    if meta(owner, "abstract"):
         # Each heir of an abstract model has a relation of its own.
-        sources = [each for each in a.classes_near(owner.api, owner.name) if owner in each.lineage[1:]]
+        sources += [each for each in a.classes_near(owner.api, owner.name) if owner in each.lineage[1:]]
     for source in sources:
-        # The heirs of an abstract heir may be anywhere.
-        name = source.name.lower() if meta(source, "abstract") is None else "*"
+        # The heirs of any other abstract model may be anywhere.
+        name = "*" if meta(source, "abstract") is True else source.name.lower()
         accessor = related or (name if field.is_one_to_one else f"{name}_set")
         query_name = options.get("related_query_name") or related or name
         yield Reverse(_pattern(accessor, name), _pattern(query_name, name), source.instance, field.is_one_to_one)

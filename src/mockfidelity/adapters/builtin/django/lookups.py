@@ -81,9 +81,9 @@ def _onward(api: a.Api, target: a.Real, rest: str) -> bool | a.Unknown:
 
 
 def _own_lookup(api: a.Api, model: a.Instance, name: str) -> a.Unknown | None:
-    """A generic relation names its way back, and a manager from another library may annotate every row."""
-    if any(each.assigned and each.assigned.constant == name for each in a.mentions(api, "related_query_name")):
-        return orm.dynamic(f"a generic relation is called {name}")
+    """A manager from another library may annotate every row."""
+    if fields.is_related_name(api, name):
+        return orm.dynamic(f"some relation is called {name}")
     manager = queries.default_manager(api, model)
     lineage = a.ClassView.of(api, manager.cls).lineage if isinstance(manager, a.Instance) else []
     is_read = lineage and all(each.is_project or each.path.startswith(("django.", "builtins.")) for each in lineage)

@@ -87,6 +87,8 @@ def _steps_through_rows(api: a.Api, model: a.Instance, name: str) -> bool:
 def _undeclared(api: a.Api, absent: a.Absent, model: a.Instance) -> a.Lookup:
     if doubt := openness(api, model) or annotation(api, absent.name):
         return doubt
+    if fields.is_related_name(api, absent.name):
+        return orm.dynamic(f"some relation is called {absent.name}")
     return _of_user(api, absent) if a.is_of(model, fields.USER) else orm.missing(api, absent)
 
 
@@ -112,7 +114,9 @@ def openness(api: a.Api, model: a.Instance) -> a.Unknown | None:
     """Say why a model may have fields or attributes that its source does not show."""
     view = a.ClassView.of(api, model.cls)
     is_base = view.path == fields.MODEL or fields.meta(view, "abstract") is not None
-    if is_base or not (view.is_project or view.path == "django.contrib.auth.models.User"):
+    # Only the site's settings tell which apps point to its users.
+    is_closed = fields.has_settings(api) if view.derives_from(fields.USER) else view.is_project
+    if is_base or not is_closed:
         return a.Unknown(f"other apps may build on {view.name}", code=a.Reason.OPEN_TYPE)
     if reason := view.reshaped(*_UNDERSTOOD) or queries.patching_app(api):
         return orm.dynamic(reason)
