@@ -17,6 +17,7 @@ _COMMANDS = {
     "compare": "Fail if a change's report lets more through than its main branch's.",
     "explain": "Describe a rule, or say how a line got its verdict.",
     "generate": "Write a typed fake from a real.",
+    "learn": "Learn the shapes of replies from VCR cassettes and HAR files.",
     "merge": "Join the reports of CI shards.",
     "verify": "Check that a report passed, and still describes this tree.",
 }

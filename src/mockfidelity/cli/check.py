@@ -12,13 +12,14 @@ from mockfidelity.core.findings import Level, Severity
 from mockfidelity.core.layout import Files
 from mockfidelity.core.settings import SettingError
 from mockfidelity.features.ignores import comments
+from mockfidelity.features.openapi.recheck import broken_by
 from mockfidelity.features.upgrade import changes, environment, installers, origins, tree, trial, wanted, wording
 from mockfidelity.features.upgrade.versions import Versions
 from mockfidelity.report import formats, github, json
 from mockfidelity.report.dependencies import doubled
 from mockfidelity.report.excerpts import with_excerpts
 from mockfidelity.report.model import Report
-from mockfidelity.report.terminal import printable
+from mockfidelity.report.terminal import counted, finding_text, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     every("--latest", action="store_true", help="Try the newest release of every doubled dependency.")
     every("--lowest", action="store_true", help="Try the lowest release that the project's own range allows.")
     add("--ranges", action="append", default=[], metavar="FILE", help="Where --lowest finds the ranges. Repeats.")
+    add("--openapi", action="append", default=[], metavar="[URL=]PATH", help="A service's document to try. Repeats.")
     add("--python", default=sys.executable, metavar="PATH", help="The environment to start from. Default: this one.")
     add("--installer", type=str.lower, choices=("pip", "uv"), help="Default: uv where the project uses it, else pip.")
     add("--root", type=Path, default=Path(), metavar="FOLDER", help="pytest's rootdir. Default: this folder.")
@@ -47,8 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise SettingError(f"{arguments.source} holds no use of a double, so it can tell nothing about other versions")
     tree.require_unchanged(report, root)
     try:
-        found, result = _compare(arguments, report, root)
-        for line in (*wording.lines(found), *(printable(f"note: {n}") for n in result.notes), wording.totals(found)):
+        lines, result = (_try_documents if arguments.openapi else _try_versions)(arguments, report, root)
+        for line in lines:
             print(line)
         for path, render in outputs:
             formats.write(path, render(result))
@@ -57,6 +59,20 @@ def run(arguments: argparse.Namespace) -> int:
     except OSError as error:
         raise SettingError(f"{error.filename or 'a file'} cannot be written: {error.strerror}") from None
     return int(any(finding.severity is Severity.ERROR for finding in result.findings))
+
+
+def _try_documents(arguments: argparse.Namespace, report: Report, root: Path) -> tuple[list[str], Report]:
+    if arguments.named or arguments.latest or arguments.lowest:
+        raise SettingError("--openapi tries documents alone. Try versions of packages in another call")
+    found = broken_by(arguments.openapi, report, Files(report.setup.layout._replace(root=root.as_posix())))
+    lines = [f"{each.severity.value}: {finding_text(each)}\n" for each in found]
+    result = Report(Level.ERROR, findings=tuple(found), setup=report.setup, folder=report.folder)
+    return [*lines, f"{counted(len(found), 'new finding')} against those documents"], result
+
+
+def _try_versions(arguments: argparse.Namespace, report: Report, root: Path) -> tuple[list[str], Report]:
+    found, result = _compare(arguments, report, root)
+    return [*wording.lines(found), *(printable(f"note: {n}") for n in result.notes), wording.totals(found)], result
 
 
 def _compare(arguments: argparse.Namespace, report: Report, root: Path) -> tuple[changes.Changes, Report]:

@@ -38,6 +38,7 @@ _LISTS = {
     "source": "The files and folders that are production, where the default is wrong.",
     "omit": "Files and folders that are not production.",
     "adapters": "Modules or files that implement mockfidelity_adapt.",
+    "openapi": "Services' OpenAPI documents, as 'PATH' or 'BASE_URL = PATH'.",
 }
 _INI_KEYS = [f"{NAME}_{name}" for name in ("level", "import_timeout", *_FILES, *_LISTS)]
 

@@ -27,6 +27,7 @@ from mockfidelity.plugin.explaining import Explaining
 from mockfidelity.plugin.idle_tests import IdleTests
 from mockfidelity.plugin.ignores import Ignores
 from mockfidelity.plugin.learning import Learning
+from mockfidelity.plugin.openapi import OpenApi
 from mockfidelity.plugin.options import Options, as_usage_error
 from mockfidelity.plugin.output import Output
 from mockfidelity.plugin.pinning import Pinning
@@ -38,7 +39,7 @@ from mockfidelity.report.model import Receipt, Report, Setup, reading_order
 from mockfidelity.report.public_ids import function_of
 from mockfidelity.rules import levels
 
-_STEPS = (Learning, Pinning, Contracts, IdleTests, Ignores, Baseline, Receipts, Explaining)
+_STEPS = (Learning, OpenApi, Pinning, Contracts, IdleTests, Ignores, Baseline, Receipts, Explaining)
 _NO_PRODUCTION = (
     "no production code was imported, so nothing was checked."
     " Name its folders in mockfidelity_source, relative to {root}"

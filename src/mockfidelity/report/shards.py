@@ -51,6 +51,8 @@ class _Joiner:
                     missed_patches=s.observed.missed_patches,
                     leaked_patches=s.observed.leaked_patches,
                     passed=s.observed.passed,
+                    exchanges=tuple((each, ()) for each in s.observed.exchanges),
+                    reply_reads=tuple((each, ()) for each in s.observed.reply_reads),
                 )
                 for s in shards
             ]
@@ -58,6 +60,8 @@ class _Joiner:
         self.observed = recording.observed._replace(
             reals=recording.reals,
             passed=recording.passed,
+            exchanges=tuple(each for each, _ in recording.exchanges),
+            reply_reads=tuple(each for each, _ in recording.reply_reads),
             called=tuple(sorted(_union(s.observed.called for s in shards))),
         )
         self.reached_by = tuple(self._in_order(tests) for _, tests in recording.sightings)
