@@ -138,11 +138,11 @@ def test_data_files_are_covered_and_outputs_are_not(project, in_git):
 def test_a_remembered_hash_does_not_outlive_an_edit_that_keeps_the_size_and_time(project, monkeypatch):
     monkeypatch.setattr(inputs, "_SETTLED_NANOSECONDS", -(10**9))
     cache, path = Cache(None), project.path / "app.py"
-    before, status = fingerprints.stamped(Receipt(), str(project.path), ["app.py"], 2**63, cache, {}), path.stat()
+    before, status = fingerprints.stamped(Receipt(), str(project.path), ["app.py"], 2**63, cache, ()), path.stat()
     while path.stat().st_ctime_ns == status.st_ctime_ns:
         path.write_text(path.read_text().upper())
         os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
-    after = fingerprints.stamped(Receipt(), str(project.path), ["app.py"], 2**63, cache, {})
+    after = fingerprints.stamped(Receipt(), str(project.path), ["app.py"], 2**63, cache, ())
     assert list(fingerprints.file_differences(before, after)) == ["app.py has changed"]
 
 

@@ -22,6 +22,12 @@ class Receipts(Step):
     def __init__(self, config: pytest.Config, options: Options) -> None:
         super().__init__(config, options)
         self._began = time_ns()
+        self._tracked: list[str] = []
+        if options.writes("json"):
+            from mockfidelity.features.receipt import data_files
+
+            # Asked now, since tests may leave `subprocess` replaced.
+            self._tracked = data_files.tracked(config.rootpath.as_posix())
 
     def finish(self, report: Report) -> Report:
         if report.receipt is None:
@@ -34,9 +40,7 @@ class Receipts(Step):
             named = (setup.baseline, BASELINE, self.config.inipath, setup.shapes)
             names = [*options.source_files(), *(relative(root / name, root) for name in named if name)]
             receipt = receipt._replace(outputs=tuple(self._outputs()))
-            receipt = fingerprints.stamped(
-                receipt, root.as_posix(), names, self._began, options.cache, options.variables
-            )
+            receipt = fingerprints.stamped(receipt, root.as_posix(), names, self._began, options.cache, self._tracked)
         return replace(report, receipt=receipt)
 
     def _outputs(self) -> Iterator[str]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from io import FileIO
 from stat import S_ISREG
 from subprocess import DEVNULL, SubprocessError, run
 
@@ -12,11 +13,11 @@ _NOT_THE_PROJECTS = ("__pycache__", "node_modules", "site-packages", "build", "d
 _ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")
 
 
-def tracked(root: str, variables: Mapping[str, str]) -> list[str]:
+def tracked(root: str) -> list[str]:
     """Return the files below a folder that Git tracks: none, where there is no Git or no repository."""
     command = ["git", "ls-files", "-z", "--recurse-submodules"]
     try:
-        done = run(command, cwd=root, env=variables, stdin=DEVNULL, capture_output=True, timeout=_SECONDS, check=True)
+        done = run(command, cwd=root, stdin=DEVNULL, capture_output=True, timeout=_SECONDS, check=True)
     except (OSError, SubprocessError):
         return []
     return [os.fsdecode(name) for name in done.stdout.split(b"\0") if name]
@@ -42,5 +43,5 @@ def _is_report(path: str) -> bool:
     """One shard's report often lies beside the next shard's run."""
     if not path.endswith(".json"):
         return False
-    with open(path, "rb") as file:
+    with FileIO(path) as file:
         return file.read(22) == b'{"schema":1,"summary":'

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from hashlib import file_digest
 from io import FileIO
@@ -69,13 +69,12 @@ def _with_environment(receipt: Receipt) -> Receipt:
 
 
 def stamped(
-    receipt: Receipt, root: str, names: Iterable[str], since: int, cache: Cache, variables: Mapping[str, str]
+    receipt: Receipt, root: str, names: Iterable[str], since: int, cache: Cache, tracked: Sequence[str]
 ) -> Receipt:
     """Add this environment, the named files and the project's data to a receipt, but for its `outputs`.
 
-    `since` is when the run began, in nanoseconds.
+    `since` is when the run began, in nanoseconds, and `tracked` are the files that Git had then.
     """
-    tracked = data_files.tracked(root, variables)
     data, outputs = set(tracked or data_files.untouched_since(root, since)), set(receipt.outputs)
     return _with_environment(receipt)._replace(
         files=_hashes(root, data - outputs, {*names, *PYTEST_SETTINGS}, since, cache),
@@ -86,7 +85,7 @@ def stamped(
 
 def present(receipt: Receipt, layout: Layout, root: str) -> Receipt:
     """Return a receipt as it would be if it were made here and now."""
-    tracked = set(data_files.tracked(root, os.environ) if receipt.is_from_git else ()) - set(receipt.outputs)
+    tracked = set(data_files.tracked(root) if receipt.is_from_git else ()) - set(receipt.outputs)
     names = (*source_files(layout._replace(root=root)), *receipt.files, *tracked, *PYTEST_SETTINGS, BASELINE)
     return _with_environment(receipt)._replace(files=_hashes(root, names, set(), 0, Cache(None)))
 
