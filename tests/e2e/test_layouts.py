@@ -71,7 +71,8 @@ def test_source_outside_the_root_is_asked_for_and_then_checked(project):
     ini = "[pytest]\npythonpath = ../src\n"
     project.write({"src/app.py": LIE, "checks/test_app.py": TEST.format(module="app"), "checks/pytest.ini": ini})
     result = project.run("checks")
-    assert result.code == 0
+    assert result.code == 1
+    assert "../src/app.py is not watched" in result.output
     assert "no production code was imported" in result.output
     assert "mockfidelity_source" in result.output
     project.write({"checks/pytest.ini": ini + "mockfidelity_source = ../src"})

@@ -1,0 +1,40 @@
+import ast
+
+import httpx
+import pytest
+import requests
+
+from mockfidelity.core.sightings import NO_BODY, Op, Site
+from mockfidelity.observe.http_requests import Call, as_sent
+
+SITE = Site("app.py", 1, 0, 1, 0, Op.CALL, "")
+URL = "https://ann:planted@Shop.test:443/orders?key=planted#planted"
+
+
+def names(shape):
+    return shape and shape != NO_BODY and {name: inner.type for name, inner in shape.fields}
+
+
+@pytest.mark.parametrize("build", [lambda **given: requests.Request(**given).prepare(), httpx.Request])
+@pytest.mark.parametrize(
+    ("given", "body", "is_form"),
+    [
+        ({}, False, False),
+        ({"json": {"count": 2.0, "note": "planted"}}, {"count": "integer", "note": "string"}, False),
+        ({"data": {"count": "planted"}}, {"count": ""}, True),
+        ({"files": {"scan": b"planted"}}, None, False),
+    ],
+)
+def test_a_request_is_described_without_its_values(build, given, body, is_form):
+    sent = as_sent(SITE, build(method="post", url=URL, headers={"X-Key": "planted"}, **given))
+    assert (sent.method, sent.address, names(sent.query)) == ("POST", "shop.test/orders", {"key": ""})
+    assert (names(sent.body), sent.is_form, "x-key" in names(sent.headers)) == (body, is_form, True)
+    assert "planted" not in repr(sent)
+
+
+def test_a_calls_constants_and_spread_keywords_both_count():
+    call = Call(SITE, "request", ast.parse("request('put', url, **options)", mode="eval").body, is_whole=True)
+    call.given(1, URL)
+    call.given(2, {"json": {"count": 1}, "params": {"page": 1, "unset": None}})
+    sent = call.exchange
+    assert (sent.method, names(sent.query), names(sent.body)) == ("PUT", {"key": "", "page": ""}, {"count": "integer"})
