@@ -148,6 +148,8 @@ class Sighting(NamedTuple):
     parameters: tuple[str, ...] | None = None
     result: Shape | None = None
     fake: str = ""
+    # The checksum of the double's own `type`, which says which arm of a tagged union it plays.
+    tag: int = 0
 
     @property
     def why_unchecked(self) -> str:

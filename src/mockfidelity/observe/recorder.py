@@ -8,6 +8,7 @@ from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 from weakref import ref
 
+from mockfidelity.core import tags
 from mockfidelity.core.layout import Files
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.run_recording import evidence_order
@@ -294,7 +295,9 @@ class Recorder:
                 root, bound = giver.sighting.root, giver.bound
         self.log.appeared(value, double, Appearance(site, root))
         fake = double.evidence.text if double.kind in _FAKES else ""
-        self._begin(spot, Observation(Sighting(site, double.kind, None, supply, root, fake=fake), evidence, bound))
+        tag = tags.checksum(inspection.own_dict(value).get(tags.ATTRIBUTE)) if site.member else 0
+        sighting = Sighting(site, double.kind, None, supply, root, fake=fake, tag=tag)
+        self._begin(spot, Observation(sighting, evidence, bound))
 
     def _protocol_supply(self, value: object, op: Op, double: Double) -> Supply | None:
         for name in PROTOCOLS[op]:
