@@ -28,5 +28,5 @@ def test_comments_do_not_count_and_spacing_does_not_matter(tmp_path):
     assert [name for name in names if search.reads(name)] == ["plain", "probed"]
     assert [name for name in names if search.sets_by_name(name)] == ["named"]
     assert [name for name in names if search.stores(name)] == ["annotated", "paired"]
-    assert [name for name in names if not api.is_mentioned(name)] == ["told"]
+    assert [name for name in names if not api.sources.in_production(name)] == ["told"]
     assert [each.cls.name for each in api.overriding(api.instance("app.Base"), "run")] == ["Spaced", "Remarked"]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from mockfidelity.api import dynamic
-from mockfidelity.api.classes import Class as Class
+from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import (
     ANY,
     ClassObject,

@@ -35,11 +35,6 @@ _KNOWN = frozenset({*_INERT, *_DEPRECATED, *_WRAPPINGS, *properties.STANDARD})
 ACCESSORS = frozenset({"setter", "getter", "deleter"})
 
 
-def property_decorator(scope: Scope) -> str:
-    """Return the path of a def's decorator, if it is one of the standard library's properties."""
-    return next((path for path in scope.decorator_paths if path in properties.STANDARD), "")
-
-
 def is_property(api: Api, scope: Scope) -> bool:
     paths = map(symbols.standard, scope.decorator_paths)
     return any(path not in _INERT and properties.makes_property(api, scope, i) for i, path in enumerate(paths))

@@ -33,7 +33,6 @@ from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.instances import Instances
 from mockfidelity.inference.memo import Answers, Memo
 from mockfidelity.inference.production import Production
-from mockfidelity.inference.provenance import Provenance as Provenance
 
 
 @dataclass
@@ -53,8 +52,6 @@ class Api(Memo, Instances, Production):
 
     `reader.Reader` hands the abstract questions to their modules. Those need only this class, and so form no circle.
     """
-
-    steps = 0
 
     def __init__(self, library: Library) -> None:
         super().__init__(library.memo)
@@ -143,10 +140,6 @@ class Api(Memo, Instances, Production):
     def evidence(self, module: Module, line: int) -> Evidence:
         text = module.lines[line - 1].strip() if line <= len(module.lines) else ""
         return Evidence(Place(self.sources.files.name(module.path), line), text)
-
-    def is_mentioned(self, *words: str) -> bool:
-        """Tell whether production's code, comments apart, has any of these words as a name or in a string."""
-        return any(self.sources.in_production(word.removesuffix("(")) for word in words)
 
 
 def _is_own_base(real: Real) -> TypeGuard[Instance]:
