@@ -7,10 +7,13 @@ from difflib import get_close_matches
 from inspect import iscoroutine
 from typing import Any, Generic, NamedTuple, Self, TypeVar, cast
 
+from mockfidelity.features.generate.replies import built
 from mockfidelity.observe.declared import DECLARED, declare
 
 T = TypeVar("T")
 _SLOT = "_mockfidelity_script"
+# A generated class has the fakes of its nested clients under this name, each after its member's name.
+_NESTED = "_nested_fakes"
 
 
 class _Default:
@@ -29,6 +32,13 @@ class Call(NamedTuple):
     arguments: dict[str, Any]
 
 
+class Reply(NamedTuple):
+    """The model that a method's result is built from, `unless` a call sets one of these arguments, as `stream`."""
+
+    model: type
+    unless: tuple[str, ...] = ()
+
+
 class Script(Generic[T]):
     """What one test wants of a generated fake, and the `calls` that the fake has had.
 
@@ -40,16 +50,21 @@ class Script(Generic[T]):
             raise TypeError(f"Script takes a generated fake class, not an instance of {type(generated).__name__}")
         self.calls: list[Call] = []
         self._results: dict[str, Callable[..., Any]] = {}
-        # A subclass for each script keeps one test's results from the next.
-        own = {_SLOT: self, "__module__": generated.__module__, "__qualname__": generated.__qualname__}
-        self.fake_class = cast("type[T]", type(generated.__name__, (generated,), own))
-        if id(generated) in DECLARED:
-            declare(self.fake_class, DECLARED[id(generated)][0])
+        self._nested: dict[str, object] = {}
+        self.fake_class = cast("type[T]", self._subclass(generated))
         self.fake: T = object.__new__(self.fake_class)
+
+    def _subclass(self, generated: type) -> type:
+        """A subclass for each script keeps one test's results from the next."""
+        own = {_SLOT: self, "__module__": generated.__module__, "__qualname__": generated.__qualname__}
+        made = type(generated.__name__, (generated,), own)
+        if id(generated) in DECLARED:
+            declare(made, DECLARED[id(generated)][0])
+        return made
 
     def runs(self, member: str, function: Callable[..., Any], /) -> Self:
         """Have a member give what `function` does, which takes each call's arguments as keywords."""
-        names = sorted({name for cls in self.fake_class.__mro__[1:-1] for name in vars(cls)})
+        names = sorted(_members(self.fake_class.__mro__[1]))
         if member not in names:
             nearest = get_close_matches(member, names, n=1, cutoff=0)[0]
             raise AttributeError(f"{self.fake_class.__name__} has no member {member!r}. The nearest is {nearest!r}")
@@ -67,6 +82,12 @@ class Script(Generic[T]):
             raise error
 
         return self.runs(member, fail)
+
+
+def _members(generated: type) -> set[str]:
+    nested = getattr(generated, _NESTED, ())
+    own = {name for cls in generated.__mro__[:-1] for name in vars(cls)}
+    return own | {f"{outer}.{name}" for outer, inner in nested for name in _members(inner)}
 
 
 def _script(fake: object) -> Script[Any]:
@@ -92,7 +113,18 @@ def _result(script: Script[Any], member: str, arguments: dict[str, Any], otherwi
     )
 
 
-def answer(member: str, variables: dict[str, Any], otherwise: object = DEFAULT, spread: str = "") -> Any:
+def _as_model(result: object, variables: dict[str, Any], reply: Reply | None) -> Any:
+    __tracebackhide__ = True
+    return built(reply.model, result) if reply and _applies(reply, variables) and type(result) is dict else result
+
+
+def _applies(reply: Reply | None, variables: dict[str, Any]) -> bool:
+    return reply is not None and not any(variables.get(name) is True for name in reply.unless)
+
+
+def answer(
+    member: str, variables: dict[str, Any], otherwise: object = DEFAULT, spread: str = "", reply: Reply | None = None
+) -> Any:
     """Record a call, and give its result.
 
     `variables` are the method's locals, of which the first is its receiver, and `spread` names its `**` parameter.
@@ -102,19 +134,25 @@ def answer(member: str, variables: dict[str, Any], otherwise: object = DEFAULT, 
     script, arguments = _script(fake), {name: value for name, value in rest if value is not DEFAULT}
     arguments |= arguments.pop(spread, {})
     script.calls.append(Call(member, arguments))
-    return _result(script, member, arguments, otherwise)
+    result = _result(script, member, arguments, {} if _applies(reply, variables) else otherwise)
+    return _as_model(result, variables, reply)
 
 
-async def answer_async(member: str, variables: dict[str, Any], otherwise: object = DEFAULT, spread: str = "") -> Any:
+async def answer_async(
+    member: str, variables: dict[str, Any], otherwise: object = DEFAULT, spread: str = "", reply: Reply | None = None
+) -> Any:
     """Like `answer`, for a coroutine function, which a test may script with one of its own."""
     __tracebackhide__ = True
-    result = answer(member, variables, otherwise, spread)
-    return await result if iscoroutine(result) else result
+    result = answer(member, variables, otherwise, spread, reply)
+    return _as_model(await result, variables, reply) if iscoroutine(result) else result
 
 
 def read(fake: object, member: str) -> Any:
     __tracebackhide__ = True
-    return _result(_script(fake), member, {}, DEFAULT)
+    script, inner = _script(fake), dict(getattr(fake, _NESTED, ())).get(member.rpartition(".")[2])
+    if inner and member not in script._nested:
+        script._nested[member] = object.__new__(script._subclass(inner))
+    return _result(script, member, {}, script._nested.get(member, DEFAULT))
 
 
 def write(fake: object, member: str, value: object) -> None:

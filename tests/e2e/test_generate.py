@@ -302,3 +302,45 @@ def test_no_text_or_name_in_the_real_can_break_the_fake(project, install, capsys
         {"item": 1, "a": 2},
         {"cls": 3},
     ]
+
+
+def test_used_follows_nested_clients_and_builds_their_replies(project):
+    app = """
+    import openai
+    def ask(client: openai.OpenAI):
+        reply = client.chat.completions.create(model="m", messages=[])
+        return reply.choices[0].message.content
+    """
+    project.run(app=app, test="from unittest.mock import MagicMock\nimport app\ndef test_it(): app.ask(MagicMock())")
+    assert main(["generate", "openai.OpenAI", "-o", "fake_openai.py", "--used", "report.json"]) == 0
+    assert main(["generate", "openai.OpenAI", "-o", "fake_openai.py", "--check"]) == 0
+    tool("ruff", "check", "--isolated", "fake_openai.py", cwd=project.path)
+    test = """
+    import pytest
+    from openai.types.chat import ChatCompletion
+    from mockfidelity import Script
+    from fake_openai import FakeOpenAI
+    import app
+
+    CREATE = "chat.completions.create"
+
+    def test_scripted():
+        script = Script(FakeOpenAI).returns(CREATE, {"choices": [{"message": {"content": "Hi"}}]})
+        assert app.ask(script.fake) == "Hi"
+        assert script.calls == [(CREATE, {"model": "m", "messages": []})]
+
+    def test_unscripted():
+        create = Script(FakeOpenAI).fake.chat.completions.create
+        assert ChatCompletion.model_validate(create(model="m", messages=[]).to_dict()).choices
+        with pytest.raises(AssertionError, match="has no result"):
+            create(model="m", messages=[], stream=True)
+
+    def test_mistakes():
+        with pytest.raises(AttributeError, match="nearest is 'chat.completions.create'"):
+            Script(FakeOpenAI).returns("chat.completion.create", {})
+        with pytest.raises(ValueError, match="ChatCompletionMessage has no field 'contents'"):
+            app.ask(Script(FakeOpenAI).returns(CREATE, {"choices": [{"message": {"contents": ""}}]}).fake)
+    """
+    result = project.run(test=test)
+    assert (result.findings, result.code) == ([], 0), result.output
+    assert result.summary["faithful"] == result.summary["uses"] > 0

@@ -82,6 +82,8 @@ class ListedMember:
     is_read_only: bool = False
     scope: Scope | None = None
     doubt: str = ""
+    # The parameters that select another overload when they are True.
+    flags: tuple[str, ...] = ()
 
 
 def offered(api: Api, holder: Real, also: Iterable[str] = ()) -> list[ListedMember]:
@@ -130,6 +132,9 @@ def _callable(api: Api, plain: ListedMember, callee: Function | Routine) -> List
     found = replace(plain, value=result, parameters=_parameters(api, callee))
     if isinstance(callee, Function):
         found = replace(found, scope=callee.scope, definition=naming.definition(api, callee.scope))
+        taken = (p for signature in signatures.signatures_of(api, callee) for p in signature.parameters)
+        flags = {p.name for p in taken if getattr(p.accepts(), "literal", None) is True} if callee.overloads else ()
+        found = replace(found, flags=tuple(sorted(flags)))
         if plain.kind is ListedKind.METHOD and not isinstance(callee.receiver, Instance):
             found = replace(found, kind=ListedKind.CLASS_METHOD if callee.receiver else ListedKind.STATIC_METHOD)
         is_async = isinstance(callee.scope.node, ast.AsyncFunctionDef)

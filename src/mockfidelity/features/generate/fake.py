@@ -8,9 +8,9 @@ from __future__ import annotations
 import keyword
 import textwrap
 from collections.abc import Collection, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
-from mockfidelity.api.reals import Instance, Parameter, Passing, arms, known
+from mockfidelity.api.reals import Instance, Parameter, Passing, arms, is_of, known
 from mockfidelity.core.settings import SettingError
 from mockfidelity.core.sightings import Op
 from mockfidelity.features.generate import entries
@@ -36,17 +36,50 @@ _YIELDING = {
 }
 
 
+@dataclass
+class _Fake:
+    """One class to write. A nested client's has a `prefix`, such as "chat.", before its members' names in a script."""
+
+    name: str
+    stands_for: str
+    real: Instance
+    prefix: str = ""
+    members: list[ListedMember] = field(default_factory=list)
+    nested: dict[str, str] = field(default_factory=dict)
+
+
 def source(api: Api, target: NamedReal, only: Collection[str] | None = None) -> str:
     """Return a module that defines the fake, with every public member or `only` some."""
     if not target.is_class or not isinstance(target.real, Instance):
         raise SettingError(f"{target.name} is not a class. `mockfidelity api {target.name}` shows what it offers")
-    found = entries.offered(api, target.real, only or ())
+    title = naming.public_path(api, target.real).rpartition(".")[2]
+    name = f"Fake{title[0].upper()}{title[1:]}{'Client' * target.is_generated}"
+    path = naming.public_path(api, target.real) if ":" in target.name else target.name
+    fakes = _fakes(api, _Fake(name, "" if target.is_generated else path, target.real), only)
+    if not target.is_generated:
+        fakes[-1].members.insert(0, _sayable(entries.initialiser(api, target.real)))
+    members = [member for fake in fakes for member in fake.members]
+    parameters = {p.name for member in members for p in member.parameters or ()}
+    imports = Imports([*(fake.name for fake in fakes), *(member.name for member in members)], parameters)
+    body = [line for fake in fakes for line in ("", "", *_Writer(api, fake, imports).lines())]
+    return "\n".join(["from __future__ import annotations", "", *imports.lines(WIDTH), *body]) + "\n"
+
+
+def _fakes(api: Api, fake: _Fake, only: Collection[str] | None) -> list[_Fake]:
+    """Fill in a fake, and return it after the fakes of the nested clients that dotted names in `only` lead to."""
+    found = entries.offered(api, fake.real, [name for name in only or () if "." not in name])
     if only is not None:
         found = [entry for entry in found if entry.name in {*only, *map(_PARTNERS.get, only)}]
-    found = [entry for entry in found if _is_name(entry.name) and entry.name != "__init__"]
-    if not target.is_generated:
-        found.insert(0, entries.initialiser(api, target.real))
-    return _Writer(api, target, target.real, [_sayable(entry) for entry in found]).module()
+    fake.members += [_sayable(entry) for entry in found if _is_name(entry.name) and entry.name != "__init__"]
+    earlier: list[_Fake] = []
+    for member in fake.members:
+        inner = [name.partition(".")[2] for name in only or () if name.startswith(f"{member.name}.")]
+        if inner and member.parameters is None and isinstance(member.value, Instance):
+            name = unused(fake.name + member.name.title().replace("_", ""), (each.name for each in earlier))
+            path, prefix = naming.public_path(api, member.value), f"{fake.prefix}{member.name}."
+            earlier += _fakes(api, _Fake(name, path, member.value, prefix), inner)
+            fake.nested[member.name] = name
+    return [*earlier, fake]
 
 
 def _is_name(text: str) -> bool:
@@ -93,34 +126,32 @@ def _heading(start: str, words: list[str], returns: str) -> list[str]:
 
 
 class _Writer:
-    def __init__(self, api: Api, target: NamedReal, real: Instance, members: list[ListedMember]) -> None:
-        self._api, self._target, self._real, self._members = api, target, real, members
-        title = naming.public_path(api, real).rpartition(".")[2]
-        self._class = f"Fake{title[0].upper()}{title[1:]}{'Client' * target.is_generated}"
-        self._parameters = {p.name for member in members for p in member.parameters or ()}
-        self._imports = Imports({self._class, *(member.name for member in members)}, self._parameters)
-        self._speller = Speller(api, self._imports.for_types)
+    def __init__(self, api: Api, fake: _Fake, imports: Imports) -> None:
+        self._api, self._fake, self._real, self._imports = api, fake, fake.real, imports
+        self._parameters = {p.name for member in fake.members for p in member.parameters or ()}
+        self._speller = Speller(api, imports.for_types)
 
-    def module(self) -> str:
-        target, body = self._target, []
-        for member in self._members:
+    def lines(self) -> list[str]:
+        fake, body = self._fake, []
+        for member in fake.members:
             body += ["", *(self._property(member) if member.parameters is None else self._method(member))]
-        head = [f"class {self._class}:", '    """Set its results with `mockfidelity.Script`."""']
-        if not target.is_generated:
-            path = naming.public_path(self._api, self._real) if ":" in target.name else target.name
-            head.insert(0, f'@{self._imports.for_code("mockfidelity", "stands_for")}("{path}")')
-        lines = ["from __future__ import annotations", "", *self._imports.lines(WIDTH), "", "", *head, *body]
-        return "\n".join(lines) + "\n"
+        head = [f"class {fake.name}:", '    """Set its results with `mockfidelity.Script`."""']
+        if fake.stands_for:
+            head.insert(0, f'@{self._imports.for_code("mockfidelity", "stands_for")}("{fake.stands_for}")')
+        if fake.nested:
+            pairs = (f'        ("{member}", {name}),' for member, name in fake.nested.items())
+            head += ["", "    _nested_fakes = (", *pairs, "    )"]
+        return [*head, *body]
 
     def _property(self, member: ListedMember) -> Iterator[str]:
         name, code, kind = member.name, self._imports.for_code, self._speller.result(member.value)
         yield f"    @{code('builtins', 'property')}"
         yield from _heading(f"def {name}", ["self"], kind)
-        yield from _statement(f"return {code(_SCRIPT, 'read')}", ["self", f'"{name}"'])
+        yield from _statement(f"return {code(_SCRIPT, 'read')}", ["self", f'"{self._fake.prefix}{name}"'])
         if not member.is_read_only:
             yield from ("", f"    @{name}.setter")
             yield from _heading(f"def {name}", ["self", f"value: {kind}"], "None")
-            yield from _statement(code(_SCRIPT, "write"), ["self", f'"{name}"', "value"])
+            yield from _statement(code(_SCRIPT, "write"), ["self", f'"{self._fake.prefix}{name}"', "value"])
 
     def _method(self, member: ListedMember) -> Iterator[str]:
         name, manner, code, taken = member.name, member.manner, self._imports.for_code, member.parameters or ()
@@ -137,12 +168,13 @@ class _Writer:
         is_async = manner in (Manner.COROUTINE, Manner.ASYNC_GENERATOR, Manner.ASYNC_CONTEXT)
         returns = self._returns(member)
         yield from _heading(f"{'async ' * is_async}def {name}", words, returns)
-        arguments = [f'"{name}"', f"{code('builtins', 'locals')}()"]
+        arguments = [f'"{self._fake.prefix}{name}"', f"{code('builtins', 'locals')}()"]
         if self._enters_itself(member):
             arguments.append(receiver)
         elif returns == "None" or name in _EXITS:
             arguments.append("None")
         arguments += [f'spread="{p.name}"' for p in taken if p.passing is Passing.KEYWORDS]
+        arguments += self._reply(member)
         call = f"await {code(_SCRIPT, 'answer_async')}" if manner is Manner.COROUTINE else code(_SCRIPT, "answer")
         if name == "__await__":
             yield from ("        yield from ()", *_statement(f"return {call}", arguments))
@@ -153,6 +185,19 @@ class _Writer:
             yield from _statement(f"yield {'from ' * (manner is Manner.GENERATOR)}{call}", arguments)
         else:
             yield from _statement(call if returns == "None" else f"return {call}", arguments)
+
+    def _reply(self, member: ListedMember) -> list[str]:
+        """Name the one pydantic model that a nested client's method gives, and the flags that make it give another."""
+        models = [
+            arm for arm in arms(member.value) if isinstance(arm, Instance) and is_of(arm, "pydantic.main.BaseModel")
+        ]
+        home = self._speller.home(models[0]) if len(models) == 1 and self._fake.prefix else None
+        # A generic model, such as a page, cannot be built from its class alone.
+        if not home or member.manner in _YIELDING or models[0].args:
+            return []
+        flags = [f'"{name}", ' for name in member.flags if _is_name(name)]
+        unless = f", ({''.join(flags).rstrip()})" * bool(flags)
+        return [f"reply={self._imports.for_code(_SCRIPT, 'Reply')}({self._imports.for_code(*home)}{unless})"]
 
     def _enters_itself(self, member: ListedMember) -> bool:
         is_own = all(isinstance(arm, Instance) and arm.cls in self._real.cls.mro for arm in arms(member.value))

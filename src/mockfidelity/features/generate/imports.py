@@ -30,7 +30,7 @@ class Imports:
         return self._local[module, name] + dot + rest
 
     def for_code(self, module: str, name: str) -> str:
-        self._at_run_time.add((module, name))
+        self._at_run_time.add((module, name.partition(".")[0]))
         self._taken |= self._parameters & {name}
         return self.for_types(module, name)
 

@@ -48,7 +48,7 @@ class Speller:
 
     def __init__(self, api: Api, name: Callable[[str, str], str]) -> None:
         self._api, self._name = api, name
-        self._home = cache(self._find_home)
+        self.home = cache(self._find_home)
 
     def result(self, real: Real) -> str:
         """Spell a value's type. Which constant it was seen to be is no part of that."""
@@ -132,7 +132,7 @@ class Speller:
                 return f"{name('builtins', 'tuple')}[{items}]"
             case Instance(cls=cls) if cls.path in _CONTEXTS:
                 return f"{name('contextlib', _CONTEXTS[cls.path])}[{inner(union(real.args[:1]))}]"
-            case Instance(cls=cls) if home := self._home(Instance(cls)):
+            case Instance(cls=cls) if home := self.home(Instance(cls)):
                 # A ParamSpec is not among a class's known parameters, and more arguments than those betray one.
                 count = max(len(cls.parameters), len(real.args) if cls.parameters else 0)
                 given = [inner(union(real.args[i : i + 1])) for i in range(count)]
