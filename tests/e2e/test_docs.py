@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import rule_index
 
+from mockfidelity.core.reasons import Reason
 from mockfidelity.rules import registry
 
 ROOT = Path(__file__).parents[2]
@@ -31,6 +32,10 @@ def test_every_rule_has_a_section():
 
 def test_the_index_of_rules_is_the_registrys():
     assert rule_index.table() in (ROOT / "docs/rules.md").read_text(), "run python tests/rule_index.py"
+
+
+def test_every_reason_code_is_explained():
+    assert [code for code in Reason if f"`{code}`" not in (ROOT / "docs/rules.md").read_text()] == []
 
 
 @pytest.mark.parametrize("rule", RULES)
