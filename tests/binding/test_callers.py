@@ -38,3 +38,8 @@ FUNCTIONS = {"overriding": "Child.send", "inherited constructor": "Child.__init_
 @pytest.mark.parametrize("case", CASES)
 def test_a_parameter_is_what_callers_pass(tmp_path, case):
     assert returned(read(tmp_path, CASES[case]), f"app.{FUNCTIONS.get(case, 'send')}") == ["bytes"]
+
+
+def test_some_of_many_callers_are_no_proof(tmp_path):
+    app = CASES["many"] + "def relay(other): send(other)"
+    assert returned(read(tmp_path, app), "app.send") == ["bytes?"]

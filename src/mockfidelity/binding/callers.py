@@ -28,7 +28,10 @@ from mockfidelity.inference.engine import Api
 from mockfidelity.inference.production import Caller
 
 # Following more calls than this back to their own callers would soon cover the whole project.
-MAX_FOLLOWED_BACK = 12
+# Finding the callee is the dearer part, since most calls of a common name are to something else.
+MAX_CALLEES_FOLLOWED = 12
+MAX_ARGUMENTS_FOLLOWED = 24
+_SOME_OF_MANY = Unknown("only some of its many callers can be followed", code=Reason.TOO_COMPLEX)
 _MAYBE = Unknown("a call that may be to this function cannot be followed", injected=True, code=Reason.UNBOUND)
 
 Call = tuple[ast.Call, Scope]
@@ -41,11 +44,11 @@ class Callers:
         self._api, self._search, self._shallow = api, search, shallow
         self._named = cache(self._by_name)
 
-    def _reader(self, scope: Scope) -> Api:
-        return self._shallow() if len(self._named(scope)) > MAX_FOLLOWED_BACK else self._api
+    def _reader(self, scope: Scope, most: int) -> Api:
+        return self._shallow() if len(self._named(scope)) > most else self._api
 
     def of(self, scope: Scope) -> list[Caller]:
-        api = self._reader(scope)
+        api = self._reader(scope, MAX_CALLEES_FOLLOWED)
         named = [each for each in self._named(scope) if self._may_take(scope, *each)]
         callers: list[Caller] = []
         for call, caller in dict.fromkeys([*named, *self._as_callback(scope)]):
@@ -111,6 +114,9 @@ class Callers:
         callers = self.of(scope)
         reason = f"nothing in production shows what {scope.qualname} is given for {name!r}"
         passed = [self._passed(call, caller, callee, name) for call, caller, callee in callers]
+        is_partial = any(map(solid, passed)) and any(isinstance(arm, Unknown) for real in passed for arm in arms(real))
+        if is_partial and len(self._named(scope)) > MAX_ARGUMENTS_FOLLOWED:
+            passed.append(_SOME_OF_MANY)
         outside = Unknown(reason, injected=True, code=Reason.UNBOUND)
         return names.without_cycles(union([*passed, *self._passed_back(scope, name), outside]))
 
@@ -124,7 +130,7 @@ class Callers:
             return union(self._passed(inner, outer, callee, name) for inner, outer, known in self.of(caller) if known)
         if given is None or given.node is None:
             return NEVER
-        real = self._reader(callee.scope).infer(given.node, Frame(caller))
+        real = self._reader(callee.scope, MAX_ARGUMENTS_FOLLOWED).infer(given.node, Frame(caller))
         self._api.note(caller, given.node)
         return real
 
