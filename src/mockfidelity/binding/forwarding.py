@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from mockfidelity.api.reals import ClassObject, Frame, Instance, Passing, Real, solid
+from mockfidelity.api.reals import ClassObject, Frame, Function, Instance, Passing, Real, solid
 from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.binding.syntax import refers_to
-from mockfidelity.inference import acceptance, expressions
+from mockfidelity.inference import expressions, signatures
 from mockfidelity.inference.engine import Api
 
 # Methods that are known by name alone, for a loop or a pool that cannot be bound, with the function's position.
@@ -39,13 +39,15 @@ def _through(api: Api, callee: Real, outer: ast.Call, function: ast.expr, scope:
         return ast.Call(function, [*outer.args[1:], more[0]], [*outer.keywords, more[1]])
     if made and made.derives_from(*_WORKERS) and not made.module.is_project:
         return _as_target(outer, function)
-    answer = acceptance.accepts(api, callee, expressions.arguments(api, outer, Frame(scope)))
-    pairs = answer.options[0] if answer.options and answer.signature else []
+    if not isinstance(callee, Function):
+        return None
+    taken = signatures.signatures_of(api, callee)[0].parameters
+    pairs = signatures.bind(taken, expressions.arguments(api, outer, Frame(scope))).pairs
     taker = next((parameter.annotation for argument, parameter in pairs if argument.node is function), None)
     # The types say so: `def submit(fn: Callable[P, T], *args: P.args, **kwargs: P.kwargs)`.
     passed_on = {
         parameter.passing
-        for parameter in (answer.signature.parameters if answer.signature and taker else ())
+        for parameter in taken
         if parameter.passing.is_variadic and taker and refers_to(taker, _variable_in(parameter.annotation))
     }
     if Passing.REST not in passed_on:
