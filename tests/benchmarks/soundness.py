@@ -9,13 +9,12 @@ what the objects were: it binds each from the source alone, and no real vetoes a
 
 from sys import _getframe
 
-from mockfidelity.observe.gate import BUDGET_WITHOUT_DOUBLES
-
 from mockfidelity.core.places import Evidence
 from mockfidelity.core.run_recording import RunRecording
 from mockfidelity.core.sightings import PROTOCOLS, DoubleKind, Observation, Op, Sighting, Supply
 from mockfidelity.observe import inspection, private_builtins, shapes
 from mockfidelity.observe.recorder import Recorder
+from mockfidelity.observe.watchpoint import BUDGET_WITHOUT_DOUBLES
 from mockfidelity.plugin import run, watching
 
 __builtins__ = private_builtins()
@@ -36,6 +35,9 @@ class RealsAsDoubles(Recorder):
     def reopen(self, budget=BUDGET_WITHOUT_DOUBLES):
         if self.round == 0:
             super().reopen(budget)
+
+    def keeps_open(self, watchpoint):
+        return False
 
     def operand(self, spot, value):
         spot.seen = None
@@ -79,9 +81,10 @@ class WatchingReals(watching.Watching):
         worked = [
             (seen, tests[:1])
             for seen, tests in whole.sightings
+            if not seen.sighting.why_unchecked
             if seen.sighting.site.op not in (Op.READ, Op.CALL) or seen.sighting.result is not None
         ]
-        return RunRecording(tuple(worked), test_info=whole.test_info, faults=whole.faults, saw_production=True)
+        return RunRecording(tuple(worked), test_info=whole.test_info, failures=whole.failures, saw_production=True)
 
 
 watching.Recorder = RealsAsDoubles

@@ -51,7 +51,7 @@ def test_libraries_that_misbehave_are_unverified_and_spoil_no_other(project):
     for name, reason in (reasons | {"huge": "over 4,000,000 bytes"}).items():
         uses = [use for use in result.report["uses"] if use["used_at"] == f"app_{name}.py:3"]
         assert any(use["verdict"] == "unverified" and reason in use["reason"] for use in uses), name
-    result.run.assert_outcomes(passed=len(libraries), failed=1)
+    result.run.assert_outcomes(passed=len(libraries) - 1, failed=1)
 
 
 def test_a_library_that_hangs_is_unverified(project):
@@ -82,15 +82,15 @@ def test_production_that_cannot_be_rewritten_runs_as_it_is(project):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 @pytest.mark.parametrize(
-    ("level", "marker", "code"), [("error", "", 0), ("strict", "", 1), ("error", "mockfidelity('strict')", 1)]
+    ("level", "marker", "code"), [("warning", "", 0), ("error", "", 1), ("warning", "mockfidelity('strict')", 1)]
 )
-def test_a_killed_analysis_is_reported_and_fails_only_at_strict(project, level, marker, code):
+def test_a_killed_analysis_is_reported_and_fails_at_a_failing_level(project, level, marker, code):
     project.write({"fatal.py": "import signal\nsignal.raise_signal(signal.SIGKILL)"})
     test = SMTP_TEST + f"import pytest; pytestmark = pytest.mark.{marker}" * bool(marker)
     result = project.run("-omockfidelity_adapters=fatal.py", f"--mockfidelity-level={level}", app=SMTP_APP, test=test)
     assert "nothing was checked, because the analysis process was killed by signal 9" in result.output
     assert (result.code, result.report["is_complete"]) == (code, False)
-    result.run.assert_outcomes(passed=1, failed=code)
+    result.run.assert_outcomes(passed=1, errors=code)
 
 
 def test_a_report_that_cannot_be_written_or_a_plugin_that_raises_hides_no_finding(project):

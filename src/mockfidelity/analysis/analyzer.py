@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mockfidelity.adapters import loading
-from mockfidelity.analysis import targets, use_check, wording
+from mockfidelity.analysis import targets, use_check
 from mockfidelity.analysis.confirm import Confirmer
 from mockfidelity.analysis.doubles.diff import DoubleDiff
 from mockfidelity.analysis.finding_builder import FindingBuilder, once_each, one_per_cause, place_of
@@ -45,7 +45,7 @@ class Analyzer:
         self.api = Binder(self._project)
         self._guessing = Binder(self._project, admits=WeakEvidence.SEEN_REALS)
         self._confirmer = Confirmer(self.api, Prober(self.sources, request.import_seconds, request.imported))
-        self._checker = UseChecker(self._project, self._confirmer, dict(getattr(request.observed, "passed", ())))
+        self._checker = UseChecker(self._project, self._confirmer, dict(request.observed.passed))
         self._locate = cache(self._find)
         self._binders: dict[Root, Binder] = {}
         self._project.sites = seen_sites(request.observed, self._locate)
@@ -119,7 +119,7 @@ class Analyzer:
         if not isinstance(module, Module):
             return module.reason
         node, scope = syntax.locate(module, site)
-        return f"{site.file} {wording.EDITED}" if node is None else (node, scope)
+        return f"{site.file} has changed since it ran" if node is None else (node, scope)
 
     def _assuming(self, root: Root) -> Binder:
         if root not in self._binders:

@@ -89,6 +89,6 @@ class Confinement:
         path = os.path.realpath(os.fsdecode(target))
         if os.path.dirname(path) == self._temporary and not os.path.lexists(path):
             self._own.append(path)
-        # Making a folder that is already there changes nothing.
-        is_idle = event == "os.mkdir" and os.path.isdir(path)
+        # Making a folder that is already there changes nothing, and opening one makes a file with no name.
+        is_idle = event in ("os.mkdir", "open") and os.path.isdir(path)
         return is_idle or self.is_own(path) or "__pycache__" in path.split(os.sep)[-2:]

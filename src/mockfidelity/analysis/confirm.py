@@ -25,7 +25,8 @@ from mockfidelity.api.reals import (
     is_settled,
     solid,
 )
-from mockfidelity.api.scopes import Definition, Scope, last_name
+from mockfidelity.api.scopes import Definition, Scope, dotted, last_name
+from mockfidelity.binding import filling
 from mockfidelity.binding.binder import Binder, may_be
 from mockfidelity.binding.bound_use import Binding
 from mockfidelity.binding.search import Search
@@ -122,10 +123,18 @@ class Confirmer:
         if not isinstance(found, Absent) or found.certain:
             return None
         if use.op is not Op.WRITE or use.is_augmented:
-            return self.may_have(found, use.producer) if binding.member else _may_be_subclass(found)
+            if not binding.member:
+                return _may_be_subclass(found)
+            return self.may_have(found, use.producer) or self._filled_here(binding, found)
         if not found.refuses_writes and self.is_read(found, use.producer):
             return Doubt(Reason.DYNAMIC, f"the library reads {found.name}")
         return _may_be_subclass(found) or _custom_setter(found)
+
+    def _filled_here(self, binding: Binding, found: Absent) -> Doubt | None:
+        instance, name = _instance(found.holder), dotted(binding.operand) if binding.operand else ""
+        is_own = instance and instance.cls.module.is_project
+        filler = filling.taker_that_fills(self._api, binding.scope, name) if is_own and name else ""
+        return Doubt(Reason.SET_ELSEWHERE, f"{filler} may give {name} attributes by computed names") if filler else None
 
     def _wider_record(self, use: Use, violation: Violation) -> Doubt | None:
         record = use.real
@@ -160,6 +169,8 @@ class Confirmer:
         instance = _instance(real)
         if instance and instance.cls.module.name == "builtins" and (instance.exact or instance.cls.name in _CLOSED):
             return None
+        if instance and instance.cls.module.is_project and (filler := filling.filler_of(self._api, instance, name)):
+            return Doubt(Reason.SET_ELSEWHERE, f"{filler} may give {instance.cls.name} attributes by computed names")
         for search in searches + self._extensions(real):
             if search.sets_by_name(name):
                 return Doubt(Reason.SET_ELSEWHERE, f"other code sets an attribute called {name}")
@@ -190,6 +201,8 @@ class Confirmer:
             owner = address(subject.scope)
             if violation.rule == invented_setter.RULE.name and subject.kind is MemberKind.PROPERTY:
                 asked += [("is_read_only", (own, subject.name)) for own in self.owners(subject.holder)[:1]]
+            elif violation.rule == invented_setter.RULE.name and subject.kind is MemberKind.METHOD:
+                asked += [("has_no_dict", (own,)) for own in self.owners(subject.holder)]
             elif (
                 violation.rule in (kind_mismatch.RULE.name, async_mismatch.RULE.name) and not subject.scope.is_function
             ):
@@ -276,6 +289,8 @@ def _is_extensible(instance: Instance, name: str) -> str:
     if cls.module.is_project:
         return f"{cls.name} is a protocol, and its implementations may have more" if cls.is_protocol else ""
     is_abstract = any("abstractmethod" in method.decorators for method in cls.methods)
+    # A class in an `abc` module is an interface, even where all its methods are optional.
+    is_abstract |= cls.module.name.rpartition(".")[2].lstrip("_") == "abc"
     if cls.path == "builtins.tuple":
         return (
             ""

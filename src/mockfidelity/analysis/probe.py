@@ -88,6 +88,12 @@ def is_read_only(owner: str, name: str) -> str:
     return "" if hasattr(type(found), "__set__") else f"{name} is no property of the imported class"
 
 
+def has_no_dict(owner: str) -> str:
+    cls = find(owner)
+    takes_any = cls.__dictoffset__ or inspect.isfunction(cls.__setattr__)
+    return f"instances of the imported {cls.__name__} take new attributes" if takes_any else ""
+
+
 def _callable(owner: str, name: str) -> Any:
     return getattr(find(owner), name) if name else find(owner)
 

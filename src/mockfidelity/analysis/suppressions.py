@@ -26,7 +26,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import Scope, dotted
 from mockfidelity.binding import guards, keys, relays
-from mockfidelity.binding.binder import SEEN_ELSEWHERE, Binder
+from mockfidelity.binding.binder import ONLY_DOCUMENTED, ONLY_FITS, SEEN_ELSEWHERE, Binder, may_be
 from mockfidelity.binding.bound_use import Binding
 from mockfidelity.binding.learned import ONLY_LEARNED
 from mockfidelity.binding.syntax import origins, refers_to
@@ -92,6 +92,7 @@ def _duck_typing(it: Suspect) -> str:
         return ""
     is_dependency = it.home and not it.home.module.is_project and it.home.module.name != "builtins"
     is_closed = not any(isinstance(arm, Unknown) for arm in arms(it.binding.real))
+    is_closed &= not (isinstance(it.use.found, Absent) and it.use.found.doubt)
     return "" if is_dependency and is_closed and it.binding.member[0] != "_" else "production probes for it first"
 
 
@@ -151,6 +152,24 @@ def _another_callers_object(it: Suspect) -> str:
     return "" if is_near else f"tests showed {describe(it.use.real)} only elsewhere, and it may not come this way"
 
 
+def _value_from_a_sibling(it: Suspect) -> str:
+    """A base class's constructor keeps what any subclass is given, and most of those calls cannot be found."""
+    binding, scope, use = it.binding, it.binding.scope, it.use
+    if binding.provenance.claimed or not (scope.receiver_name and scope.parent and binding.operand):
+        return ""
+    value = use.found.value() if it.is_on_self and isinstance(use.found, Member) else binding.real
+    made = [arm.of if isinstance(arm, ClassObject) else arm for arm in solid(value)]
+    if not all(map(is_own, made)) or not any(isinstance(arm, Unknown) for arm in arms(value)):
+        return ""
+    cls = binding.api.class_at(scope.parent)
+    for spelling in origins(binding.node, scope):
+        name = spelling.removeprefix(f"{scope.receiver_name}.")
+        stores = [] if name == spelling or cls.stores(name) else [s for base in cls.mro for s in base.stores(name)]
+        if stores and all(store.scope.name == "__init__" and isinstance(store.node, ast.Name) for store in stores):
+            return f"{name} is set by a base class, from what other subclasses may be given"
+    return ""
+
+
 def _real_passed(it: Suspect) -> str:
     """What ran outranks what is declared, where the very kind of real that we say refuses went through this site."""
     binding, real = it.binding, it.use.real
@@ -160,15 +179,20 @@ def _real_passed(it: Suspect) -> str:
     if is_about_arguments or is_silent:
         return ""
     for path in it.passed:
-        for ran in solid(binding.api.instance(path)):
-            if isinstance(real, Instance) and isinstance(ran, Instance) and real.cls in ran.cls.mro:
-                return f"a real {describe(ran)} passed this very line"
+        if isinstance(real, Instance):
+            ran = [arm for arm in solid(binding.api.instance(path)) if is_of(arm, real.cls.path)]
+        else:
+            ran = [arm for arm in solid(binding.api.resolve(path)) if type(arm) is type(real) and may_be(arm, real)]
+        if ran:
+            return f"the real {describe(ran[0])} passed this very line in another test"
     return ""
 
 
 def _own_new_attribute(it: Suspect) -> str:
     is_unread = it.breaks(invented_setter.RULE) and it.violation.exposure is Exposure.DEAD_PROBE
     is_plain = is_unread and it.home and it.home.module.is_project and it.binding.sighting.supply is not Supply.SETTER
+    if is_unread and is_of(it.use.real, "builtins.BaseException"):
+        return "production gives an exception an attribute, for whoever catches it"
     return "production gives its own object a new attribute" if is_plain else ""
 
 
@@ -178,12 +202,12 @@ def _placeholder(it: Suspect) -> str:
     if not isinstance(real, Instance):
         return ""
     if is_own(real):
-        may_be = it.is_open and _is_tested_for(real.cls.name, binding.scope.module.scope)
+        holds_place = it.is_open and _is_tested_for(real.cls.name, binding.scope.module.scope)
     else:
         is_blank = real.literal in ("", 0) or real.cls.name == "bool"
         is_written = is_blank and binding.provenance.double in (None, binding.node)
-        may_be = real.cls.module.name == "builtins" and real.exact and (is_written or it.is_open)
-    return f"production's own {describe(real)} here may be only a default or a placeholder" if may_be else ""
+        holds_place = real.cls.module.name == "builtins" and real.exact and (is_written or it.is_open)
+    return f"production's own {describe(real)} here may be only a default or a placeholder" if holds_place else ""
 
 
 def _is_tested_for(name: str, scope: Scope) -> bool:
@@ -199,7 +223,7 @@ def _unfollowed_arm(it: Suspect) -> str:
     if binding.provenance.claimed or not (is_plain or isinstance(real, Record) or is_own(real)):
         return ""
     others = [*doubts(binding.real), *[FILLED_BY_CALLEE] * (FILLED_BY_CALLEE in arms(binding.real))]
-    reasons = [arm.reason for arm in others if arm not in (SEEN_ELSEWHERE, ONLY_LEARNED)]
+    reasons = [arm.reason for arm in others if arm not in (SEEN_ELSEWHERE, ONLY_LEARNED, ONLY_FITS, ONLY_DOCUMENTED)]
     return f"it may be something other than {describe(real)}: {reasons[0]}" if reasons else ""
 
 
@@ -292,6 +316,7 @@ SUPPRESSIONS: tuple[tuple[Reason, Callable[[Suspect], str]], ...] = (
     (Reason.TEST_INPUT, _garbage_on_purpose),
     (Reason.AMBIGUOUS, _another_callers_callee),
     (Reason.WEAK_BINDING, _another_callers_object),
+    (Reason.WEAK_BINDING, _value_from_a_sibling),
     (Reason.SET_ELSEWHERE, _own_new_attribute),
     (Reason.AMBIGUOUS, _placeholder),
     (Reason.AMBIGUOUS, _unfollowed_arm),

@@ -84,6 +84,8 @@ def is_use(binding: Binding) -> bool:
             # Where the call itself could not be bound, that use has already been counted.
             producer = binding.provenance.producer
             return sighting.site.op is Op.AWAIT and producer is not None and producer.name == last_name(binding.node)
+        if binding.dead_test:
+            return True
         if Data() in found and binding.key is not None:
             return sighting.supply is not Supply.NOTHING
         is_plain = value.cls.module.name in ("builtins", "typing")
@@ -145,11 +147,14 @@ class UseChecker:
 
     def _own_annotation(self, binding: Binding, use: Use) -> Doubt | None:
         """Plain data is often annotated by guess, and a double that gives another type is as good a witness."""
-        is_plain = isinstance(use.real, Instance) and use.real.cls.module.name == "builtins"
-        if binding.operand is None or binding.provenance.claimed or not is_plain:
+        is_plain = isinstance(use.real, Instance) and use.real.cls.module.name in ("builtins", "typing")
+        if binding.operand is None or binding.provenance.claimed or not is_plain or is_of(use.real, "typing.Coroutine"):
             return None
         bare = self._unannotated.infer(binding.operand, binding.frame)
-        return next((Doubt(arm.code, arm.reason) for arm in arms(bare) if isinstance(arm, Unsupported)), None)
+        named = [arm.reason for arm in arms(bare) if isinstance(arm, Unsupported)]
+        if not named and solid(bare):
+            return None
+        return Doubt(Reason.ANNOTATION_ONLY, named[0] if named else "only the project's own annotations say what it is")
 
 
 def _is_fatal(violation: Violation) -> bool:

@@ -27,7 +27,6 @@ from mockfidelity.inference.engine import Api
 from mockfidelity.rules import bad_call, invented_key, signature_drift, wrong_argument_type
 from mockfidelity.rules.rule import Violation
 
-EDITED = "has changed since it ran"
 _MAX_NAMES = 3
 
 

@@ -20,6 +20,7 @@ from mockfidelity.api.reals import (
     Unknown,
     arms,
     is_none,
+    is_of,
     known,
     widened,
 )
@@ -104,6 +105,39 @@ def _misfits(api: Api, argument: Argument, parameter: Parameter, signature: Sign
     elif _excludes(api, given, wanted):
         certainty, is_checked = refusal.certainty_of(api, given, wanted, parameter, signature)
         yield Misfit(argument, parameter, name, given, wanted, certainty, is_checked, _is_own(api, argument, given))
+    elif problem := _unlisted_key(shape, wanted, name):
+        # The library sends such a key on as it is, and only the service behind it can refuse.
+        yield Misfit(argument, parameter, name, given, wanted, Certainty.LIKELY, True, problem=problem)
+
+
+def _unlisted_key(shape: Shape, wanted: Real, where: str) -> str:
+    """Name a key, at any depth, that a library's TypedDict lacks. Any arm of a union may take the value."""
+    is_dict = shape.type == "builtins.dict"
+    problems = []
+    for arm in arms(wanted) if shape.fields or shape.items else ():
+        if isinstance(arm, Record) and is_dict:
+            problems.append(_unlisted_in(shape, arm, where))
+        elif isinstance(arm, Instance) and not is_dict and len(arm.args) == 1 and is_of(arm, "typing.Iterable"):
+            problems.append(next(filter(None, (_unlisted_key(i, arm.args[0], f"{where}[]") for i in shape.items)), ""))
+        elif not isinstance(arm, Instance | Record) or _may_hold_anything(arm):
+            return ""
+    # The deepest problem is that of the arm which fits best.
+    return max(problems, key=len) if problems and all(problems) else ""
+
+
+def _may_hold_anything(arm: Real) -> bool:
+    is_container = is_of(arm, "typing.Iterable") and not is_of(arm, "builtins.str", "builtins.bytes")
+    return isinstance(arm, Instance) and (is_container or arm.cls.is_protocol or arm.cls.path == "builtins.object")
+
+
+def _unlisted_in(shape: Shape, record: Record, where: str) -> str:
+    is_closed = record.proof is Proof.TYPED_DICT and not record.has_data_keys
+    if not is_closed or record.scope is None or record.scope.module.is_project:
+        return ""
+    fields = record.fields()
+    unlisted = (f"has no key {key!r} in {where}" for key, _ in shape.fields if key not in fields)
+    deeper = (_unlisted_key(item, fields[key].value(), f"{where}.{key}") for key, item in shape.fields if key in fields)
+    return next(unlisted, "") or next(filter(None, deeper), "")
 
 
 def _named_arms(annotation: ast.expr) -> set[str]:

@@ -27,8 +27,10 @@ from mockfidelity.api.reals import (
     solid,
 )
 from mockfidelity.api.scopes import Scope
-from mockfidelity.binding import arguments, forwarding, guards, reliance
+from mockfidelity.binding import arguments, forwarding, narrowing, reliance
 from mockfidelity.binding.binder import Binder
+from mockfidelity.binding.dead_features import lacks_fallback
+from mockfidelity.binding.defaults import as_default
 from mockfidelity.binding.syntax import contexts, operand_of
 from mockfidelity.binding.use import Use
 from mockfidelity.core.reasons import Reason
@@ -56,6 +58,9 @@ class Binding:
         self.member = self.site.member
         self.provenance = Provenance()
         self.real = self._import() if self.site.op is Op.IMPORT else self._infer(self.operand)
+        self.dead_test = self._dead_test() if self.real == narrowing.UNREACHED else ""
+        if self.site.op is Op.CALL and not self.member:
+            self.real = as_default(self.api, self.real, self.node, self.scope)
         # Where the receiver is unknown, a test may still have said what the callee is.
         is_lost = self.site.op is Op.CALL and self.member and not solid(self.real)
         if is_lost and solid(callee := self._infer(self.node)):
@@ -68,6 +73,17 @@ class Binding:
             self.member = node.id
             return ModuleObject(self.scope.module.name)
         return real
+
+    def _dead_test(self) -> str:
+        """Where an `isinstance` keeps a library's real from the only branch, bind the operand as it is tested."""
+        for test, classes, outcome in narrowing.class_tests(self.operand, self.scope):
+            if outcome and isinstance(test, ast.Call) and lacks_fallback(test, self.scope):
+                tested = self._infer(test.args[0])
+                kinds = [arm for arm in arms(tested) if not is_none(arm)]
+                if kinds and all(isinstance(arm, Instance) and _is_concrete_library_class(arm) for arm in kinds):
+                    self.real = tested
+                    return ast.unparse(classes)
+        return ""
 
     def _import(self) -> Real:
         """Return the deepest module that exists, and make the next name the member."""
@@ -137,6 +153,8 @@ class Binding:
             real = replace(real, proof=Proof.NOBODY)
         use = Use(self.sighting, real, producer=self.provenance.producer, key=self.key)
         use.stand_in = None if self.is_genuine else self.value
+        if self.dead_test:
+            return replace(use, dead_test=self.dead_test)
         use.in_coroutine = isinstance(self.scope.node, ast.AsyncFunctionDef)
         if self.member:
             use.found = api.member(real, self.member)
@@ -154,8 +172,12 @@ class Binding:
                 use.is_augmented = isinstance(self.parent, ast.AugAssign)
                 # Python itself reads the special names.
                 use.is_read_back = is_special(self.member) or api.project.search.reads(self.member)
+            case Op.WRITE if (
+                isinstance(use.found, Member) and use.found.kind is MemberKind.METHOD and _is_slotted(real)
+            ):
+                use.found = replace(use.found, refuses_writes="is a method of a class with __slots__")
             case Op.PROBE:
-                use.lacks_fallback = guards.lacks_fallback(self.parent, self.scope)
+                use.lacks_fallback = lacks_fallback(self.parent, self.scope)
             case Op.TRUTH if isinstance(real, Function):
                 # `if self.callback:` asks whether there is one, but a yes-or-no method was meant to be called.
                 is_method = (
@@ -198,7 +220,9 @@ class Binding:
         if self.member and not isinstance(use.found, Member):
             return
         api = self.api
-        callee = use.found.value() if isinstance(use.found, Member) else use.real
+        callee = (
+            as_default(api, use.found.value(), self.node, self.scope) if isinstance(use.found, Member) else use.real
+        )
         answers = [(arm, acceptance.accepts(api, arm, self.arguments)) for arm in arms(callee) if not is_none(arm)]
         answers = [(arm, answer) for arm, answer in answers if not getattr(arm, "injected", False)] or answers
         if not answers:
@@ -214,6 +238,20 @@ class Binding:
         use.contexts = contexts(self.parent, self.scope)
         if any(map(_may_be_async, arms(callee))):
             use.result = api.result(callee, self.arguments)
+
+
+def _is_concrete_library_class(real: Instance) -> bool:
+    cls = real.cls
+    is_open = cls.is_interface or cls.is_protocol or cls.module.name in ("builtins", "typing")
+    return not (cls.module.is_project or is_open)
+
+
+def _is_slotted(real: Real) -> bool:
+    """Tell whether a library's instances have no `__dict__`, although those of a test's subclass do."""
+    if not isinstance(real, Instance) or real.cls.module.is_project or real.cls.is_interface:
+        return False
+    slots = [cls.slots for cls in real.cls.mro[:-1] if not cls.is_interface]
+    return any(slots) and all("__dict__" not in (own or ()) for own in slots)
 
 
 def _rank(answer: acceptance.Acceptance) -> tuple[bool, bool, bool]:

@@ -43,7 +43,7 @@ def _through(api: Api, callee: Real, outer: ast.Call, function: ast.expr, scope:
         return None
     taken = signatures.signatures_of(api, callee)[0].parameters
     pairs = signatures.bind(taken, expressions.arguments(api, outer, Frame(scope))).pairs
-    taker = next((parameter.annotation for argument, parameter in pairs if argument.node is function), None)
+    taker = next((p.annotation for a, p in pairs if a.node is function and not p.passing.is_variadic), None)
     # The types say so: `def submit(fn: Callable[P, T], *args: P.args, **kwargs: P.kwargs)`.
     passed_on = {
         parameter.passing

@@ -213,17 +213,6 @@ def _is_global(api: Binder, node: ast.expr, scope: Scope) -> bool:
     return is_imported or any(isinstance(arm, ModuleObject | ClassObject) for arm in found)
 
 
-def lacks_fallback(probe: ast.AST, scope: Scope) -> bool:
-    """Tell whether nothing at all happens when a `hasattr` or `getattr` probe finds nothing."""
-    test = probe
-    while isinstance(parent := scope.parents.get(test), ast.BoolOp) and isinstance(parent.op, ast.And):
-        test = parent
-    if not isinstance(parent, ast.If) or parent.test is not test:
-        return False
-    is_last_resort = isinstance(outer := scope.parents.get(parent), ast.If) and parent in outer.orelse
-    return not parent.orelse and not always_exits(parent.body) and not is_last_resort
-
-
 def keyword_guard(api: Binder, call: ast.Call, keyword: str | None, argument: ast.AST, scope: Scope) -> str:
     """Name what guards the line that puts an argument into the `*args` or `**kwargs` of a call."""
     spread = scope.parents.get(argument)
@@ -233,8 +222,11 @@ def keyword_guard(api: Binder, call: ast.Call, keyword: str | None, argument: as
     guarded = _guarded(call.func, call.func, scope)
     for mention in mentions:
         statement = next(child for child, _ in ancestry(mention, scope) if isinstance(child, ast.stmt))
+        tests = [test for loop in ast.walk(statement) if isinstance(loop, ast.comprehension) for test in loop.ifs]
         if keyword is None or spells(statement, keyword):
-            for test, _ in conditions(statement, scope):
-                if found := _guard_in(api, ast.walk(test), guarded, _MAX_HOPS):
-                    return found
+            tests += [test for test, _ in conditions(statement, scope)]
+            tests += [choice.test for choice in ast.walk(statement) if isinstance(choice, ast.IfExp)]
+        for test in tests:
+            if found := _guard_in(api, ast.walk(test), guarded, _MAX_HOPS):
+                return found
     return ""

@@ -7,7 +7,6 @@ import ast
 from mockfidelity.api.reals import (
     Absent,
     Frame,
-    Function,
     Instance,
     Parameter,
     Real,
@@ -19,10 +18,11 @@ from mockfidelity.api.reals import (
     solid,
 )
 from mockfidelity.api.scopes import Scope, dotted
-from mockfidelity.binding.syntax import ancestry, refers_to
+from mockfidelity.binding.handing import is_handed, takers
+from mockfidelity.binding.syntax import ancestry, conditions, refers_to
 from mockfidelity.core.certainty import Certainty
-from mockfidelity.inference import acceptance, expressions
 from mockfidelity.inference.engine import Api
+from mockfidelity.inference.fit import fits
 from mockfidelity.inference.questions import ConversionQuestion
 
 # Libraries often convert between these, whatever their annotations say.
@@ -42,12 +42,25 @@ def certainty_of(
 ) -> tuple[Certainty, bool]:
     """Return how sure the refusal is, and whether the function's own body shows it."""
     scope = signature.scope if signature else None
-    if scope and not scope.module.is_stub:
-        if _makes_room(api, scope, parameter.name, given):
+    if signature and scope and not scope.module.is_stub:
+        if _implementation_takes(api, signature, parameter, given) or _makes_room(api, scope, parameter.name, given):
             return Certainty.UNKNOWN, False
         if not is_none(given) and _body_refuses(api, scope, parameter.name, given):
             return Certainty.PROVEN, True
+    if scope and parameter.annotation and _is_unbounded(api.annotation(parameter.annotation, Frame(scope))):
+        # The T of `list[T].append` is only what the list has held so far.
+        return Certainty.UNKNOWN, False
     return _by_likeness(api, given, wanted, scope), False
+
+
+def _is_unbounded(declared: Real) -> bool:
+    return isinstance(declared, Variable) and declared.bound is None
+
+
+def _implementation_takes(api: Api, signature: Signature, overloaded: Parameter, given: Instance) -> bool:
+    """Overloads advise a type checker, and the function behind them may declare that it takes more."""
+    own = (each for each in signature.parameters if each.name == overloaded.name and each.annotation)
+    return any(each.annotation is not overloaded.annotation and fits(api, given, each.accepts()) for each in own)
 
 
 def _class_tests(scope: Scope, name: str) -> list[ast.Call]:
@@ -60,7 +73,7 @@ def _makes_room(api: Api, scope: Scope, name: str, given: Instance, depth: int =
     if any(refers_to(test, given.cls.name) for test in _class_tests(scope, name)):
         return True
     for call in scope.nodes(ast.Call, name):
-        handed = [node for node in (*call.args, *(keyword.value for keyword in call.keywords)) if dotted(node) == name]
+        handed = is_handed(call, name)
         is_rebound = any(definition.node is call for definition in scope.index.definitions(name))
         if handed and is_rebound and dotted(call.func) in ("str", "list", "tuple", "set", "dict"):
             return True
@@ -68,23 +81,9 @@ def _makes_room(api: Api, scope: Scope, name: str, given: Instance, depth: int =
         is_tried = any(isinstance(parent, ast.Try) for _, parent in ancestry(call, scope))
         if handed and is_tried and dotted(call.func) == "iter":
             return True
-        if handed and depth and any(_makes_room(api, *taker, given, 0) for taker in _takers(api, call, handed, scope)):
+        if depth and any(_makes_room(api, *taker, given, 0) for taker in takers(api, call, name, scope)):
             return True
     return False
-
-
-def _takers(api: Api, call: ast.Call, handed: list[ast.expr], scope: Scope) -> list[tuple[Scope, str]]:
-    """Return the functions that a call enters, each with its name for an argument."""
-    with api.aside():
-        callees = [arm for arm in solid(api.infer(call.func, Frame(scope))) if isinstance(arm, Function)]
-        given = expressions.arguments(api, call, Frame(scope))
-        return [
-            (callee.scope, parameter.name)
-            for callee in callees
-            for pairs in acceptance.accepts(api, callee, given).options[:1]
-            for argument, parameter in pairs
-            if argument.node in handed
-        ]
 
 
 def _body_refuses(api: Api, scope: Scope, name: str, given: Instance) -> bool:
@@ -92,12 +91,14 @@ def _body_refuses(api: Api, scope: Scope, name: str, given: Instance) -> bool:
     if tests := _class_tests(scope, name):
         raising = (node.test for node in scope.nodes(ast.If, "raise") if isinstance(node.body[-1], ast.Raise))
         return any(isinstance(test, ast.UnaryOp) and test.operand is tests[0] for test in raising)
-    reads = [node.attr for node in scope.nodes(ast.Attribute, name) if dotted(node.value) == name]
+    reads = [node for node in scope.nodes(ast.Attribute, name) if dotted(node.value) == name]
     is_wary = scope.nodes(ast.ExceptHandler, "except") or any(
         n.id == "hasattr" for n in scope.nodes(ast.Name, "hasattr")
     )
     is_rebound = len(scope.index.definitions(name)) > 1
-    return bool(reads) and not is_wary and not is_rebound and isinstance(api.member(given, reads[0]), Absent)
+    if not reads or is_wary or is_rebound or any(conditions(reads[0], scope)):
+        return False
+    return isinstance(api.member(given, reads[0].attr), Absent)
 
 
 def _by_likeness(api: Api, given: Instance, wanted: Real, scope: Scope | None) -> Certainty:
@@ -108,7 +109,9 @@ def _by_likeness(api: Api, given: Instance, wanted: Real, scope: Scope | None) -
     )
     if has_both_texts and scope and api.sources.is_stdlib(scope.module.name):
         return Certainty.PROVEN
-    if is_none(given) or (family in families and family != "scalar"):
+    # An int serves as a bool, and a str as a subclass of str.
+    is_base = any(isinstance(arm, Instance) and given.cls in arm.cls.mro for arm in options)
+    if is_none(given) or (is_base and family == "scalar") or (family in families and family != "scalar"):
         return Certainty.UNKNOWN
     is_unlike = family not in families and (given.cls.module.name == "builtins" or family == "mapping")
     return Certainty.PROVEN if is_unlike and not (scope and scope.module.is_project) else Certainty.LIKELY

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 
-from mockfidelity.api.reals import Data, Real, Unknown, arms, doubts, solid
+from mockfidelity.api.reals import Data, Instance, Real, Routine, Unknown, arms, doubts, solid
 from mockfidelity.api.scopes import Definition, Scope, Source
 from mockfidelity.binding.binder import Binder, Project
 from mockfidelity.core.reasons import Reason
@@ -26,12 +26,27 @@ class Unannotated(Binder):
 
     def declared(self, annotation: Real, flow: Callable[[], Real], definition: Definition | Scope) -> Real:
         scope = definition if isinstance(definition, Scope) else definition.scope
-        is_parameter = isinstance(definition, Definition) and definition.source is Source.PARAMETER
-        if scope.module.is_project and not is_parameter and solid(annotation):
+        if not scope.module.is_project or not solid(annotation):
+            return super().declared(annotation, flow, definition)
+        line = (definition.node if isinstance(definition, Scope) else definition.target).lineno
+        text = f"only the annotation at {self.evidence(scope.module, line).place} says what it is"
+        unsupported = Unsupported(text, code=Reason.ANNOTATION_ONLY)
+        if _has_callable(annotation):
+            return unsupported
+        if isinstance(definition, Scope) or definition.source is not Source.PARAMETER:
             with self.aside():
                 real = flow()
             if Data() in arms(real) or any(arm.code in (Reason.UNTYPED, Reason.OPEN_TYPE) for arm in doubts(real)):
-                line = (definition.node if isinstance(definition, Scope) else definition.target).lineno
-                place = self.evidence(scope.module, line).place
-                return Unsupported(f"only the annotation at {place} says what it is", code=Reason.ANNOTATION_ONLY)
+                return unsupported
+            if isinstance(real, Instance) and real.args and not any(map(solid, real.args)):
+                # `items: list[tuple] = []` shows the list, but not what goes in it.
+                return replace(real, args=(unsupported,) * len(real.args))
         return super().declared(annotation, flow, definition)
+
+
+def _has_callable(annotation: Real) -> bool:
+    """No body stands behind the result that a `Callable[..., X]` promises."""
+    return any(
+        isinstance(arm, Routine) or (isinstance(arm, Instance) and any(map(_has_callable, arm.args)))
+        for arm in arms(annotation)
+    )

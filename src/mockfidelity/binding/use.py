@@ -44,7 +44,7 @@ class Clash(NamedTuple):
 class Misfit:
     """An argument that a parameter does not take. `where` names the parameter, or a key inside it.
 
-    `certainty` is how surely the real refuses it. One that `is_checked` is refused by the real's own code or model.
+    `certainty` is how surely the real refuses it. One that `is_checked` needs no look at the imported library.
     """
 
     argument: Argument
@@ -63,6 +63,7 @@ class Use:
     """`found` is the member or special method that serves the use, and `producer` the member that gave the operand.
 
     `stand_in` is the type of a plain value that a double handed out, where the real never gives that type.
+    `dead_test` spells the classes of an `isinstance` that only the double passes on the way here.
     """
 
     sighting: Sighting
@@ -76,6 +77,7 @@ class Use:
     misfit: Misfit | None = None
     stand_in: Real | None = None
     clash: Clash | None = None
+    dead_test: str = ""
     key: str | None = None
     is_predicate: bool = False
     is_augmented: bool = False

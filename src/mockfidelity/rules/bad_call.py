@@ -12,7 +12,8 @@ def _used(use: Use) -> Iterator[Violation]:
     if use.acceptance and use.acceptance.problem:
         yield Violation(use.called, use.acceptance.problem, "TypeError", culprit=use.acceptance.culprit)
     elif use.misfit and use.misfit.problem:
-        yield Violation(use.called, use.misfit.problem, "ParamValidationError", culprit=use.misfit.argument)
+        misfit = use.misfit
+        yield Violation(use.called, misfit.problem, "ParamValidationError", misfit.certainty, misfit.argument)
 
 
 RULE = Rule("bad-call", "Production passes arguments that do not fit the real signature.", on_use=_used)

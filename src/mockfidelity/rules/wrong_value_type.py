@@ -15,7 +15,7 @@ from mockfidelity.api.reals import (
 from mockfidelity.api.scopes import last_name
 from mockfidelity.binding.offer import Offer
 from mockfidelity.binding.use import Use
-from mockfidelity.core.certainty import Certainty
+from mockfidelity.core.certainty import Certainty, Exposure
 from mockfidelity.core.sightings import Op
 from mockfidelity.rules.rule import Rule, Violation
 
@@ -39,6 +39,9 @@ def _used(use: Use) -> Iterator[Violation]:
         real = describe(use.real)
         return Violation(use.producer or use.real, f"gives {real}{given}, and {real} {text}", raises, certainty)
 
+    if use.dead_test:
+        text = f"gives {describe(use.real)}, which is no {use.dead_test}, so the code behind that test never runs"
+        yield Violation(use.producer or use.real, text, exposure=Exposure.DEAD_PROBE)
     if use.clash:
         yield violation(use.clash.text, "TypeError", use.clash.certainty)
     if not isinstance(use.stand_in, Instance) or use.op in (Op.WRITE, Op.PROBE, Op.TRUTH):
