@@ -204,7 +204,7 @@ SCENARIOS = {
         import requests
         def user():
             data = requests.get("u").json()
-            data["anything"]
+            data["anything"]  # unverified
             return requests.get("u").json().user_name  # invented-attribute
         ---
         with patch("requests.get") as get:

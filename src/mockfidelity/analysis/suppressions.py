@@ -170,6 +170,19 @@ def _value_from_a_sibling(it: Suspect) -> str:
     return ""
 
 
+def _configured_class(it: Suspect) -> str:
+    """After `made = self.factory()`, the class is whichever the object was set up with, here or by a subclass."""
+    binding, scope = it.binding, it.binding.scope
+    if binding.provenance.claimed or not (is_own(it.use.real) and it.is_open and binding.operand):
+        return ""
+    for value in [binding.operand, *(each.node for each in scope.index.definitions(dotted(binding.operand)))]:
+        match value:
+            case ast.Call(func=ast.Attribute(value=ast.Name(id=scope.receiver_name), attr=name) as factory):
+                if any(isinstance(arm, ClassObject) for arm in arms(binding.api.infer(factory, binding.frame))):
+                    return f"{name} may be set to another class than {describe(it.use.real)}"
+    return ""
+
+
 def _real_passed(it: Suspect) -> str:
     """What ran outranks what is declared, where the very kind of real that we say refuses went through this site."""
     binding, real = it.binding, it.use.real
@@ -267,7 +280,7 @@ def _other_real(it: Suspect) -> str:
     """The operand can also be a real that accepts the use."""
     binding = it.binding
     for other in dict.fromkeys(_other_reals(it)):
-        if other not in binding.candidates() and registry.violation_of(binding.use(other)) is None:
+        if other not in solid(binding.real) and registry.violation_of(binding.use(other)) is None:
             return f"it may also be {describe(other)}, which does not refuse this"
     return ""
 
@@ -317,6 +330,7 @@ SUPPRESSIONS: tuple[tuple[Reason, Callable[[Suspect], str]], ...] = (
     (Reason.AMBIGUOUS, _another_callers_callee),
     (Reason.WEAK_BINDING, _another_callers_object),
     (Reason.WEAK_BINDING, _value_from_a_sibling),
+    (Reason.WEAK_BINDING, _configured_class),
     (Reason.SET_ELSEWHERE, _own_new_attribute),
     (Reason.AMBIGUOUS, _placeholder),
     (Reason.AMBIGUOUS, _unfollowed_arm),

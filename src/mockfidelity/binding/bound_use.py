@@ -31,6 +31,7 @@ from mockfidelity.binding import arguments, forwarding, narrowing, reliance
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.dead_features import lacks_fallback
 from mockfidelity.binding.defaults import as_default
+from mockfidelity.binding.played_arms import played
 from mockfidelity.binding.syntax import contexts, operand_of
 from mockfidelity.binding.use import Use
 from mockfidelity.core.reasons import Reason
@@ -119,7 +120,7 @@ class Binding:
         return any(fits(self.api, value, arm) for arm in plain if not isinstance(arm, Function | Routine))
 
     def candidates(self) -> list[Real]:
-        found = solid(self.real)
+        found = played(self.api, solid(self.real), self.sighting.tag)
         # None is a placeholder in a variable, but as a call's only result it is what production would await.
         is_direct = self.site.op in (Op.AWAIT, Op.ENTER, Op.ASYNC_ENTER) and isinstance(self.operand, ast.Call)
         return found or ([self.real] if is_direct and is_none(self.real) else [])

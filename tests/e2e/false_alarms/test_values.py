@@ -253,5 +253,21 @@ SCENARIOS = {
         sketch.strokes = MagicMock()
         sketch.bend()
     """,
+    "class_that_the_object_is_set_up_with": """
+        class Quiet:
+            def run(self, document): ...
+        class Step:
+            def __init__(self, kind):
+                self.kind = kind
+            def nest(self):
+                inner = self.kind()
+                inner.run()  # unverified
+                Quiet().run()  # bad-call
+        def main():
+            Step(Quiet).nest()
+        ---
+        with patch("APP.Quiet"):
+            app.Step(Mock()).nest()
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)
