@@ -1,1 +1,1 @@
-"""Judge a run's sightings, once, in a clean process. Only `client` is imported by the test process."""
+"""Analyse a run's sightings, once, in a clean process. Only `client` is imported by the test process."""
