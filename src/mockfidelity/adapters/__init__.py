@@ -50,6 +50,8 @@ from mockfidelity.inference.questions import (
     ParameterQuestion,
     Question,
     RaisesQuestion,
+    Remedy,
+    RemedyQuestion,
     ResultQuestion,
     hookimpl,
 )
@@ -93,6 +95,8 @@ __all__ = [
     "Real",
     "Reason",
     "Record",
+    "Remedy",
+    "RemedyQuestion",
     "ResultQuestion",
     "Routine",
     "Signature",

@@ -22,6 +22,7 @@ _BUILT_IN = {
     "redis": "redis",
     "boto": "",
     "injection": "",
+    "remedies": "",
 }
 # In one of these frameworks' own tests, its source is what is checked, and says more than an adapter does.
 _FRAMEWORKS = ("celery", "django", "fastapi", "flask", "litellm", "sqlalchemy", "stripe")

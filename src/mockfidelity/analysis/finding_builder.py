@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mockfidelity.analysis import wording
+from mockfidelity.analysis import hints, wording
 from mockfidelity.analysis.use_check import UseCheck
 from mockfidelity.api.reals import Absent, Member, arms
 from mockfidelity.api.scopes import last_name
@@ -85,12 +85,14 @@ class FindingBuilder:
 
     def finding(self, index: int, each: UseCheck, violation: Violation) -> Finding:
         binding, observation = each.binding, self._observed.observations[index]
-        assert each.use
+        use = each.use
+        assert use
         subject = wording.subject(self.api, violation.subject)
         culprit = violation.culprit and violation.culprit.node
         doubt = f"; a warning, since {each.doubt.text}" if each.doubt else ""
         weight = severity(violation.exposure, violation.certainty)
         assert weight
+        hint = hints.contained(lambda: hints.for_use(binding, use, violation, subject.title))
         return Finding(
             violation.rule,
             weight,
@@ -100,9 +102,9 @@ class FindingBuilder:
             self.api.evidence(binding.scope.module, culprit.lineno if culprit else _line(binding)),
             f"{binding.site.file}:{binding.scope.qualname}",
             _double(observation),
-            subject.definition,
+            wording.abridged(subject.definition, violation.subject, hint),
             self._bound(index, binding),
-            wording.hint(self.api, each.use, violation),
+            hint,
             subject.dependency,
             subject.aliases,
             (index,),

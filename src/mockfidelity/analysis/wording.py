@@ -1,8 +1,8 @@
-"""Put a violation into words: what it is about, where that is defined, and what to use instead."""
+"""Put a violation into words: what it is about, and where that is defined."""
 
 from __future__ import annotations
 
-from difflib import SequenceMatcher, get_close_matches
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from mockfidelity.api.describe import spell
@@ -17,17 +17,15 @@ from mockfidelity.api.reals import (
     Real,
     Record,
     Routine,
+    Signature,
 )
-from mockfidelity.binding.use import Use
 from mockfidelity.core.findings import Dependency, Hint
 from mockfidelity.core.places import Evidence
-from mockfidelity.core.sightings import DoubleKind
-from mockfidelity.inference import members, naming
+from mockfidelity.inference import naming, signatures
 from mockfidelity.inference.engine import Api
-from mockfidelity.rules import bad_call, invented_key, signature_drift, wrong_argument_type
-from mockfidelity.rules.rule import Violation
 
 _MAX_NAMES = 3
+_MAX_PARAMETERS = 10
 
 
 class Subject(NamedTuple):
@@ -83,33 +81,14 @@ def nearest(name: str, names: list[str]) -> list[str]:
     return ([other for other in ranked if likeness(other) > 0.6] or ranked)[:_MAX_NAMES]
 
 
-def hint(api: Api, use: Use, violation: Violation) -> Hint | None:
-    """Say what to write instead. A hand-written fake of a dependency is better generated."""
-    found = _nearest_fix(api, use, violation)
-    holder = getattr(violation.subject, "holder", None)
-    if use.sighting.kind is not DoubleKind.FAKE or not isinstance(holder, Instance) or holder.cls.module.is_project:
-        return found
-    advice = f"`mockfidelity generate {naming.public_path(api, holder)}` writes a faithful fake"
-    return Hint(f"{found.text}; {advice}", found.names) if found else Hint(advice)
-
-
-def _nearest_fix(api: Api, use: Use, violation: Violation) -> Hint | None:
-    about, signature = violation.subject, use.acceptance and use.acceptance.signature
-    if violation.hint:
-        return Hint(violation.hint)
-    if violation.rule in (bad_call.RULE.name, signature_drift.RULE.name) and signature:
-        taken = [parameter.name for parameter in signature.parameters]
-        keyword = violation.culprit and violation.culprit.name
-        if keyword and (close := get_close_matches(keyword, taken, _MAX_NAMES, 0.65)) and keyword not in taken:
-            return Hint(f"the nearest parameters are {', '.join(close)}", tuple(close))
-        return Hint(f"it takes {spell('', signature)}", tuple(taken))
-    if isinstance(about, Absent) and isinstance(about.holder, Record) and violation.rule == invented_key.RULE.name:
-        close = nearest(about.name, list(about.holder.fields()))
-        return Hint(f"the real has {', '.join(map(repr, close))}", tuple(close)) if close else None
-    name = use.sighting.site.member or getattr(use.found, "name", "")
-    if violation.rule == wrong_argument_type.RULE.name or not name or name.startswith("__"):
-        return None
-    close = nearest(name, members.listed(api, use.real))
-    is_method = [getattr(api.member(use.real, each), "kind", None) is MemberKind.METHOD for each in close]
-    spelt = ", ".join(each + "()" * method for each, method in zip(close, is_method, strict=True))
-    return Hint(f"{naming.public_path(api, use.real).rpartition('.')[2]} has {spelt}", tuple(close)) if close else None
+def abridged(definition: Evidence | None, about: Member | Absent | Real, hint: Hint | None) -> Evidence | None:
+    """Of a long signature, show only the parameters that are required or that the hint names."""
+    callee = about.value() if isinstance(about, Member) and about.kind is MemberKind.METHOD else about
+    if definition is None or not isinstance(callee, Function | Routine):
+        return definition
+    taken = signatures.written(callee.scope) if isinstance(callee, Function) else callee.signature.parameters
+    kept = tuple(each for each in taken if each.required or (hint and each.name in hint.names))
+    if len(taken) <= _MAX_PARAMETERS or len(kept) == len(taken):
+        return definition
+    shown = spell(callee.path.rpartition(".")[2], Signature(kept, Real))
+    return Evidence(definition.place, f"{shown} and {len(taken) - len(kept)} optional parameters")

@@ -117,6 +117,29 @@ class CommandLineQuestion:
     text: str
 
 
+@dataclass(frozen=True)
+class Remedy:
+    """What to change in production, and in the double if that is not plain. `names` are what the real offers."""
+
+    production: str
+    names: tuple[str, ...] = ()
+    double: str = ""
+
+
+@dataclass(frozen=True)
+class RemedyQuestion:
+    """How is this finding mended? Answer with a Remedy.
+
+    `path` is what the finding is about, as its message spells it. `real` is what production used, and `name` the
+    member, argument or exception at fault, if there is one.
+    """
+
+    rule: str
+    path: str
+    real: Real
+    name: str
+
+
 Question = (
     MemberQuestion
     | NamesQuestion
@@ -128,6 +151,7 @@ Question = (
     | DecoratorQuestion
     | ConversionQuestion
     | CommandLineQuestion
+    | RemedyQuestion
 )
 
 

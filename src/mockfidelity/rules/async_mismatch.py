@@ -43,7 +43,7 @@ def _used(use: Use) -> Iterator[Violation]:
 
 def _offered(offer: Offer) -> Iterator[Violation]:
     if offer.is_async is True and offer.real_is_async is False:
-        yield Violation(offer.found, "is not a coroutine function, and the double's is", hint="drop the async")
+        yield Violation(offer.found, "is not a coroutine function, and the double's is", hint="drop the double's async")
     elif offer.is_async is False and offer.real_is_async is True:
         yield Violation(offer.found, "is a coroutine function, and the double's is not", hint="make the double's async")
 

@@ -14,7 +14,7 @@ from mockfidelity.rules.rule import Rule, Violation
 
 def _used(use: Use) -> Iterator[Violation]:
     if isinstance(use.found, Absent) and use.op is Op.TRUTH:
-        yield Violation(use.found, "refuses to be tested for truth", "TypeError", hint="compare with None")
+        yield Violation(use.found, "refuses to be tested for truth", "TypeError")
     elif isinstance(use.found, Absent) and use.op in PROTOCOLS:
         text = f"does not exist, so the real does not support `{use.op.value}`"
         yield Violation(use.found, text, "TypeError")

@@ -15,11 +15,10 @@ from mockfidelity.core.sightings import Op
 from mockfidelity.rules.rule import Rule, Violation
 
 
-def _refusal(found: Member | Absent) -> Iterator[Violation]:
+def _refusal(found: Member | Absent, hint: str = "") -> Iterator[Violation]:
     if reason := found.refuses_writes:
-        yield Violation(
-            found, reason if reason.startswith("is ") else f"cannot be assigned: {reason}", "AttributeError"
-        )
+        text = reason if reason.startswith("is ") else f"cannot be assigned: {reason}"
+        yield Violation(found, text, "AttributeError", hint=hint)
 
 
 def _used(use: Use) -> Iterator[Violation]:
@@ -34,7 +33,7 @@ def _used(use: Use) -> Iterator[Violation]:
 
 def _offered(offer: Offer) -> Iterator[Violation]:
     if offer.form is Form.SETTER and isinstance(offer.found, Member):
-        yield from _refusal(offer.found)
+        yield from _refusal(offer.found, hint="remove the double's setter")
 
 
 RULE = Rule("invented-setter", "Only the double honours a write.", on_use=_used, on_offer=_offered)

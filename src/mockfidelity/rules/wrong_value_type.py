@@ -65,7 +65,7 @@ def _used(use: Use) -> Iterator[Violation]:
 def _offered(offer: Offer) -> Iterator[Violation]:
     if offer.result:
         text = f"gives {describe(offer.result.wanted)}, and the double is set to give {describe(offer.result.given)}"
-        yield Violation(offer.found, text)
+        yield Violation(offer.found, text, hint=f"have the double give {describe(offer.result.wanted)}")
 
 
 RULE = Rule(

@@ -6,23 +6,22 @@ import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
-from mockfidelity.analysis import wording
+from mockfidelity.analysis import hints, wording
 from mockfidelity.analysis.confirm import Confirmer
 from mockfidelity.analysis.doubles import gathering, slips
 from mockfidelity.analysis.doubles.exceptions import Exceptions
 from mockfidelity.analysis.doubles.feature_check import FeatureCheck, FeatureChecker
 from mockfidelity.analysis.doubles.purposes import Purposes
 from mockfidelity.analysis.use_check import UseCheck
-from mockfidelity.api.reals import Absent
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.doubles import roles
 from mockfidelity.binding.doubles.model import Double, Feature
 from mockfidelity.binding.doubles.recorded import scope_at
-from mockfidelity.core.findings import CheckedDouble, Finding, Hint, Verdict, worst_of_each
+from mockfidelity.core.findings import CheckedDouble, Finding, Verdict, worst_of_each
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.request import AnalysisRequest
-from mockfidelity.inference import members, naming
+from mockfidelity.inference import naming
 from mockfidelity.rules.rule import Violation
 
 
@@ -81,7 +80,7 @@ class DoubleDiff:
         exceptions = Exceptions(api, self._uses)
         for double in doubles:
             with self._contained(double.place):
-                findings += exceptions.findings(double)
+                findings += [hints.with_real_exception(api, each) for each in exceptions.findings(double)]
         for module in gathering.modules_of_tests(api, request):
             with self._contained(api.sources.files.name(module.path)):
                 findings += slips.in_source(api, module)
@@ -95,9 +94,7 @@ class DoubleDiff:
         subject, place = wording.subject(api, about), at.place or Place("", 0)
         double = next(each for each in check.doubles if check.role in each.roles)
         maker, scope = double.maker or double, scope_at(api, place)
-        hint = Hint(violation.hint) if violation.hint else None
-        if isinstance(about, Absent) and (close := wording.nearest(about.name, members.listed(api, about.holder))):
-            hint = Hint(f"{subject.real.rpartition('.')[2]} has {', '.join(close)}", tuple(close))
+        hint = hints.contained(lambda: hints.for_feature(api, violation, subject.title))
         return Finding(
             violation.rule,
             check.severity,
@@ -107,7 +104,7 @@ class DoubleDiff:
             at,
             f"{place.file}:{scope.qualname if scope else ''}",
             Evidence(maker.place, maker.name),
-            subject.definition,
+            wording.abridged(subject.definition, about, hint),
             check.role.bound if check.role else None,
             hint,
             subject.dependency,

@@ -1,0 +1,19 @@
+"""Say what to change so that a finding goes away for the right reason. No hint is better than a misleading one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from mockfidelity.analysis.hints.doubles import for_feature, with_real_exception
+from mockfidelity.analysis.hints.uses import for_use
+from mockfidelity.core.findings import Hint
+
+__all__ = ["contained", "for_feature", "for_use", "with_real_exception"]
+
+
+def contained(work_out: Callable[[], Hint | None]) -> Hint | None:
+    """A fault of ours, or an adapter's, in the advice must not cost the finding."""
+    try:
+        return work_out()
+    except Exception as error:
+        return Hint(f"none, since working it out failed with {type(error).__name__}")

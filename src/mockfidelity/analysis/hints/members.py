@@ -1,0 +1,138 @@
+"""What a real offers in place of a member, an import or a key that it lacks."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+
+from mockfidelity.analysis.hints.mend import MAX_LISTED, Mend, either, member_of, renaming
+from mockfidelity.api.exports import exports
+from mockfidelity.api.reals import (
+    Absent,
+    Arguments,
+    Instance,
+    Member,
+    MemberKind,
+    ModuleObject,
+    Real,
+    Record,
+    arms,
+    solid,
+)
+from mockfidelity.binding import usage
+from mockfidelity.binding.bound_use import Binding
+from mockfidelity.core.likeness import alike
+from mockfidelity.core.sightings import Op
+from mockfidelity.inference import acceptance, members, naming
+from mockfidelity.inference.engine import Api
+
+# Following a member can mean reading another module, so a very large class is not searched.
+_MAX_FOLLOWED = 60
+
+
+def public_names(api: Api, holder: Real) -> list[str]:
+    names = [name for name in members.listed(api, holder) if name[0] != "_"]
+    if isinstance(holder, ModuleObject) and not api.sources.is_project(holder.name):
+        return [name for name in names if exports(api.sources, holder.name, name)]
+    return names
+
+
+def spelt(api: Api, holder: Real, name: str) -> str:
+    found = member_of(api, holder, name)
+    return name + "()" * bool(found and found.kind is MemberKind.METHOD)
+
+
+def for_member(api: Api, absent: Absent, serves: Callable[[Member], bool] = lambda member: True) -> Mend:
+    """Try the surest way first. `serves` tells whether a member could do what production does with the wrong one."""
+    holder, name = absent.holder, absent.name
+    if isinstance(holder, Record) and name in holder.fields():
+        return Mend(f"read it as the key [{name!r}]", "have the double give a dict", (name,))
+    names = public_names(api, holder)
+
+    def fitting(some: list[str]) -> list[str]:
+        return [each for each in some if (found := member_of(api, holder, each)) and serves(found)]
+
+    def spell(each: str) -> str:
+        return spelt(api, holder, each)
+
+    likeness, close = alike(name, names)
+    if likeness.is_sure and (mend := renaming(name, fitting(close) or close, spell)):
+        return mend
+    if route := _one_step_away(api, holder, name, names):
+        return Mend(
+            f"use {spell(route)}.{name}", f"move the double's {name} to what its {spell(route)} gives", (route,)
+        )
+    if mend := renaming(name, fitting(close), spell):
+        return mend
+    path = naming.public_path(api, holder)
+    able = fitting(names) if len(names) <= 2 * MAX_LISTED else []
+    if 0 < len(able) <= MAX_LISTED:
+        return Mend(f"nothing has a like name, and all that fits here is {either(map(spell, able))}", "", (*able,))
+    return Mend(f"do without it, as nothing has a like name (`mockfidelity api {path}` lists what there is)")
+
+
+def _one_step_away(api: Api, holder: Real, name: str, names: list[str]) -> str:
+    """Return the one attribute or getter whose value has the member, as a response's `request` has `method`."""
+    routes = []
+    for each in names if isinstance(holder, Instance) and len(names) <= _MAX_FOLLOWED else ():
+        found = member_of(api, holder, each)
+        if found is None or (found.kind is MemberKind.METHOD and not each.startswith("get_")):
+            continue
+        value = api.result(found.value(), Arguments()) if found.kind is MemberKind.METHOD else found.value()
+        # Any string has a `count`, and any mapping a `get`.
+        parts = (member_of(api, arm, name) for arm in solid(value) if isinstance(arm, Instance))
+        if any(part and part.scope and part.scope.module.name not in ("builtins", "typing") for part in parts):
+            routes.append(each)
+    return routes[0] if len(routes) == 1 else ""
+
+
+def serves(binding: Binding, member: Member) -> bool:
+    """Tell whether a member takes production's arguments, and gives something with what production then uses."""
+    api, value = binding.api, member.value()
+    if binding.site.op is Op.CALL and binding.call:
+        answers = [acceptance.accepts(api, arm, binding.arguments) for arm in arms(value)]
+        if not any(answer.is_callable and not answer.problem for answer in answers):
+            return False
+        value = api.result(value, binding.arguments)
+    elif binding.site.op is Op.READ and member.kind is MemberKind.METHOD:
+        return False
+    given = solid(value)
+    needed = _used_on(binding, binding.call or binding.node)
+    return not given or any(all(not isinstance(api.member(arm, each), Absent) for each in needed) for arm in given)
+
+
+def _used_on(binding: Binding, node: ast.expr) -> frozenset[str]:
+    parent = binding.scope.parents.get(node)
+    if isinstance(parent, ast.Attribute):
+        return frozenset({parent.attr})
+    held_in = usage.destinations(binding.api, node, binding.scope) if isinstance(parent, ast.Assign) else ()
+    return usage.usage_of(binding.api, [each for each in held_in if each]).needed
+
+
+def for_import(binding: Binding, absent: Absent) -> Mend:
+    """A module that is gone has often left its names to its package."""
+    api, statement = binding.api, binding.parent
+    wanted = [alias.name for alias in statement.names] if isinstance(statement, ast.ImportFrom) else []
+    if wanted and absent.name not in wanted and all(member_of(api, absent.holder, name) for name in wanted):
+        home = naming.public_path(api, absent.holder)
+        return Mend(f"import {either(wanted, 'and')} from {home}", f"drop the stub of {home}.{absent.name}", (*wanted,))
+    return for_member(api, absent)
+
+
+def for_key(record: Record, key: str) -> Mend:
+    fields = record.fields()
+    likeness, _ = alike(key, fields)
+    if not likeness.is_sure:
+        inner = {name: solid(field.value()) for name, field in fields.items()} if len(fields) <= _MAX_FOLLOWED else {}
+        homes = [
+            name for name, value in inner.items() if any(isinstance(a, Record) and key in a.fields() for a in value)
+        ]
+        if len(homes) == 1:
+            return Mend(f"use [{homes[0]!r}][{key!r}], one level down", "", (homes[0],))
+    if mend := renaming(key, fields, repr):
+        return mend
+    if 0 < len(fields) <= MAX_LISTED:
+        return Mend(
+            f"no key has a like name, and all that it has is {either(map(repr, fields), 'and')}", "", (*fields,)
+        )
+    return Mend(f"do without {key!r}, as none of its {len(fields)} keys has a like name")

@@ -1,0 +1,77 @@
+"""Which of a real's names a wrong one may have meant. Where none is close, there is no answer."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from enum import IntEnum
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_ENDING = re.compile(r"(?<=\w{3})(?:(?<=(\w))\1?ing|(?<![su])s)$")
+# These say what kind of thing a name is, and nothing of its job.
+_FILLERS = frozenset({"is", "get", "has", "error", "exception"})
+_SYNONYMS = {
+    word: group[0]
+    for group in (
+        ("close", "disconnect"),
+        ("delete", "remove"),
+        ("status", "state"),
+        ("size", "length"),
+        ("message", "msg"),
+        ("recipient", "to"),
+        ("url", "uri"),
+    )
+    for word in group
+}
+_NEGATIONS = ("un", "dis", "de", "non", "not", "no")
+_TYPO = 0.86
+
+
+class Likeness(IntEnum):
+    NONE = 0
+    OVERLAPPING = 1  # max_upload_mb, upload_limit_mb
+    CONTAINED = 2  # reason, reason_phrase
+    SYNONYMOUS = 3  # disconnect, close
+    REWORDED = 4  # saved_bytes, bytes_saved
+    RESPELT = 5  # copy_tree, copytree
+
+    @property
+    def is_sure(self) -> bool:
+        return self >= Likeness.REWORDED
+
+
+def _words(name: str) -> set[str]:
+    found = {_ENDING.sub("", word.lower()) for word in _WORD.findall(name)}
+    return found - _FILLERS or found
+
+
+def likeness(name: str, other: str) -> Likeness:
+    one, two = (each.lower().replace("_", "") for each in (name, other))
+    if one == two:
+        return Likeness.RESPELT
+    if any(one == prefix + two or two == prefix + one for prefix in _NEGATIONS):
+        return Likeness.NONE
+    ours, theirs = _words(name), _words(other)
+    if ours == theirs:
+        return Likeness.REWORDED if ours else Likeness.NONE
+    # Only the part that differs can be the typo: `get_bucket_acl` is no misspelling of `put_bucket_acl`.
+    left, right = ("".join(sorted(each)) for each in (ours - theirs, theirs - ours))
+    is_swap = len(left) > 3 and left[0] == right[:1] and sorted(left) == sorted(right)
+    if is_swap or SequenceMatcher(None, left, right).ratio() >= _TYPO:
+        return Likeness.REWORDED
+    ours, theirs = ({_SYNONYMS.get(word, word) for word in each} for each in (ours, theirs))
+    if ours == theirs:
+        return Likeness.SYNONYMOUS
+    shared, different = ours & theirs, ours ^ theirs
+    if shared and len(different) == 1:
+        return Likeness.CONTAINED
+    return Likeness.OVERLAPPING if len(shared) >= max(len(different), 2) else Likeness.NONE
+
+
+def alike(name: str, names: Iterable[str]) -> tuple[Likeness, list[str]]:
+    """Return the best likeness among the names, and those that have it."""
+    offered = (each for each in dict.fromkeys(names) if each != name and (each[:1] != "_" or name[:1] == "_"))
+    scores = {each: likeness(name, each) for each in offered}
+    best = max(scores.values(), default=Likeness.NONE)
+    return best, [each for each, score in scores.items() if best and score is best]
