@@ -59,7 +59,7 @@ def renamed(response: httpx.Response): response.ok  # use is_success; change the
 def longer(response: httpx.Response): response.reason  # use reason_phrase, if that is what was meant
 def one_step(session: kit.Session): session.set_pace(1)  # use get_wire().set_pace; move the double's set_pace
 def opposite(session: kit.Session): session.disconnect()  # use close(), if
-def unlike(response: httpx.Response): response.banana  # `mockfidelity api httpx.Response` lists what there is); take banana off
+def unlike(response: httpx.Response): response.banana  # `mockfidelity api httpx.Response` lists
 def few(till: kit.Till): till.deposit(1)  # all that fits here is pay_in();
 def rewritten(process: subprocess.Popen): process.is_running()  # use `poll() is None`
 def called(session: kit.Session): session.is_open()  # drop the parentheses; make the double's is_open a plain value
@@ -81,10 +81,13 @@ import time, boto3, kit, openai, redis
 def many(): boto3.client("s3").put_object(Bucket="b", Key="k", Tags="")  # use Tagging=;
 def nested():
     boto3.client("sqs").send_message_batch(QueueUrl="u", Entries=[{"Id": "1", "Body": ""}])  # use 'MessageBody', if
-def streamed(): boto3.client("s3").get_object(Bucket="b", Key="k")["Body"].decode()  # .read() first; have the double give StreamingBody
-def key(): boto3.client("s3").head_object(Bucket="b", Key="k")["content_length"]  # use 'ContentLength'; change the double's reply
+def streamed():
+    boto3.client("s3").get_object(Bucket="b", Key="k")["Body"].decode()  # .read() first; have the double give
+def key():
+    boto3.client("s3").head_object(Bucket="b", Key="k")["content_length"]  # use 'ContentLength'; change the double's
 def encoded(): redis.Redis().get("k").startswith("a")  # decode_responses=True, or .decode()
-def keyed(): openai.OpenAI().models.retrieve("m")["id"]  # read attributes, as in .id, in place of keys; have the double give Model
+def keyed():
+    openai.OpenAI().models.retrieve("m")["id"]  # read attributes, as in .id, in place of keys
 def text(): time.sleep("1")  # convert seconds with float(...)
 def served(): kit.BookReader("u").pages  # use Reader, if
 def caught():
@@ -110,7 +113,7 @@ def test_patched():
         patched.text(), patched.served(), patched.gone()
 def test_caught():
     with patch("kit.Session") as made:
-        made().connect.side_effect = patched.QuotaError  # catch kit.QuotaException at patched.py:14; have the double raise
+        made().connect.side_effect = patched.QuotaError  # catch kit.QuotaException at patched.py:17; have
         patched.caught()
 def test_unused():
     session = Mock()

@@ -51,7 +51,7 @@ def for_use(binding: Binding, use: Use, violation: Violation, path: str) -> Hint
     parts = [mend.production, _on_double(use, violation, mend)]
     holder = getattr(violation.subject, "holder", None)
     if use.sighting.kind is DoubleKind.FAKE and isinstance(holder, Instance) and not holder.cls.module.is_project:
-        parts[1] += f", or replace it with `mockfidelity generate {naming.public_path(api, holder)}`"
+        parts[1] += f" (`mockfidelity generate {naming.public_path(api, holder)}` writes a faithful fake)"
     return Hint("; ".join(filter(None, parts)), mend.names)
 
 
