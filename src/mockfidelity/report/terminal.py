@@ -46,6 +46,7 @@ def finding_text(finding: Finding) -> str:
         lines.append(f"  hint    {finding.hint.text}")
     if finding.tests:
         lines.append(f"  tests   {finding.tests[0]}" + f" and {len(finding.tests) - 1} more" * (len(finding.tests) > 1))
+    lines.append(f"  more    mockfidelity explain {finding.rule}")
     return "\n".join(printable(line.rstrip()) for line in lines)
 
 

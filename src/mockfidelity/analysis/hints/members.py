@@ -90,8 +90,9 @@ def serves(binding: Binding, member: Member) -> bool:
     """Tell whether a member takes production's arguments, and gives something with what production then uses."""
     api, value = binding.api, member.value()
     if binding.site.op is Op.CALL and binding.call:
-        answers = [acceptance.accepts(api, arm, binding.arguments) for arm in arms(value)]
-        if not any(answer.is_callable and not answer.problem for answer in answers):
+        answers = [acceptance.accepts(api, arm, binding.arguments) for arm in solid(value) or arms(value)]
+        is_known = member.kind is MemberKind.METHOD or bool(solid(value))
+        if not is_known or not any(answer.is_callable and not answer.problem for answer in answers):
             return False
         value = api.result(value, binding.arguments)
     elif binding.site.op is Op.READ and member.kind is MemberKind.METHOD:
