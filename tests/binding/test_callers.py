@@ -1,3 +1,5 @@
+from textwrap import dedent
+
 import pytest
 from reading import read, returned
 
@@ -41,5 +43,5 @@ def test_a_parameter_is_what_callers_pass(tmp_path, case):
 
 
 def test_some_of_many_callers_are_no_proof(tmp_path):
-    app = CASES["many"] + "def relay(other): send(other)"
+    app = dedent(CASES["many"]) + "def relay(other): send(other)"
     assert returned(read(tmp_path, app), "app.send") == ["bytes?"]

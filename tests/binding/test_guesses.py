@@ -71,3 +71,15 @@ class Job:
     def kept(self): return self.store
 """
     assert [guessed(tmp_path, code, name) for name in ("Job.kept", "Job.stop")] == ["Store?", "Session?"]
+
+
+def test_a_class_that_serves_the_members_from_getattr_is_a_candidate(tmp_path):
+    code = """
+class Query:
+    KEYS = ("load", "save", "close", "size", "page")
+    def __getattr__(self, name): ...
+def work(x):
+    x.load, x.save, x.close, x.size, x.page
+    return x
+"""
+    assert guessed(tmp_path, code) == "Query?"

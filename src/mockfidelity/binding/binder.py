@@ -153,7 +153,7 @@ class Binder(Reader):
         is_parameter = any(d.source is Source.PARAMETER for d in home.index.definitions(name))
         used = usage.usage_of(self.project.shallow, [variable])
         documented = docstrings.taken(self, home, name) if is_parameter else None
-        if documented and len(lacked(documented.cls, used.needed)) <= 1:
+        if documented and (documented.cls.find("__getattr__") or len(lacked(documented.cls, used.needed)) <= 1):
             return union([documented, ONLY_DOCUMENTED])
         cls = None if used.is_varied else self.project.fitting.best(used.needed)
         if not cls and is_parameter and not used.is_varied and used.needed:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable
 from functools import cache, cached_property
 from itertools import islice
@@ -55,7 +56,7 @@ class Fitting:
     def _own(self, needed: frozenset[str]) -> list[Class]:
         """A class that lacks at most one member has one of the two that fewest classes define."""
         definers = sorted(filter(None, map(self._search.definers, sorted(needed))), key=len)
-        seeds = [scope for scopes in definers[:2] for scope in scopes]
+        seeds = [scope for scopes in definers[:2] for scope in scopes] + self._search.definers("__getattr__")
         heirs = (heir for scope in seeds for heir in self._search.descendants(scope.name, ""))
         return [self._api.class_at(scope) for scope in dict.fromkeys((*seeds, *heirs))]
 
@@ -85,7 +86,12 @@ def _may_fit(cls: Class, names: set[str]) -> bool:
 
 
 def lacked(cls: Class, names: frozenset[str]) -> frozenset[str]:
-    return frozenset(name for name in names if not any(each.own(name) or each.stores(name) for each in cls.mro))
+    """Return the names that a class does not define. One with `__getattr__` may serve those that it has as strings."""
+    lacking = frozenset(name for name in names if not any(each.own(name) or each.stores(name) for each in cls.mro))
+    if not lacking or not cls.find("__getattr__"):
+        return lacking
+    nodes = (node for each in cls.mro if not each.module.is_stub for node in ast.walk(each.scope.node))
+    return lacking - {node.value for node in nodes if isinstance(node, ast.Constant)}
 
 
 def nearly_fits(cls: Class, names: frozenset[str]) -> bool:
