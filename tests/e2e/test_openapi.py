@@ -74,6 +74,8 @@ APP = """
         async with session.get(f"{BASE}/books/1") as reply:
             book = await reply.json()
         return book["title"]  # invented-key?
+    def subclassed():
+        return requests.get(f"{BASE}/books/1").json()["blurb"]  # invented-key?
     def cached(store: dict):
         return store.get(f"{BASE}/nowhere")
 """
@@ -81,9 +83,14 @@ TEST = """
     import asyncio
     from types import SimpleNamespace
     from unittest.mock import AsyncMock, MagicMock, Mock, patch
-    import httpx, responses
+    import httpx, requests, responses
     import app
     SECRET = "plan" + "ted"
+
+    class Reply(requests.Response):
+        def __init__(self):
+            super().__init__()
+            self.status_code, self._content = 200, b'{"blurb": ""}'
 
     def client(status, reply):
         return httpx.Client(transport=httpx.MockTransport(lambda request: httpx.Response(status, json=reply)))
@@ -106,6 +113,8 @@ TEST = """
         with patch("requests.get") as get:
             get.return_value.json.return_value = {"total": 1}
             app.shared()
+        with patch("requests.get", return_value=Reply()):
+            app.subclassed()
         session = MagicMock()
         session.get.return_value.__aenter__.return_value.json = AsyncMock(return_value={"title": ""})
         asyncio.run(app.entered(session))

@@ -246,15 +246,15 @@ class Recorder:
         if info.path not in replies.IS_REAL or spot.site.member not in replies.BODY:
             self._remember(spot, value, info)
         elif spot.site.op in (_CALL, Op.READ) and replies.is_made_up(value):
-            self._made_up_body(spot, info)
+            self._made_up_body(spot, info.path)
             return
         self.real_uses.operand(spot, value, info)
 
-    def _made_up_body(self, spot: WatchedSite, info: ClassInfo) -> None:
+    def _made_up_body(self, spot: WatchedSite, real: str) -> None:
         """The reply's class is real, and what it holds is a double's data."""
         self.real_uses.stop_learning()
-        spot.met(info.path)
-        sighting = Sighting(spot.site, DoubleKind.OBJECT, root=Root(spot.site, Claim(How.SPEC, info.path), True))
+        spot.met(real)
+        sighting = Sighting(spot.site, DoubleKind.OBJECT, root=Root(spot.site, Claim(How.SPEC, real), True))
         self._begin(spot, Observation(sighting, Evidence(None, "a made-up reply")))
 
     def _giver(self, spot: WatchedSite, value: object) -> Observation | None:
@@ -284,6 +284,9 @@ class Recorder:
             supply, place = self.doubles.supply(value, site.member, site.op is _WRITE)
             evidence = Evidence(place or evidence.place, evidence.text)
         if supply is None:
+            # A test's subclass of a client's reply inherits the way to its body.
+            if site.member in replies.BODY and site.op in (_CALL, Op.READ) and replies.is_made_up(value):
+                self._made_up_body(spot, replies.reply_class(value))
             return
         root, bound = double.claim and Root(site, double.claim, bool(site.member)), double.bound
         if giver is not None:

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from mockfidelity.core.layout import Files, Role
 from mockfidelity.core.places import Place
 from mockfidelity.observe import private_builtins
-from mockfidelity.observe.inspection import class_name, class_path, own_dict
+from mockfidelity.observe.inspection import class_name, class_path, mro, own_dict
 from mockfidelity.observe.patches import Patches
 
 __builtins__ = private_builtins()
@@ -46,9 +46,14 @@ CLIENTS = frozenset(path.partition(".")[0] for path in IS_REAL)
 BODY = frozenset({"json", "text", "content", "read"})
 
 
+def reply_class(value: object) -> str:
+    """Return the client's own class of which a value is an instance, if there is one."""
+    return next((path for path in map(class_path, mro(type(value))) if path in IS_REAL), "")
+
+
 def is_made_up(reply: object) -> bool:
-    is_real = IS_REAL.get(class_path(type(reply)))
-    return is_real is not None and not is_real(own_dict(reply))
+    path = reply_class(reply)
+    return path != "" and not IS_REAL[path](own_dict(reply))
 
 
 def _host(url: Any) -> str:
