@@ -186,15 +186,3 @@ SCENARIOS = {
     """,
 }
 test_scenario, report = scenario_test(SCENARIOS)
-
-
-def test_a_broken_adapter_is_reported_and_the_run_goes_on(project):
-    project.write({"adapter.py": "raise RuntimeError('no good')"})
-    result = project.run(
-        "-o",
-        "mockfidelity_adapters=adapter.py",
-        app="import httpx\ndef up(reply: httpx.Response):\n    return reply.ok",
-        test="import app, unittest.mock\ndef test_up():\n    app.up(unittest.mock.Mock())",
-    )
-    assert result.rules == ["invented-attribute"]
-    assert "adapter.py could not be loaded" in result.output

@@ -142,6 +142,8 @@ SCENARIOS = {
             request.LANGUAGE_CODE  # unverified
             request.query_params  # invented-attribute
         urlpatterns = [path("", page)]
+        def own(loan, user):
+            loan.user = user
         def shared(request: HttpRequest):
             request.query_params  # unverified
         @api_view()

@@ -137,5 +137,16 @@ SCENARIOS = {
         client.responses.create.return_value = [Mock(type="response.completed")]
         app.ask(client)
     """,
+    "a_double_says_which_event_it_is": """
+        from openai import OpenAI
+        def read(client: OpenAI):
+            for event in client.chat.completions.create(model="m", messages=[]).choices[0].message.tool_calls:
+                event.id
+                event.function  # invented-attribute?
+        ---
+        client = MagicMock()
+        client.chat.completions.create().choices[0].message.tool_calls = [Mock(type="custom")]
+        app.read(client)
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, FILES)

@@ -11,7 +11,7 @@ _SERIALIZER = "rest_framework.serializers.BaseSerializer"
 
 
 @a.hookimpl
-def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Lookup | a.Signature | None:
+def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Lookup | a.Signature | list[str] | None:
     match question:
         case a.MemberQuestion(holder=a.Instance() as model) if a.is_of(model, fields.MODEL):
             return models.member(api, model, model, question.name)
@@ -35,6 +35,8 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Lookup | 
             return orm.dynamic("with many=True, it makes a serializer of lists") if is_list else None
         case a.MemberQuestion():
             return requests.member(api, question) or configuration.member(api, question)
+        case a.NamesQuestion(holder=holder) if a.is_of(holder, queries.MANAGER):
+            return [*question.default(), *queries.proxied_names(api, holder)]
         case a.ParameterQuestion():
             return requests.given(api, question)
         case a.CallQuestion():

@@ -84,6 +84,14 @@ def member(api: a.Api, holder: a.Instance, name: str) -> a.Lookup:
     return next((answer for answer in answers if isinstance(answer, a.Unknown)), None) or _missing(api, found)
 
 
+def proxied_names(api: a.Api, manager: a.Real) -> list[str]:
+    made = a.arms(api.result(api.attribute(manager, "get_queryset"), a.Arguments()))
+    views = (view for arm in made if isinstance(arm, a.Instance) for view in a.ClassView.of(api, arm.cls).lineage)
+    return [
+        method.name for view in views for method in view.methods if method.name[0] != "_" and method.name != "delete"
+    ]
+
+
 def _missing(api: a.Api, absent: a.Absent) -> a.Lookup:
     """Django's own source assigns most names on some object or other, so weigh only what looks like a query set."""
     names = (target.holder.name.lower() for target in a.assignments(api, absent.name, also="django"))

@@ -66,14 +66,18 @@ def _forwarded(api: a.Api, wrapper: a.Instance, absent: a.Absent) -> a.Lookup:
     return replace(found, holder=wrapper) if isinstance(found, a.Member) else found
 
 
+def _is_set(api: a.Api, name: str, also: str = "") -> bool:
+    """Middleware seldom annotates its request, but nearly always calls it that."""
+    return any(each.holder.name.lower().endswith(("request", "req")) for each in a.assignments(api, name, also))
+
+
 def _added(api: a.Api, request: a.Instance, absent: a.Absent) -> a.Lookup:
     name = absent.name
-    if name == "user" and not a.assignments(api, name):
+    if name == "user" and not _is_set(api, name):
         return orm.derived(request, name, lambda: a.union([fields.user_model(api), api.instance(fields.ANONYMOUS)]))
-    if name == "session":
+    if name == "session" and not _is_set(api, name):
         return orm.derived(request, name, lambda: api.instance("django.contrib.sessions.backends.base.SessionBase"))
-    targets = a.assignments(api, name, also="django")
-    if any(each.holder.name.lower().endswith(("request", "req")) for each in targets):
+    if _is_set(api, name, also="django"):
         return a.Unknown(f"middleware or a view may set request.{name}", code=a.Reason.SET_ELSEWHERE)
     # Code that is annotated with Django's request is often handed REST framework's.
     if not request.setting("is_unwrapped") and a.mentions(api, "rest_framework"):

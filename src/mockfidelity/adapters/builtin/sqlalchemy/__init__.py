@@ -13,7 +13,7 @@ _BASE_MAKERS = ("sqlalchemy.orm.decl_api.declarative_base", "sqlalchemy.ext.decl
 
 
 @a.hookimpl
-def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Lookup | a.Signature | None:
+def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Lookup | a.Signature | list[str] | None:
     match question:
         case a.MemberQuestion(holder=a.ClassObject(of=a.Instance() as model), name="query") if a.is_of(
             model, models.FLASK
@@ -30,6 +30,8 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Lookup | 
             return a.declared(api, holder, question.name, ("sqlalchemy.util.",))
         case a.MemberQuestion(holder=holder) if a.is_of(holder, _EXTENSION):
             return _of_extension(api, question)
+        case a.NamesQuestion(holder=holder) if a.is_of(holder, results.ROW):
+            return [*question.default(), *dict(statements.selection_of(holder).columns)]
         case a.ConstructorQuestion(instance=model) if models.is_mapped(model) and not models.has_constructor(
             api, model
         ):
