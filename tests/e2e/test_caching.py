@@ -73,7 +73,7 @@ def test_runs_can_share_a_cache(mailer):
     command = [sys.executable, "-m", "pytest", "-p", "mockfidelity"]
     runs = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]
     for output in [run.communicate()[0] for run in runs]:
-        assert "1 failed, 1 passed" in output
+        assert "1 failed in" in output
         assert "note:" not in output
 
 

@@ -23,11 +23,13 @@ from mockfidelity.api.reals import (
     doubts,
     is_of,
     solid,
+    union,
 )
 from mockfidelity.api.scopes import Scope, dotted
 from mockfidelity.binding import guards, keys, relays
 from mockfidelity.binding.binder import ONLY_DOCUMENTED, ONLY_FITS, SEEN_ELSEWHERE, Binder, may_be
 from mockfidelity.binding.bound_use import Binding
+from mockfidelity.binding.defaults import as_default
 from mockfidelity.binding.learned import ONLY_LEARNED
 from mockfidelity.binding.syntax import origins, refers_to
 from mockfidelity.binding.use import Use
@@ -292,6 +294,8 @@ def _other_reals(it: Suspect) -> list[Real]:
     # A test derives from whichever class is handiest, and adds what another kind that production takes would have.
     is_derived = is_claimed and root is not None and root.claim.how is How.BASE
     expected = solid(it.thorough.infer(binding.operand, binding.frame)) if is_derived or not is_claimed else []
+    if use.op is Op.CALL and not binding.member:
+        expected = solid(as_default(binding.api, union(expected), binding.node, binding.scope))
     others = [*binding.api.seen(binding.operand, binding.scope), *expected]
     ran = it.passed
     others += [] if is_claimed else [real for path in ran for real in solid(binding.api.instance(path))]

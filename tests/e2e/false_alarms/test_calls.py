@@ -245,6 +245,9 @@ SCENARIOS = {
         def send(post: Callable[..., None] = _post):
             post("url", body="text")
             post("url", "text")  # bad-call
+        def resend(post: Callable[[str, str], None] | None = None):
+            post = post or _post
+            post("url", "text")  # bad-call
         class Sender:
             def __init__(self, post: Callable[..., None] | None, log: Callable[[str, str], None]):
                 self.post = post or _post
@@ -254,6 +257,7 @@ SCENARIOS = {
                 self.log("url", "text")
         ---
         app.send(lambda url, body: None)
+        app.resend(lambda url, body: None)
         app.Sender(Mock(), Mock()).send()
     """,
 }
