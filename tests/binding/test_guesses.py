@@ -83,3 +83,17 @@ def work(x):
     return x
 """
     assert guessed(tmp_path, code) == "Query?"
+
+
+def test_a_member_of_a_related_class_spoils_a_near_fit(tmp_path):
+    code = """
+class Node: ...
+class Leaf(Node):
+    a = b = c = d = 0
+class Branch(Node):
+    children = ()
+def work(x):
+    x.a, x.b, x.c, x.d, x.children
+    return x
+"""
+    assert guessed(tmp_path, code) == "?"

@@ -46,8 +46,15 @@ class Fitting:
                 if len(lacks & telling) == allowed and len(needed - lacks) >= max(least, len(needed) / 2)
             }
             if bases := _topmost(cls for cls, count in alike.items() if count == min(alike.values())):
-                return bases[0] if len(bases) == 1 and self._is_named(bases[0]) else None
+                is_one = len(bases) == 1 and not self._is_in_family(bases[0], lacking[bases[0]] & telling)
+                return bases[0] if is_one and self._is_named(bases[0]) else None
         return None
+
+    def _is_in_family(self, cls: Class, names: frozenset[str]) -> bool:
+        """Tell whether a related class has one of these members, so that the value may be of several kinds."""
+        ancestors = {each for each in cls.mro if each.module.is_project}
+        definers = (self._api.class_at(scope) for name in sorted(names) for scope in self._search.definers(name))
+        return any(not ancestors.isdisjoint(other.mro) for other in definers)
 
     def _is_named(self, cls: Class) -> bool:
         named = (real.of for real in self._api.classes_named(cls.name) if isinstance(real, ClassObject))
