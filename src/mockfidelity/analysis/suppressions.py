@@ -30,8 +30,9 @@ from mockfidelity.binding import guards, keys, relays
 from mockfidelity.binding.binder import ONLY_DOCUMENTED, ONLY_FITS, SEEN_ELSEWHERE, Binder, may_be
 from mockfidelity.binding.bound_use import Binding
 from mockfidelity.binding.defaults import as_default
+from mockfidelity.binding.flags import definitions_of
 from mockfidelity.binding.learned import ONLY_LEARNED
-from mockfidelity.binding.syntax import origins, refers_to
+from mockfidelity.binding.syntax import origins, refers_to, spells
 from mockfidelity.binding.use import Use
 from mockfidelity.core.certainty import Exposure
 from mockfidelity.core.reasons import Doubt, Reason
@@ -316,6 +317,12 @@ def _added_key(it: Suspect) -> str:
     record, key, thorough = it.use.real, it.use.key, it.thorough
     if not isinstance(record, Record) or key is None or key in record.fields():
         return ""
+    operand = it.binding.operand
+    for each in (
+        definitions_of(thorough, operand, it.binding.scope) if isinstance(operand, ast.Name | ast.Attribute) else ()
+    ):
+        if isinstance(each.node, ast.Dict) and any(name and spells(name, key) for name in each.node.keys):
+            return f"{thorough.evidence(each.scope.module, each.node.lineno).place} writes out the key {key!r}"
     for holder, scope in thorough.project.search.given_key(key):
         if record in arms(thorough.infer(holder, Frame(scope))):
             return f"{thorough.evidence(scope.module, holder.lineno).place} adds the key {key!r}"

@@ -120,5 +120,17 @@ SCENARIOS = {
         with patch("orders.place"):
             app.order()
     """,
+    "key_that_its_display_has": """
+        from typing import TypedDict
+        class Limits(TypedDict):
+            size: int
+        LIMITS: Limits = {"size": 1, "depth": 2}
+        def deepest():
+            LIMITS["depth"]  # unverified
+            LIMITS["width"]  # invented-key
+        ---
+        with patch("APP.LIMITS", MagicMock()):
+            app.deepest()
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS, LIBRARIES)
