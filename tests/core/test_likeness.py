@@ -15,6 +15,7 @@ from mockfidelity.core.likeness import Likeness, alike, likeness
         ("status", "status_code", Likeness.CONTAINED),
         ("max_body_kb", "body_limit_kb", Likeness.OVERLAPPING),
         ("unsubscribe", "subscribe", Likeness.NONE),
+        ("is_connected", "connect", Likeness.NONE),
         ("ok", "cookies", Likeness.NONE),
         ("count", "comment", Likeness.NONE),
         ("set_pace", "set_log_channel", Likeness.NONE),

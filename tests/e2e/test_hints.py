@@ -77,7 +77,7 @@ def leftover(session: kit.Session): session.book(1, remark="")  # drop remark=, 
 def swapped(session: kit.Session): session.tune(retry_cuont=1)  # use retry_count=;
 """
 PATCHED = """
-import time, boto3, kit, openai, redis
+import asyncio, time, boto3, kit, openai, redis
 def many(): boto3.client("s3").put_object(Bucket="b", Key="k", Tags="")  # use Tagging=;
 def nested():
     boto3.client("sqs").send_message_batch(QueueUrl="u", Entries=[{"Id": "1", "Body": ""}])  # use 'MessageBody', if
@@ -96,6 +96,12 @@ def caught():
 class QuotaError(Exception): ...
 def gone():
     from kit.errors import Refused  # import Refused from kit; drop the stub of kit.errors
+def tested():
+    reply = kit.Session().get_wire()
+    if isinstance(reply, dict): reply.get("a")  # drop the test for dict, and treat the value as Wire
+def awaited(): asyncio.run(awaiting(kit.Session()))
+async def awaiting(session: kit.Session):
+    await session.describe()  # drop the await; make the double's describe a plain function
 def unused(session: kit.Session): session.connect()
 """
 TESTS = """
@@ -115,6 +121,8 @@ def test_caught():
     with patch("kit.Session") as made:
         made().connect.side_effect = patched.QuotaError  # catch kit.QuotaException at patched.py:17; have
         patched.caught()
+        made().get_wire.return_value, made().describe = {}, AsyncMock()
+        patched.tested(), patched.awaited()
 def test_unused():
     session = Mock()
     session.reheat.return_value = 1  # take reheat off the double

@@ -58,7 +58,9 @@ def likeness(name: str, other: str) -> Likeness:
     # Only the part that differs can be the typo: `get_bucket_acl` is no misspelling of `put_bucket_acl`.
     left, right = ("".join(sorted(each)) for each in (ours - theirs, theirs - ours))
     is_swap = len(left) > 3 and left[0] == right[:1] and sorted(left) == sorted(right)
-    if is_swap or SequenceMatcher(None, left, right).ratio() >= _TYPO:
+    # `is_connected` asks, and `connect` acts.
+    is_participle = f"{left}ed" == right or f"{right}ed" == left
+    if is_swap or (SequenceMatcher(None, left, right).ratio() >= _TYPO and not is_participle):
         return Likeness.REWORDED
     ours, theirs = ({_SYNONYMS.get(word, word) for word in each} for each in (ours, theirs))
     if ours == theirs:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from mockfidelity.analysis.hints import members, values
 from mockfidelity.analysis.hints.mend import MAX_LISTED, Mend, either, renaming
 from mockfidelity.api.describe import describe
-from mockfidelity.api.reals import Argument, Instance, Parameter, Passing, Real, Record, arms
+from mockfidelity.api.reals import Argument, Instance, Parameter, Passing, Real, Record, arms, solid
 from mockfidelity.binding.use import Misfit
 from mockfidelity.core.likeness import alike
 from mockfidelity.core.sightings import Shape
@@ -47,7 +47,7 @@ def _keyword(name: str) -> str:
 
 def _may_take(api: Api, parameter: Parameter, argument: Argument) -> bool:
     given = from_shape(api, argument.shape) if argument.shape else argument.real()
-    return fits(api, given, parameter.accepts()) is not False
+    return not solid(parameter.accepts()) or fits(api, given, parameter.accepts()) is not False
 
 
 def _for_keyword(api: Api, culprit: Argument, free: list[Parameter], missing: list[str]) -> Mend:

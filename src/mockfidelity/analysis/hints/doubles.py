@@ -44,7 +44,7 @@ def with_real_exception(api: Api, finding: Finding) -> Finding:
     for home in filter(api.sources.exists, (package, f"{package}.exceptions", f"{package}.errors")):
         names = members.public_names(api, api.module(home))
         likeness, close = alike(finding.member, names)
-        meant = [finding.member] if finding.member in names else close if likeness.is_sure else []
+        meant = [finding.member] * (finding.member in names) + close * likeness.is_sure
         for name in meant:
             classes = solid(api.resolve(f"{home}.{name}"))
             if any(isinstance(each, ClassObject) and is_of(each.of, "builtins.Exception") for each in classes):

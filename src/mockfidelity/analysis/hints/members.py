@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable
 
 from mockfidelity.analysis.hints.mend import MAX_LISTED, Mend, either, member_of, renaming
+from mockfidelity.api.describe import describe
 from mockfidelity.api.exports import exports
 from mockfidelity.api.reals import (
     Absent,
@@ -108,6 +109,15 @@ def _used_on(binding: Binding, node: ast.expr) -> frozenset[str]:
         return frozenset({parent.attr})
     held_in = usage.destinations(binding.api, node, binding.scope) if isinstance(parent, ast.Assign) else ()
     return usage.usage_of(binding.api, [each for each in held_in if each]).needed
+
+
+def for_other_arms(binding: Binding, absent: Absent) -> Mend | None:
+    """The value may be one of several classes, of which the double plays one that lacks the member."""
+    having = [describe(arm) for arm in solid(binding.real) if member_of(binding.api, arm, absent.name)]
+    if not having or len(having) > MAX_LISTED:
+        return None
+    first = f"first test that it is a {either(having)}"
+    return Mend(first, f"take {absent.name} off the double of {describe(absent.holder)}")
 
 
 def for_import(binding: Binding, absent: Absent) -> Mend:

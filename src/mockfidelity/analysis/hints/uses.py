@@ -62,6 +62,8 @@ def _by_principle(binding: Binding, use: Use, violation: Violation) -> Mend | No
             absent = Absent(about.holder, about.name)
             if use.op is Op.IMPORT:
                 return members.for_import(binding, absent)
+            if others := members.for_other_arms(binding, absent):
+                return others
             mend = members.for_member(api, absent, lambda member: members.serves(binding, member))
             return mend._replace(production=f"drop the probe, and {mend.production}") if use.op is Op.PROBE else mend
         case invented_key.RULE.name if isinstance(use.real, Record) and use.key is not None:

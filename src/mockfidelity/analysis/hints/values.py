@@ -52,6 +52,8 @@ def conversion(api: Api, have: Real, want: Real) -> str:
 def for_value(api: Api, use: Use) -> Mend:
     """Production treats the real's value as the plain one that the double gave."""
     double = f"have the double give {describe(use.real)}"
+    if use.dead_test:
+        return Mend(f"drop the test for {use.dead_test}, and treat the value as {describe(use.real)}", double)
     if (
         use.key is not None
         and not is_of(use.real, _STR, _BYTES, "typing.Mapping")
