@@ -15,6 +15,7 @@ from mockfidelity.binding.doubles.shown import scopes_in
 from mockfidelity.binding.offer import Assertion, Slip
 from mockfidelity.core.certainty import Certainty, Exposure, severity
 from mockfidelity.core.findings import Finding, Hint, Severity
+from mockfidelity.core.likeness import likeness
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import Act, SeenDouble
 from mockfidelity.rules import registry
@@ -22,8 +23,15 @@ from mockfidelity.rules import registry
 _MOCK = "unittest.mock.Mock"
 
 
+def _instead_of(name: str) -> Hint:
+    meant = assertions.meant_by(name)[0]
+    if likeness(f"assert_{name.removeprefix('assert_')}", meant).is_sure:
+        return Hint(f"call {meant}()", (meant,))
+    return Hint("assert on call_count or call_args_list, or call one of mock's assert_ methods")
+
+
 def _findings(api: Binder, node: ast.Attribute, scope: Scope, slip: Slip) -> Iterator[Finding]:
-    file, meant = api.sources.files.name(scope.module.path), assertions.meant_by(node.attr)
+    file = api.sources.files.name(scope.module.path)
     for violation in registry.violations_of_assertion(Assertion(Absent(ANY, node.attr), slip)):
         yield Finding(
             violation.rule,
@@ -33,7 +41,7 @@ def _findings(api: Binder, node: ast.Attribute, scope: Scope, slip: Slip) -> Ite
             f"{node.attr} {violation.text}",
             Evidence(Place(file, node.end_lineno or node.lineno), f"....{node.attr}"),
             f"{file}:{scope.qualname}",
-            hint=Hint(violation.hint) if violation.hint else Hint(f"call {meant[0]}()", tuple(meant)),
+            hint=Hint(violation.hint) if violation.hint else _instead_of(node.attr),
             is_in_test=True,
         )
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from mockfidelity.core.certainty import Certainty, Exposure, severity
 from mockfidelity.core.findings import Finding, Hint, Severity
 from mockfidelity.core.layout import Files
 from mockfidelity.core.learned_shapes import LearnedShape
+from mockfidelity.core.likeness import alike
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import Exchange, Origin, ReplyRead
 from mockfidelity.features.openapi import objections, recordings, redaction
@@ -134,5 +134,6 @@ class Comparison:
 
 
 def _hint(wrong: str, names: tuple[str, ...]) -> Hint | None:
-    nearest = get_close_matches(wrong, names, n=3, cutoff=0)
-    return Hint(f"the nearest that it has: {', '.join(nearest)}", tuple(nearest)) if nearest else None
+    if close := alike(wrong, names)[1][:3]:
+        return Hint(f"use {' or '.join(close)}, if that is what was meant; change the stub to match", tuple(close))
+    return Hint(f"it has only {', '.join(names)}; change the stub to match", names) if 0 < len(names) <= 6 else None
