@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from mockfidelity.core.layout import Files, Layout, Role
+from mockfidelity.core.layout import FileRole, Files, Layout
 
 APP = """
     import smtplib
@@ -133,16 +133,16 @@ def test_installs_in_an_environment_inside_the_root(project, folder, install, so
 @pytest.mark.parametrize(
     ("name", "role"),
     [
-        ("pkg/contest.py", Role.PRODUCTION),
-        ("pkg/latest/app.py", Role.PRODUCTION),
-        ("tests/../pkg/app.py", Role.PRODUCTION),
-        ("pkg/conftest.py", Role.TEST),
-        ("pkg/app_test.py", Role.TEST),
-        ("Tests/support.py", Role.TEST),
-        ("pkg/fakes.py", Role.TEST),
-        ("venv/lib/python3.11/site-packages/lib.py", Role.FOREIGN),
-        (".hidden/app.py", Role.FOREIGN),
-        ("../other/app.py", Role.FOREIGN),
+        ("pkg/contest.py", FileRole.PRODUCTION),
+        ("pkg/latest/app.py", FileRole.PRODUCTION),
+        ("tests/../pkg/app.py", FileRole.PRODUCTION),
+        ("pkg/conftest.py", FileRole.TEST),
+        ("pkg/app_test.py", FileRole.TEST),
+        ("Tests/support.py", FileRole.TEST),
+        ("pkg/fakes.py", FileRole.TEST),
+        ("venv/lib/python3.11/site-packages/lib.py", FileRole.FOREIGN),
+        (".hidden/app.py", FileRole.FOREIGN),
+        ("../other/app.py", FileRole.FOREIGN),
     ],
 )
 def test_roles(tmp_path, name, role):

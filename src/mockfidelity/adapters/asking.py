@@ -15,13 +15,13 @@ from typing import Any
 
 from mockfidelity.api.reals import Unknown
 from mockfidelity.api.sources import Sources
-from mockfidelity.core.layout import Role
+from mockfidelity.core.layout import FileRole
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.engine import Api
 
 _SECONDS = 120
 _ANSWERING = str(Path(__file__).with_name("answering.py"))
-_CONFINEMENT = str(Path(__file__).parents[1] / "analysis" / "confinement.py")
+_CONFINEMENT = str(Path(__file__).parents[1] / "core" / "confinement.py")
 # What Python needs to start. The user's settings and credentials stay behind.
 _KEPT = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE")
 
@@ -56,7 +56,7 @@ def _asked(sources: Sources, package: str, script: str, arguments: tuple[str, ..
 
 def _run(sources: Sources, script: str, arguments: tuple[str, ...]) -> dict[str, Any]:
     environment = sources.environment
-    path = [entry for entry in environment.path if sources.files.role(f"{entry}/module.py") is Role.FOREIGN]
+    path = [entry for entry in environment.path if sources.files.role(f"{entry}/module.py") is FileRole.FOREIGN]
     request = {"path": path, "script": script, "arguments": arguments, "confinement": _CONFINEMENT}
     with TemporaryDirectory(prefix="mockfidelity-", ignore_cleanup_errors=True) as scratch:
         asked, answered = Path(scratch, "request.json"), Path(scratch, "reply.json")

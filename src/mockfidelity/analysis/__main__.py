@@ -12,7 +12,7 @@ import threading
 import warnings
 from pathlib import Path
 
-from mockfidelity.analysis.confinement import end_with_parent
+from mockfidelity.core.confinement import end_with_parent
 
 ANALYSIS_SECONDS = 1800
 

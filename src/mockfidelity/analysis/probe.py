@@ -246,7 +246,7 @@ def _files_read(confinement: Any, before: set[str]) -> list[str]:
 def main(asked: str, answered: str) -> None:
     with open(asked, encoding="utf-8") as file:
         request = json.load(file)
-    limits = runpy.run_path(os.path.join(os.path.dirname(__file__), "confinement.py"))
+    limits = runpy.run_path(os.path.join(os.path.dirname(__file__), os.pardir, "core", "confinement.py"))
     limits["end_with_parent"]()
     # Compiled code that hangs keeps other threads from running, but not this timer.
     faulthandler.dump_traceback_later(min(request["seconds"], 86_400) + 5, exit=True)

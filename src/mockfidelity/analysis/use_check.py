@@ -146,7 +146,7 @@ class UseChecker:
         return Unannotated(self._project)
 
     def _own_annotation(self, binding: Binding, use: Use) -> Doubt | None:
-        """Plain data is often annotated by guess, and a double that gives another type is as good a witness."""
+        """Plain data is often annotated by guess, and a double that gives another type is as good as evidence."""
         is_plain = isinstance(use.real, Instance) and use.real.cls.module.name in ("builtins", "typing")
         if binding.operand is None or binding.provenance.claimed or not is_plain or is_of(use.real, "typing.Coroutine"):
             return None

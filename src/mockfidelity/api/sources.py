@@ -17,7 +17,7 @@ from mockfidelity.api.reals import Unknown
 from mockfidelity.api.scopes import Module, dotted, last_name
 from mockfidelity.core.findings import PROJECT, STDLIB, Dependency
 from mockfidelity.core.inputs import Inputs
-from mockfidelity.core.layout import Files, Role, python_files
+from mockfidelity.core.layout import FileRole, Files, python_files
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.request import Environment
 
@@ -86,8 +86,8 @@ class Sources:
     def _is_project(self, name: str) -> bool:
         files, folders = self.locate(name)
         if files:
-            return self.files.role(files[-1]) is not Role.FOREIGN
-        return any(self.files.role(f"{folder}/__init__.py") is not Role.FOREIGN for folder in folders)
+            return self.files.role(files[-1]) is not FileRole.FOREIGN
+        return any(self.files.role(f"{folder}/__init__.py") is not FileRole.FOREIGN for folder in folders)
 
     def exists(self, name: str) -> bool:
         return any(self.locate(name)) or not isinstance(self.module(name), Missing)
@@ -126,7 +126,7 @@ class Sources:
                 self.inputs.read(path)
                 return Unknown(f"{self.files.name(path)} is over {MAX_SOURCE_BYTES:,} bytes", code=Reason.UNREADABLE)
             text = decode_source(self.inputs.read(path))
-            is_project = self.files.role(path) is not Role.FOREIGN
+            is_project = self.files.role(path) is not FileRole.FOREIGN
             return Module(name, path, text, ast.parse(text), is_project, partial(_holds, self._version))
         except (OSError, SyntaxError, ValueError, RecursionError) as error:
             return Unknown(f"{self.files.name(path)} cannot be parsed ({type(error).__name__})", code=Reason.UNREADABLE)

@@ -9,7 +9,7 @@ from mockfidelity.api.reals import Absent, Member, Real
 from mockfidelity.core.reasons import Doubt
 
 
-class Form(Enum):
+class OfferedAs(Enum):
     """How a double offers a member. `DATA` is a plain value, and `ANY` something that could play any part."""
 
     METHOD = auto()
@@ -35,7 +35,7 @@ class Offer:
     `unchecked` says why the real's result could not be compared.
     """
 
-    form: Form
+    form: OfferedAs
     found: Member | Absent | Real
     is_async: bool | None = None
     real_is_async: bool | None = None

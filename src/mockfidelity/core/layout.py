@@ -35,7 +35,7 @@ class Layout(NamedTuple):
     test_files: tuple[str, ...] = ("test_*.py", "*_test.py")
 
 
-class Role(Enum):
+class FileRole(Enum):
     PRODUCTION = "production"
     TEST = "test"
     FOREIGN = "foreign"
@@ -105,11 +105,11 @@ class Files:
 
     def production(self) -> list[str]:
         """Return the absolute path of every production file."""
-        return [path for path in self._project() if self.role(path) is Role.PRODUCTION]
+        return [path for path in self._project() if self.role(path) is FileRole.PRODUCTION]
 
     def tests(self) -> list[str]:
         """Return the absolute path of every test, conftest and test support file."""
-        return [path for path in self._project() if self.role(path) is Role.TEST]
+        return [path for path in self._project() if self.role(path) is FileRole.TEST]
 
     def _project(self) -> list[str]:
         outside = [entry for entry in self._source if self._inside(entry + "/") is None]
@@ -140,11 +140,11 @@ class Files:
         copies = (folder + installed for folder in self._checkouts[top] if _exists(folder + installed))
         return next((self._inside(copy) or relpath(copy, self.root) for copy in copies), None)
 
-    def _role(self, path: str) -> Role:
+    def _role(self, path: str) -> FileRole:
         path = _slashed(path)
         # The watcher cannot watch itself, which it would in its own checkout or where it is vendored.
         if not path.endswith(".py") or path.startswith(_OWN):
-            return Role.FOREIGN
+            return FileRole.FOREIGN
         if installed := self._installed_name(path):
             name = self._checked_out(installed)
         else:
@@ -152,16 +152,16 @@ class Files:
         path = path if name is None else self.absolute(name)
         top = self._declared(path) if self._source else None
         if name is None and top is None:
-            return Role.FOREIGN
+            return FileRole.FOREIGN
         # What the user names as source is production, even in a folder that is called "testing".
         *folders, file = (path[len(top) + 1 :] if top else name or path).split("/")
         if any(folder in _FOREIGN or folder.startswith(".") for folder in folders):
-            return Role.FOREIGN
+            return FileRole.FOREIGN
         if self._omitted.match(path) or self._test_name.match(file) or _TEST_FILE.fullmatch(file):
-            return Role.TEST
+            return FileRole.TEST
         if self._test_path.match(f"/{name}") or self._test_folder(path, folders):
-            return Role.TEST
-        return Role.PRODUCTION if top or not self._source else Role.TEST
+            return FileRole.TEST
+        return FileRole.PRODUCTION if top or not self._source else FileRole.TEST
 
     def _test_folder(self, path: str, folders: list[str]) -> str:
         """Return the first of a file's nearest `folders` that is for tests."""
@@ -180,7 +180,7 @@ class Files:
 
     def test_like_part(self, path: str) -> str:
         """Return the part of a path that made us guess at test support, where no setting says what the file is."""
-        if self.role(path) is not Role.TEST:
+        if self.role(path) is not FileRole.TEST:
             return ""
         name = self.name(path)
         path, (*folders, file) = self.absolute(name), name.split("/")
@@ -194,7 +194,11 @@ class Files:
         path = _slashed(path)
         if self._source or not path.endswith(".py") or path.startswith((_OWN, *self._pythons)):
             return ""
-        if not path.startswith(self._repository) or self.role(path) is not Role.FOREIGN or self._omitted.match(path):
+        if (
+            not path.startswith(self._repository)
+            or self.role(path) is not FileRole.FOREIGN
+            or self._omitted.match(path)
+        ):
             return ""
         folders = path[len(self._repository) :].split("/")
         is_tool = self._inside(path) is None and any(name.startswith((".", "pytest-of-")) for name in folders)

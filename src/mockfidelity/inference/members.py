@@ -147,7 +147,7 @@ def _of_module(api: Api, holder: ModuleObject, name: str) -> Lookup:
         return Member(holder, name, kind, known(value), module.scope, definition.target if definition else None)
     if is_special(name):
         return declared(api, api.builtin("types.ModuleType"), name)
-    # A dependency is imported for the second look, which settles this.
+    # A dependency is imported to confirm a finding, which settles this.
     if module.is_project and _makes_names(api, module):
         return Unknown(f"{module.name} makes names at run time", code=Reason.DYNAMIC)
     return Absent(holder, name)
@@ -198,7 +198,7 @@ def _missing(api: Api, holder: Real, instance: Instance, name: str, understood: 
             return Unknown(reason, code=Reason.DYNAMIC)
         if name.startswith("__"):
             return Unknown(f"{name} is a private name, which Python mangles", code=Reason.NOT_FOLLOWED)
-    # What a library's metaclass or decorator adds shows on the imported class, for the second look to find.
+    # What a library's metaclass or decorator adds shows on the imported class, where confirmation finds it.
     reason = cls.reshaped_by(understood)
     if reason and (cls.module.is_project or any(None in ancestor.bases for ancestor in cls.mro)):
         return Unknown(reason, code=Reason.DYNAMIC)

@@ -1,4 +1,4 @@
-"""Whether a decorator turns a method into a value, judged by what the decorator is."""
+"""Whether a decorator turns a method into a value, going by what the decorator is."""
 
 from __future__ import annotations
 

@@ -10,11 +10,11 @@ from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 from weakref import ref
 
-from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Place
 from mockfidelity.core.sightings import Act, Appearance, Claim, DoubleKind, How, SeenDouble, Shape, Touch
 from mockfidelity.observe import inspection, private_builtins, shapes
-from mockfidelity.observe.doubles import Double, Doubles
+from mockfidelity.observe.doubles import Doubles, Recognised
 from mockfidelity.observe.inspection import class_name, is_a, mock_fields, own_dict
 from mockfidelity.observe.patches import MOCK_MODULES, Patch, Patches, is_automatic, is_data
 
@@ -81,7 +81,7 @@ class DoubleLog:
             for name in records:
                 self._patches.replace(owner, name, self._watched(name, getattr(owner, name)))
 
-    def appeared(self, value: object, double: Double, appearance: Appearance) -> None:
+    def appeared(self, value: object, double: Recognised, appearance: Appearance) -> None:
         if self._test is not None and (entry := self._entry_of(value, double)):
             entry.appearances.add(appearance)
 
@@ -97,7 +97,7 @@ class DoubleLog:
     def _is_mock(self, value: object) -> bool:
         return self._doubles.class_info(type(value)).is_mock
 
-    def _entry_of(self, value: Any, double: Double | None = None) -> _Entry | None:
+    def _entry_of(self, value: Any, double: Recognised | None = None) -> _Entry | None:
         if self._is_mock(value):
             return self._of_mock(value)
         double = double or self._doubles.identify(value, self._doubles.class_info(type(value)))
@@ -174,7 +174,7 @@ class DoubleLog:
             self._configured(mock, "return_value", given)
 
     def _is_test(self, frame: FrameType) -> bool:
-        return self._files.role(frame.f_code.co_filename) is Role.TEST
+        return self._files.role(frame.f_code.co_filename) is FileRole.TEST
 
     def _assigned(self, _: None, mock: object, name: str, value: object) -> None:
         if name in _OWN_FIELDS or self._test is None or name.startswith("_mock_"):

@@ -10,7 +10,7 @@ from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 from weakref import ref
 
-from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import FAKE_NAME, SCAFFOLDING, Claim, DoubleKind, How, Supply
 from mockfidelity.observe import inspection, private_builtins
@@ -36,7 +36,7 @@ _MAX_STEPS = 12
 _DOCTEST = "<doctest "
 
 
-class Double(NamedTuple):
+class Recognised(NamedTuple):
     kind: DoubleKind
     evidence: Evidence
     claim: Claim | None = None
@@ -59,7 +59,7 @@ class ClassInfo:
         self.is_mock = _is_mock(cls)
         self.varies = cls is FunctionType or cls is MethodType or cls is ModuleType
         self.varies |= self.is_mock or type.__subclasscheck__(type, cls)
-        self.double: Double | None = None
+        self.double: Recognised | None = None
 
 
 class Doctest(NamedTuple):
@@ -86,12 +86,12 @@ class Doubles:
             self.classes[id(cls)] = info
         return info
 
-    def _instances(self, cls: type, path: str) -> Double | None:
+    def _instances(self, cls: type, path: str) -> Recognised | None:
         if cls is SimpleNamespace or module_of(cls) in _MAKERS:
-            return Double(DoubleKind.NAMESPACE, Evidence(None, class_name(cls)))
+            return Recognised(DoubleKind.NAMESPACE, Evidence(None, class_name(cls)))
         if self.is_fake(cls):
             return self._fake(cls)
-        if self._role(modules.get(module_of(cls))) is Role.PRODUCTION:
+        if self._role(modules.get(module_of(cls))) is FileRole.PRODUCTION:
             self.own_classes.add(path)
         return None
 
@@ -99,17 +99,17 @@ class Doubles:
         info = self.class_info(type(value))
         return info.is_mock or self.identify(value, info) is not None
 
-    def identify(self, value: Any, info: ClassInfo) -> Double | None:
+    def identify(self, value: Any, info: ClassInfo) -> Recognised | None:
         double = self._each(value, info) if info.varies else info.double
         patch = self._patches.installed.get(id(value))
         if patch is None or not patch.holds(value):
             return double
-        double = double or Double(DoubleKind.OBJECT, Evidence(None, class_name(type(value))))
+        double = double or Recognised(DoubleKind.OBJECT, Evidence(None, class_name(type(value))))
         claim = double.claim if double.claim and double.claim.how in (How.DECLARED, How.SPEC) else patch.claim
         evidence = Evidence(double.evidence.place or patch.evidence.place, double.evidence.text)
-        return Double(double.kind, evidence, claim, patch.evidence)
+        return Recognised(double.kind, evidence, claim, patch.evidence)
 
-    def _each(self, value: Any, info: ClassInfo) -> Double | None:
+    def _each(self, value: Any, info: ClassInfo) -> Recognised | None:
         kind = type(value)
         if kind is MethodType:
             value = value.__func__
@@ -122,15 +122,21 @@ class Doubles:
             return self._mock(value)
         if is_a(value, type):
             instance = self.class_info(value).double
-            return Double(DoubleKind.CLASS, *instance[1:]) if instance and instance.kind is DoubleKind.FAKE else None
+            return (
+                Recognised(DoubleKind.CLASS, *instance[1:]) if instance and instance.kind is DoubleKind.FAKE else None
+            )
         return None
 
-    def _role(self, module: object) -> Role:
+    def _role(self, module: object) -> FileRole:
         file = own_dict(module).get("__file__")
-        return self._files.role(file) if type(file) is str else Role.FOREIGN
+        return self._files.role(file) if type(file) is str else FileRole.FOREIGN
 
     def is_fake(self, cls: type) -> bool:
-        return id(cls) in DECLARED or self._role(modules.get(module_of(cls))) is Role.TEST or self._is_from_doctest(cls)
+        return (
+            id(cls) in DECLARED
+            or self._role(modules.get(module_of(cls))) is FileRole.TEST
+            or self._is_from_doctest(cls)
+        )
 
     def _is_from_doctest(self, cls: type) -> bool:
         """A doctest runs in a copy of its module's namespace, and so gives that module's name to its classes."""
@@ -142,7 +148,7 @@ class Doubles:
 
     def _is_test_code(self, function: FunctionType) -> bool:
         file = function.__code__.co_filename
-        return self._files.role(file) is Role.TEST or (self.doctest is not None and file.startswith(_DOCTEST))
+        return self._files.role(file) is FileRole.TEST or (self.doctest is not None and file.startswith(_DOCTEST))
 
     def place(self, function: FunctionType) -> Place:
         if self.doctest and function.__code__.co_filename.startswith(_DOCTEST):
@@ -157,13 +163,13 @@ class Doubles:
         path = "." + inspection.path_of(double).replace(".<locals>", "")
         return next((real for name, real in self._bindings.items() if path.endswith("." + name)), None)
 
-    def _function(self, function: FunctionType) -> Double | None:
+    def _function(self, function: FunctionType) -> Recognised | None:
         if self._is_test_code(function):
             evidence = Evidence(self.place(function), function.__name__)
             real = self._declaration(function)
             if real is None:
-                return Double(DoubleKind.FUNCTION, evidence)
-            return Double(
+                return Recognised(DoubleKind.FUNCTION, evidence)
+            return Recognised(
                 DoubleKind.FUNCTION, evidence, Claim(How.DECLARED, real), Evidence(evidence.place, f"as {real}")
             )
         # Autospec turns a function into a function, which hands its calls to a mock.
@@ -171,13 +177,13 @@ class Doubles:
         if mock is not None and self.class_info(type(mock)).is_mock:
             return self._mock(mock)
         if function.__globals__.get("__name__") == "pretend":
-            return Double(DoubleKind.FUNCTION, Evidence(None, function.__name__))
+            return Recognised(DoubleKind.FUNCTION, Evidence(None, function.__name__))
         return None
 
-    def _module(self, module: ModuleType) -> Double | None:
+    def _module(self, module: ModuleType) -> Recognised | None:
         names = own_dict(module)
-        if (names.get("__spec__") is None and "__file__" not in names) or self._role(module) is Role.TEST:
-            return Double(DoubleKind.MODULE, Evidence(None, f"stub module {inspection.path_of(module)}"))
+        if (names.get("__spec__") is None and "__file__" not in names) or self._role(module) is FileRole.TEST:
+            return Recognised(DoubleKind.MODULE, Evidence(None, f"stub module {inspection.path_of(module)}"))
         return None
 
     def _made_at(self, mock: object) -> Place | None:
@@ -190,7 +196,7 @@ class Doubles:
         origin = self._patches.origins.get(id(type(mock)))
         return origin.place if origin else None
 
-    def _mock(self, mock: object) -> Double:
+    def _mock(self, mock: object) -> Recognised:
         evidence = Evidence(self._made_at(mock), class_name(type(mock)))
         steps: list[str] = []
         while mock is not None and len(steps) < _MAX_STEPS:
@@ -201,15 +207,15 @@ class Doubles:
             real = (origin and origin.spec) or (is_real_class and class_path(spec))
             if real:
                 bound = Evidence((origin and origin.place) or self._made_at(mock), f"spec={real}")
-                return Double(DoubleKind.MOCK, evidence, Claim(How.SPEC, real, tuple(steps)), bound)
+                return Recognised(DoubleKind.MOCK, evidence, Claim(How.SPEC, real, tuple(steps)), bound)
             if patch is not None and patch.claim is not None and patch.holds(mock):
                 claim = patch.claim._replace(steps=(*patch.claim.steps, *steps))
-                return Double(DoubleKind.MOCK, evidence, claim, patch.evidence)
+                return Recognised(DoubleKind.MOCK, evidence, claim, patch.evidence)
             steps.insert(0, fields.get("_mock_new_name") or "")
             mock = fields.get("_mock_new_parent")
-        return Double(DoubleKind.MOCK, evidence)
+        return Recognised(DoubleKind.MOCK, evidence)
 
-    def _fake(self, cls: type) -> Double:
+    def _fake(self, cls: type) -> Recognised:
         name, own = class_name(cls), class_dict(cls)
         written = (f for f in own.values() if type(f) is FunctionType)
         lines = [self.place(f) for f in written if self._is_test_code(f)]
@@ -226,7 +232,7 @@ class Doubles:
         elif named := _FAKE_NAME(name):
             members = sorted({member for base in fakes for member in class_dict(base) if member[0] != "_"})
             claim, text = Claim(How.NAME, named[1], members=tuple(members)), f"{name}, by its name alone"
-        return Double(DoubleKind.FAKE, evidence, claim, claim and Evidence(evidence.place, text))
+        return Recognised(DoubleKind.FAKE, evidence, claim, claim and Evidence(evidence.place, text))
 
     def supply(self, value: Any, member: str, is_write: bool) -> tuple[Supply | None, Place | None]:
         """Say how a fake provides a member, or None if it inherits the member from a real class."""

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from mockfidelity.core.sightings import ANY_KEY, ITEMS, Exchange, Op, Origin, ReplyRead, Site
 from mockfidelity.observe import http_requests, private_builtins, replies, shapes
-from mockfidelity.observe.http_requests import VERBS, Call, json_type
+from mockfidelity.observe.http_requests import VERBS, ClientCall, json_type
 from mockfidelity.observe.inspection import class_path, own_dict
 from mockfidelity.observe.original_code import compiled
 from mockfidelity.observe.watchpoint import WatchedModule, WatchedSite
@@ -65,7 +65,7 @@ class HttpLog:
         self._mark, self._is_double = mark, is_double
         self._nodes: dict[WatchedModule, dict[tuple[int | None, ...], ast.Call]] = {}
         self._test: str | None = None
-        self._calls: dict[tuple[WatchedSite, int], tuple[Call, bool]] = {}
+        self._calls: dict[tuple[WatchedSite, int], tuple[ClientCall, bool]] = {}
         self._asked: dict[tuple[str, str], Exchange] = {}
         self._tags: dict[int, _Tag] = {}
         self._operands: dict[WatchedSite, _Tag] = {}
@@ -117,7 +117,7 @@ class HttpLog:
             }
         node = self._nodes[module].get(spot.site[1:5])
         if node is not None:
-            self._calls[spot, frame] = Call(spot.site, verb, node, receiver in replies.CLIENTS), is_real
+            self._calls[spot, frame] = ClientCall(spot.site, verb, node, receiver in replies.CLIENTS), is_real
         return node is not None
 
     def argument(self, spot: WatchedSite, frame: int, position: int, value: object) -> None:

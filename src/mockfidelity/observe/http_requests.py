@@ -86,7 +86,7 @@ def as_sent(site: Site, request: Any) -> Exchange:
     return Exchange(site, method.upper(), address, 0, True, True, _names(query), _names(headers), body, is_form)
 
 
-class Call:
+class ClientCall:
     """A call such as `client.post(url, json=...)`, whose arguments arrive one by one. It keeps none of them.
 
     A session may add to the query, so only a call that `is_whole`, on a client's module, shows all of it.

@@ -18,7 +18,7 @@ from warnings import catch_warnings, simplefilter
 
 from mockfidelity.core.cache import Cache, digest, read_bytes
 from mockfidelity.core.gc_pause import CollectorPaused
-from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.run_recording import Unwatched
 from mockfidelity.observe import private_builtins, stepping
 from mockfidelity.observe.inspection import own_dict
@@ -120,7 +120,7 @@ class Importer:
             if fullname in self._awaited and code is not None:
                 return self._then_hook(code, fullname)
             path = loader.path
-            if type(path) is not str or self._files.role(path) is not Role.PRODUCTION:
+            if type(path) is not str or self._files.role(path) is not FileRole.PRODUCTION:
                 return code
             self._recorder.missed.module_names.setdefault(self._files.name(path), set()).add(fullname)
             return self._watched(path, loader if self._is_altered(loader, path, code) else None) or code
@@ -130,7 +130,7 @@ class Importer:
         for name in self._awaited.keys() & sys.modules.keys():
             self._hook(name, sys.modules[name])
         for path, (_, code, module) in _LOADED.items():
-            if self._files.role(path) is Role.PRODUCTION:
+            if self._files.role(path) is FileRole.PRODUCTION:
                 self.loaded[path] = code
                 module.report_to(self._recorder, self._files.name(path))
         self.catch_up()
@@ -166,14 +166,14 @@ class Importer:
         self._undo.append(lambda: delattr(owner, name) if original is None else setattr(owner, name, original))
         setattr(owner, name, value)
 
-    def modules(self, role: Role) -> list[str]:
+    def modules(self, role: FileRole) -> list[str]:
         """Return the files of the imported modules that have a role."""
         return sorted({path for _, path, _ in loaded_modules() if self._files.role(path) is role})
 
     def catch_up(self) -> None:
         """Watch production that was imported before we were, or by a loader that we do not see."""
         counterparts: dict[object, tuple[CodeType, CodeType]] = {}
-        for path in self.modules(Role.PRODUCTION):
+        for path in self.modules(FileRole.PRODUCTION):
             if path not in self.loaded and (watched := self._watched(path, None)):
                 counterparts.update(paired(self._plain(path), watched))
         for function in [found for found in gc.get_objects() if type(found) is FunctionType] if counterparts else ():
@@ -262,7 +262,7 @@ class Importer:
             found = read(*args)
             # Before Python 3.12 the file's name comes with the code.
             code = found[0] if type(found) is tuple else found
-            if self._files.role(code.co_filename) is Role.PRODUCTION:
+            if self._files.role(code.co_filename) is FileRole.PRODUCTION:
                 code = self._watched(code.co_filename, None) or code
             return (code, *found[1:]) if type(found) is tuple else code
 

@@ -8,7 +8,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import NamedTuple
 from weakref import ref
 
-from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import LeakedPatch, Site
 from mockfidelity.observe import private_builtins
@@ -58,7 +58,7 @@ class LeakedPatches:
         """Note the shared attributes that a test or a fixture may assign to, as in `app.client = Mock()`."""
         code = function.__code__
         if code not in self._assigned:
-            is_test = self._files.role(code.co_filename) is Role.TEST
+            is_test = self._files.role(code.co_filename) is FileRole.TEST
             self._assigned[code] = assigned_attributes(code) if is_test else {}
         assigned = self._assigned[code]
         if not assigned or not self.lifetime:

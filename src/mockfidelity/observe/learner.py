@@ -8,7 +8,7 @@ from sys import modules, stdlib_module_names
 from types import FrameType
 from typing import Any
 
-from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.learned_shapes import LearnedShape
 from mockfidelity.core.outline import Outline, looks_like_field, merged
 from mockfidelity.core.sightings import Site
@@ -45,7 +45,7 @@ class Learner:
             return top in _STDLIB_CLIENTS
         names = (name for name in (path.rpartition(".")[0], top) if name in modules)
         file = next(filter(None, (own_dict(modules[name]).get("__file__") for name in names)), None)
-        return type(file) is str and self._files.role(file) is Role.FOREIGN
+        return type(file) is str and self._files.role(file) is FileRole.FOREIGN
 
     def learn(self, site: Site, member: str, real: str, frame: FrameType, value: object, words: Container[str]) -> None:
         if self.met_made_up_reply or any(map(self._may_fake_a_transport, list(self._patches.installed.values()))):

@@ -8,7 +8,7 @@ from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 from weakref import ref
 
-from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Place
 from mockfidelity.core.sightings import Capture, MissedPatch, Op
 from mockfidelity.observe import private_builtins
@@ -75,7 +75,7 @@ class MissedPatches:
     def _originals(self, patch: Patch, owner: ModuleType, original: object) -> Iterator[tuple[object, Capture, str]]:
         home, name = path_of(owner), patch.key[1]
         file = own_dict(owner).get("__file__")
-        is_production = type(file) is str and self._files.role(file) is Role.PRODUCTION
+        is_production = type(file) is str and self._files.role(file) is FileRole.PRODUCTION
         if self._is_home(home, is_production, original):
             yield original, Capture.OTHER, ""
         # A test that expects no new instance is content with the old one.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sys import _getframe
 from types import CodeType, FunctionType, SimpleNamespace
 
-from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.observe import private_builtins
 from mockfidelity.observe.bytecode import assigned_attributes, nested, unwrapped
 from mockfidelity.observe.doubles import Doubles
@@ -56,7 +56,7 @@ class Offered:
             self._names.update(class_dict(base))
             yield from class_dict(base).values()
         for function in unwrapped(source):
-            if self._files.role(function.__code__.co_filename) is Role.TEST:
+            if self._files.role(function.__code__.co_filename) is FileRole.TEST:
                 yield from self._of_function(function)
 
     def _of_function(self, function: FunctionType) -> list[object]:

@@ -10,7 +10,7 @@ from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NamedTuple, Protocol
 from weakref import ref
 
-from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import Claim, How
 from mockfidelity.observe import private_builtins
@@ -157,7 +157,7 @@ class Patches:
             if frame is None:
                 break
             code = frame.f_code
-            if role(code.co_filename) is Role.TEST:
+            if role(code.co_filename) is FileRole.TEST:
                 yield code, frame.f_lineno
             # A decorator applies its patch before the test's own frame exists.
             elif code.co_name == "patched" and type(test := frame.f_locals.get("func")) is FunctionType:

@@ -11,7 +11,7 @@ import threading
 from sys import getprofile, setprofile
 from types import FrameType
 
-from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.sightings import FAKE_NAME
 
 _MOCK_MODULES = ("unittest.mock", "mock.mock")
@@ -34,8 +34,8 @@ class ProductionProbe:
             setprofile(None)
         elif event == "call":
             role = self._files.role(frame.f_code.co_filename)
-            self._is_over = role is Role.PRODUCTION
-            is_fake = role is Role.TEST and _is_fakes_method(frame.f_code.co_qualname)
+            self._is_over = role is FileRole.PRODUCTION
+            is_fake = role is FileRole.TEST and _is_fakes_method(frame.f_code.co_qualname)
             self._has_doubles |= bool(is_fake) or frame.f_globals.get("__name__") in _MOCK_MODULES
 
     def stop(self) -> bool:

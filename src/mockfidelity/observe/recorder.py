@@ -27,7 +27,7 @@ from mockfidelity.core.sightings import (
 )
 from mockfidelity.observe import inspection, private_builtins, replies, shapes
 from mockfidelity.observe.double_log import DoubleLog
-from mockfidelity.observe.doubles import ClassInfo, Double, Doubles
+from mockfidelity.observe.doubles import ClassInfo, Doubles, Recognised
 from mockfidelity.observe.handed import Handed
 from mockfidelity.observe.http_log import HttpLog
 from mockfidelity.observe.inspection import MISSING
@@ -266,7 +266,7 @@ class Recorder:
         # What a loop or a `with` takes from a double passes through no watchpoint.
         return spot.feeder.seen if spot.feeder else None
 
-    def _double_operand(self, spot: WatchedSite, value: Any, double: Double, giver: Observation | None) -> None:
+    def _double_operand(self, spot: WatchedSite, value: Any, double: Recognised, giver: Observation | None) -> None:
         site = spot.site
         if site.op is _PASS:
             self._last_argument = Observation(Sighting(site, double.kind), double.evidence, double.bound)
@@ -302,7 +302,7 @@ class Recorder:
         sighting = Sighting(site, double.kind, None, supply, root, fake=fake, tag=tag)
         self._begin(spot, Observation(sighting, evidence, bound))
 
-    def _protocol_supply(self, value: object, op: Op, double: Double) -> Supply | None:
+    def _protocol_supply(self, value: object, op: Op, double: Recognised) -> Supply | None:
         for name in PROTOCOLS[op]:
             if inspection.find_in_class(type(value), name)[1] is not MISSING:
                 return self.doubles.supply(value, name, False)[0] if double.kind is DoubleKind.FAKE else Supply.ANY
@@ -378,7 +378,7 @@ class Recorder:
             info = self.doubles.class_info(callee)
         return unknown if info.varies or info.double else info.watch
 
-    def _double_callee(self, spot: WatchedSite, value: Any, double: Double, receiver: str) -> Observation | None:
+    def _double_callee(self, spot: WatchedSite, value: Any, double: Recognised, receiver: str) -> Observation | None:
         """Describe a call to a double that is no member of another double."""
         if spot.is_own and not receiver and double.kind is not DoubleKind.MOCK and double.bound is None:
             # A test's subclass fills in a method that production's base class calls, as any subclass would.

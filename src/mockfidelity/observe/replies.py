@@ -11,7 +11,7 @@ from types import FrameType
 from typing import Any
 from urllib.parse import urlsplit
 
-from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Place
 from mockfidelity.observe import private_builtins
 from mockfidelity.observe.inspection import class_name, class_path, mro, own_dict
@@ -110,9 +110,9 @@ class Exchanges:
         # Below a task lies only whoever runs the event loop.
         while frame is not None and frame.f_globals.get("__name__") != "asyncio.events":
             role = self._files.role(frame.f_code.co_filename)
-            if role is Role.PRODUCTION:
+            if role is FileRole.PRODUCTION:
                 return Place(self._files.name(frame.f_code.co_filename), frame.f_lineno)
-            is_tests_own |= role is Role.TEST
+            is_tests_own |= role is FileRole.TEST
             frame = frame.f_back
         # `gather(client.get(url))` runs the request in a task that has no frame of production's.
         return None if is_tests_own else self.last_call

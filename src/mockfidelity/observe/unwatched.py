@@ -11,7 +11,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from mockfidelity.core.cache import read_bytes
-from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.run_recording import Unwatched
 from mockfidelity.observe import private_builtins
 from mockfidelity.observe.bytecode import nested, unwrapped
@@ -43,7 +43,7 @@ def unwatched(files: Files, watched: Mapping[str, CodeType | None]) -> Iterator[
     guessed = {name: (path, part) for name, path, _ in modules if (part := files.test_like_part(path))}
     telling = {part for _, part in guessed.values()}
     for name, path, namespace in modules:
-        if files.role(path) is not Role.PRODUCTION:
+        if files.role(path) is not FileRole.PRODUCTION:
             is_library = name.partition(".")[0] in sys.stdlib_module_names or name.startswith("__")
             if not is_library and (nearby := files.nearby_name(path)):
                 yield Unwatched(nearby, _OUTSIDE)

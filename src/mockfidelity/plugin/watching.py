@@ -17,7 +17,7 @@ from _pytest.assertion import rewrite as pytest_rewrite
 
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.findings import Level
-from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Place
 from mockfidelity.core.plain import from_plain, packed
 from mockfidelity.core.run_recording import RunRecording, TestInfo, Unwatched, combined
@@ -73,7 +73,7 @@ class Watching:
 
         def read_watched(source: Path, *args: Any, **kwargs: Any) -> CodeType | None:
             path, watched = str(source), None
-            if self._files.role(path) is Role.PRODUCTION:
+            if self._files.role(path) is FileRole.PRODUCTION:
                 config = getattr(_getframe(1).f_locals.get("self"), "config", None)
 
                 def explain(tree: ast.Module, text: bytes) -> None:
@@ -90,7 +90,7 @@ class Watching:
         if items and FOLLOWS_HTTP in items[0][0].config.stash:
             self.recorder.follow_http()
         self._importer.catch_up()
-        self._test_modules = tuple(map(self._files.name, self._importer.modules(Role.TEST)))
+        self._test_modules = tuple(map(self._files.name, self._importer.modules(FileRole.TEST)))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, object, object]:

@@ -8,7 +8,7 @@ from mockfidelity.api.reals import (
     Absent,
     Member,
 )
-from mockfidelity.binding.offer import Form, Offer
+from mockfidelity.binding.offer import Offer, OfferedAs
 from mockfidelity.binding.use import Use
 from mockfidelity.core.certainty import Exposure
 from mockfidelity.core.sightings import Op
@@ -32,7 +32,7 @@ def _used(use: Use) -> Iterator[Violation]:
 
 
 def _offered(offer: Offer) -> Iterator[Violation]:
-    if offer.form is Form.SETTER and isinstance(offer.found, Member):
+    if offer.form is OfferedAs.SETTER and isinstance(offer.found, Member):
         yield from _refusal(offer.found, hint="remove the double's setter")
 
 

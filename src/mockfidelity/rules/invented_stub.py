@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mockfidelity.api.reals import Absent
-from mockfidelity.binding.offer import Form, Offer
+from mockfidelity.binding.offer import Offer, OfferedAs
 from mockfidelity.rules.rule import Rule, Violation
 
 
 def _offered(offer: Offer) -> Iterator[Violation]:
     # A setter goes with its property, which is the finding.
-    if isinstance(offer.found, Absent) and offer.form is not Form.SETTER:
+    if isinstance(offer.found, Absent) and offer.form is not OfferedAs.SETTER:
         yield Violation(offer.found, "does not exist, but the double has it")
 
 

@@ -11,7 +11,7 @@ from mockfidelity.api.reals import (
     MemberKind,
     Routine,
 )
-from mockfidelity.binding.offer import Form, Offer
+from mockfidelity.binding.offer import Offer, OfferedAs
 from mockfidelity.binding.use import Context, Use, is_data
 from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.sightings import Op
@@ -42,10 +42,10 @@ def _offered(offer: Offer) -> Iterator[Violation]:
     found = offer.found
     if not isinstance(found, Member) or found.kind is MemberKind.DYNAMIC:
         return
-    if offer.form in (Form.PROPERTY, Form.DATA) and found.kind is MemberKind.METHOD:
-        kind = "a property" if offer.form is Form.PROPERTY else "a value"
+    if offer.form in (OfferedAs.PROPERTY, OfferedAs.DATA) and found.kind is MemberKind.METHOD:
+        kind = "a property" if offer.form is OfferedAs.PROPERTY else "a value"
         yield Violation(found, f"is a method, not {kind}", hint="make the double's a method")
-    elif offer.form is Form.METHOD and offer.real_is_callable is False:
+    elif offer.form is OfferedAs.METHOD and offer.real_is_callable is False:
         kind = "a property" if found.kind is MemberKind.PROPERTY else "an attribute"
         yield Violation(found, f"is {kind}, not a method", hint="make the double's a value")
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from mockfidelity.analysis import wording
 from mockfidelity.analysis.use_check import UseCheck
+from mockfidelity.api.dependents import depends_on
 from mockfidelity.api.reals import ClassObject, Instance, doubts, is_of, solid
-from mockfidelity.api.requirements import depends_on
 from mockfidelity.api.scopes import Scope, last_name
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.doubles.mentions import Mentions
@@ -17,7 +17,7 @@ from mockfidelity.binding.doubles.model import Double, Raise
 from mockfidelity.binding.doubles.recorded import scope_at
 from mockfidelity.binding.syntax import ancestry
 from mockfidelity.core.findings import PROJECT, STDLIB, Dependency, Finding
-from mockfidelity.core.layout import Role
+from mockfidelity.core.layout import FileRole
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import naming, symbols
 from mockfidelity.inference.questions import RaisesQuestion
@@ -89,7 +89,7 @@ class Exceptions:
             )
 
     def _is_real(self, exception: Instance) -> bool:
-        return self._api.sources.files.role(exception.cls.module.path) is not Role.TEST
+        return self._api.sources.files.role(exception.cls.module.path) is not FileRole.TEST
 
     def _evidence(self, exception: Instance, package: str, home: Dependency) -> str:
         cls, owner = exception.cls, naming.dependency(self._api, exception)

@@ -14,7 +14,7 @@ from mockfidelity.api.reals import Absent, Function, Instance, Member, MemberKin
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.doubles import offers, roles
 from mockfidelity.binding.doubles.model import Double, Feature, Role
-from mockfidelity.binding.offer import Assertion, Form, Offer
+from mockfidelity.binding.offer import Assertion, Offer, OfferedAs
 from mockfidelity.core.certainty import Certainty, Exposure, severity
 from mockfidelity.core.findings import Severity
 from mockfidelity.core.reasons import Doubt, Reason
@@ -87,7 +87,7 @@ class FeatureChecker:
         return list(registry.violations_of_offer(replace(offer, unknown_parameters=unknown)))
 
     def _is_for_tests(self, feature: Feature, doubles: list[Double], offer: Offer) -> bool:
-        is_extra = isinstance(offer.found, Absent) or feature.form is Form.SETTER
+        is_extra = isinstance(offer.found, Absent) or feature.form is OfferedAs.SETTER
         return is_extra and self._purposes.serves_tests(feature, doubles[0].kind is DoubleKind.MOCK)
 
     def _doubt(self, feature: Feature, doubles: list[Double], role: Role, offer: Offer) -> Doubt | None:
@@ -103,7 +103,7 @@ class FeatureChecker:
         if isinstance(found, Member):
             return (
                 Doubt(Reason.TEST_INPUT, "production only hands it on")
-                if is_used and feature.form is Form.DATA
+                if is_used and feature.form is OfferedAs.DATA
                 else None
             )
         is_named = is_used or self._purposes.is_named_by_production(found.name)
@@ -139,13 +139,13 @@ class FeatureChecker:
             return self._confirmer.about_absence(found)
         asked: list[ProbeQuery] = []
         if isinstance(found, Member) and found.scope and found.node and not found.scope.module.is_project:
-            if offer.form is Form.SETTER and found.kind is MemberKind.PROPERTY:
+            if offer.form is OfferedAs.SETTER and found.kind is MemberKind.PROPERTY:
                 asked += [("is_read_only", (owner, found.name)) for owner in self._confirmer.owners(found.holder)[:1]]
             elif offer.is_async and offer.real_is_async is False and not found.scope.is_function:
                 asked.append(("has_kind", (address(found.scope), found.name, "sync")))
-            elif offer.form is Form.METHOD and offer.real_is_callable is False and not found.scope.is_function:
+            elif offer.form is OfferedAs.METHOD and offer.real_is_callable is False and not found.scope.is_function:
                 asked.append(("has_kind", (address(found.scope), found.name, "value")))
-            elif offer.form in (Form.PROPERTY, Form.DATA) and not found.scope.is_function:
+            elif offer.form in (OfferedAs.PROPERTY, OfferedAs.DATA) and not found.scope.is_function:
                 asked.append(("has_kind", (address(found.scope), found.name, "method")))
         callee = found.value() if isinstance(found, Member) else found
         if isinstance(callee, Function) and callee.scope.parent and not callee.scope.module.is_project:

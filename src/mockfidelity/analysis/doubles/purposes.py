@@ -12,7 +12,7 @@ from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.doubles import assertions
 from mockfidelity.binding.doubles.mentions import Mentions
 from mockfidelity.binding.doubles.model import Feature
-from mockfidelity.binding.offer import Form
+from mockfidelity.binding.offer import OfferedAs
 
 _MOCK_API = frozenset({"return_value", "side_effect", "configure_mock", *assertions.ASSERTIONS, *assertions.RECORDS})
 _MAX_MENTIONS = 20
@@ -37,13 +37,13 @@ class Purposes:
     def serves_tests(self, feature: Feature, is_mock: bool) -> bool:
         """Tell whether tests, or the fake itself, use a member: as a record, a control, or a value to pass on."""
         for node, scope in self._tests.of(feature.name):
-            if isinstance(node, ast.Constant) and not is_mock and feature.form is not Form.SETTER:
+            if isinstance(node, ast.Constant) and not is_mock and feature.form is not OfferedAs.SETTER:
                 if last_name(scope.parents.get(node, node)) in ("getattr", "hasattr", "setattr", "object", "spy"):
                     return True
             elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                 if not is_mock and feature.at.place != (self._api.sources.files.name(scope.module.path), node.lineno):
                     return True
-            elif isinstance(node, ast.Attribute) and feature.form is not Form.SETTER:
+            elif isinstance(node, ast.Attribute) and feature.form is not OfferedAs.SETTER:
                 is_decorator = node in getattr(scope.parents.get(node), "decorator_list", ())
                 if not is_decorator and not (is_mock and _only_sets_up(node, scope)):
                     return True

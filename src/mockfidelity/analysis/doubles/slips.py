@@ -11,7 +11,6 @@ from mockfidelity.api.scopes import Module, Scope
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.doubles import assertions
 from mockfidelity.binding.doubles.recorded import scope_at
-from mockfidelity.binding.doubles.shown import scopes_in
 from mockfidelity.binding.offer import Assertion, Slip
 from mockfidelity.core.certainty import Certainty, Exposure, severity
 from mockfidelity.core.findings import Finding, Hint, Severity
@@ -47,7 +46,7 @@ def _findings(api: Binder, node: ast.Attribute, scope: Scope, slip: Slip) -> Ite
 
 
 def in_source(api: Binder, module: Module) -> Iterator[Finding]:
-    for scope in scopes_in(module.scope):
+    for scope in module.scope.within(""):
         for node, slip in assertions.slips(scope):
             yield from _findings(api, node, scope, slip)
 

@@ -12,14 +12,14 @@ from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.doubles import roles
 from mockfidelity.binding.doubles.model import Double
 from mockfidelity.binding.doubles.recorded import scope_at
-from mockfidelity.core.layout import Role
+from mockfidelity.core.layout import FileRole
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.inference import acceptance, expressions, naming
 
 
 def _is_production(api: Binder, real: Real) -> bool:
     scope = naming.scope_of(api, real)
-    return scope is not None and api.sources.files.role(scope.module.path) is Role.PRODUCTION
+    return scope is not None and api.sources.files.role(scope.module.path) is FileRole.PRODUCTION
 
 
 def _spellings(api: Binder, double: Double, lines: list[Place]) -> Iterator[tuple[ast.expr, Scope]]:

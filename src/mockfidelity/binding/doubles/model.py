@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import griffe
 
 from mockfidelity.api.reals import Member, Real
-from mockfidelity.binding.offer import Form
+from mockfidelity.binding.offer import OfferedAs
 from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.reasons import Doubt
@@ -39,7 +39,7 @@ class Feature:
     """
 
     name: str
-    form: Form
+    form: OfferedAs
     at: Evidence
     is_async: bool | None = None
     parameters: tuple[griffe.Parameter, ...] = field(default=(), compare=False)

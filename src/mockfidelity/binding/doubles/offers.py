@@ -20,7 +20,7 @@ from mockfidelity.api.reals import (
 from mockfidelity.binding.claims import as_instance
 from mockfidelity.binding.doubles import parameters, results, roles
 from mockfidelity.binding.doubles.model import Feature, Role
-from mockfidelity.binding.offer import Form, Mismatch, Offer
+from mockfidelity.binding.offer import Mismatch, Offer, OfferedAs
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.engine import Api
 
@@ -65,9 +65,9 @@ def _as_callable(api: Api, feature: Feature, found: Member | Real, callee: Real)
 def offer(api: Api, feature: Feature, role: Role) -> Offer | Unknown:
     if not feature.name:
         is_function = isinstance(role.real, Function | Routine | ClassObject)
-        # Anything else that is called is for its holder's feature to judge.
+        # Anything else that is called is checked as its holder's feature.
         found = role.member or role.real
-        return _as_callable(api, feature, found, role.real) if is_function else Offer(Form.ANY, found)
+        return _as_callable(api, feature, found, role.real) if is_function else Offer(OfferedAs.ANY, found)
     member = api.member(as_instance(role.real), feature.name)
     if isinstance(member, Absent) and isinstance(role.real, ClassObject):
         member = api.member(role.real, feature.name)
@@ -75,6 +75,6 @@ def offer(api: Api, feature: Feature, role: Role) -> Offer | Unknown:
         return member
     if isinstance(member, Member) and member.kind is MemberKind.DYNAMIC:
         return Unknown(f"the real makes {member.name} in __getattr__", code=Reason.DYNAMIC)
-    if isinstance(member, Member) and feature.form is Form.METHOD:
+    if isinstance(member, Member) and feature.form is OfferedAs.METHOD:
         return _as_callable(api, feature, member, member.value())
     return Offer(feature.form, member)

@@ -12,9 +12,8 @@ from mockfidelity.binding import claims
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.doubles import assertions, roles
 from mockfidelity.binding.doubles.model import CALL, Double, Feature, Raise
-from mockfidelity.binding.doubles.shown import scopes_in
 from mockfidelity.binding.doubles.written import Written, is_public
-from mockfidelity.binding.offer import Form
+from mockfidelity.binding.offer import OfferedAs
 from mockfidelity.binding.use import is_data
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.reasons import Doubt, Reason
@@ -48,7 +47,7 @@ class Recorded:
 
     def _scopes_of(self, file: str) -> list[Scope]:
         module = self._api.sources.at(self._api.sources.files.absolute(file))
-        return list(scopes_in(module.scope)) if isinstance(module, Module) else []
+        return list(module.scope.within("")) if isinstance(module, Module) else []
 
     def _namespaces_of(self, file: str) -> list[tuple[ast.Call, Scope]]:
         calls = ((call, scope) for scope in self._scopes(file) for call in scope.nodes(ast.Call, "="))
@@ -118,7 +117,7 @@ class Recorded:
 
     def _configure(self, double: Double, seen: SeenDouble) -> None:
         if seen.is_async and seen.place:
-            double.features.append(Feature("", Form.ANY, Evidence(seen.place, seen.name), is_async=True))
+            double.features.append(Feature("", OfferedAs.ANY, Evidence(seen.place, seen.name), is_async=True))
         for touch in seen.touches:
             is_assertion = touch.act is Act.FIND_UNCALLED
             if touch.act is Act.REACH or (is_assertion and not self._denies_calls(touch)):
@@ -126,9 +125,9 @@ class Recorded:
             last = touch.name or touch.act.value
             at = Evidence(touch.place, f"{seen.name}.{last}" + " = ..." * (not is_assertion))
             if touch.act is Act.ASSIGN and is_public(last) and not self._keeps_record(touch):
-                double.features.append(Feature(last, Form.DATA if is_data(touch.value) else Form.ANY, at))
+                double.features.append(Feature(last, OfferedAs.DATA if is_data(touch.value) else OfferedAs.ANY, at))
             elif touch.act is Act.RETURN and touch.value and is_data(touch.value):
-                double.features.append(Feature("", Form.ANY, at, result=from_shape(self._api, touch.value)))
+                double.features.append(Feature("", OfferedAs.ANY, at, result=from_shape(self._api, touch.value)))
             elif touch.act is Act.EFFECT and touch.value:
                 self._raises(double, seen, [item.type for item in touch.value.items], at)
             self._on_the_way(seen, at, touch.act in (Act.RETURN, Act.EFFECT), is_assertion)
@@ -147,7 +146,7 @@ class Recorded:
             holder, step = link
             # A mock that the test assigned is a feature of that line already.
             if step != CALL and is_public(step) and (seen.is_automatic or is_assertion or is_called):
-                feature = Feature(step, Form.METHOD if is_called else Form.ANY, at, is_assertion=is_assertion)
+                feature = Feature(step, OfferedAs.METHOD if is_called else OfferedAs.ANY, at, is_assertion=is_assertion)
                 self.by_key[holder.key][0].features.append(feature)
             seen, is_called = holder, step == CALL
 

@@ -22,8 +22,8 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.binding.claims import as_instance
 from mockfidelity.binding.doubles.model import CALL, Double, Role
-from mockfidelity.core import layout
 from mockfidelity.core.certainty import Certainty
+from mockfidelity.core.layout import FileRole
 from mockfidelity.core.places import Evidence
 from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.sightings import DoubleKind, Op
@@ -44,7 +44,7 @@ def _is_telling(api: Api, real: Real) -> bool:
     """Production holds a plain value until it is given the real thing, and a test's own class is no real."""
     scope = naming.scope_of(api, real)
     is_plain = isinstance(real, Instance) and real.cls.module.name == "builtins"
-    return not is_plain and not (scope and api.sources.files.role(scope.module.path) is layout.Role.TEST)
+    return not is_plain and not (scope and api.sources.files.role(scope.module.path) is FileRole.TEST)
 
 
 def roles_in(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from mockfidelity.api.classes import Class
@@ -24,12 +23,6 @@ _MOCK_KEYWORDS = {"new": (), "value": (), "wraps": (), "side_effect": (), "retur
 _MOCKS = ("Mock", "MagicMock", "AsyncMock", "NonCallableMock", "NonCallableMagicMock", "create_autospec")
 
 
-def scopes_in(scope: Scope) -> Iterator[Scope]:
-    yield scope
-    for node in scope.index.nested:
-        yield from scopes_in(scope.child(node))
-
-
 def _text(node: ast.expr | None) -> str:
     return node.value.strip() if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
 
@@ -41,13 +34,11 @@ class Shown:
         self._api, self._written, self._bindings = api, written, bindings
 
     def read(self, module: Module) -> None:
-        for scope in scopes_in(module.scope):
+        for scope in module.scope.within(""):
             if scope.parent:
                 self._definition(scope)
-            for clue in ("patch", "setattr", "setitem", "spec", "modules", "ModuleType"):
-                if clue in scope.text:
-                    self._statements(scope)
-                    break
+            if any(clue in scope.text for clue in ("patch", "setattr", "Mock(", "spec", "modules", "ModuleType")):
+                self._statements(scope)
 
     def _definition(self, scope: Scope) -> None:
         api, written = self._api, self._written
@@ -94,11 +85,11 @@ class Shown:
                 case ast.Assign(targets=[ast.Subscript(value=table, slice=key)]) if dotted(table) == "sys.modules":
                     self._stub_module(key, node.value, scope)
                 case ast.Assign(targets=[variable], value=ast.Call(args=[name, *_]) as made) if _text(name):
-                    if self._written.path_of(made.func, scope) == "types.ModuleType":
+                    if scope.symbol(made) == "types.ModuleType":
                         self._as_module(self._written.of_module(made, dotted(variable), scope), _text(name))
 
     def _call(self, call: ast.Call, scope: Scope) -> None:
-        *outer, name = self._written.path_of(call.func, scope).split(".")
+        *outer, name = (scope.symbol(call) or dotted(call.func)).split(".")
         match name, call.args:
             case "patch" | "setattr", [target, *rest] if "." in _text(target):
                 owner, _, member = _text(target).rpartition(".")

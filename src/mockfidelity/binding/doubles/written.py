@@ -13,8 +13,8 @@ from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import ClassObject, Frame, Function, Instance, Real, solid, union
 from mockfidelity.api.scopes import Scope, Source, dotted, last_name, reaching, start
 from mockfidelity.binding.doubles.model import CALL, Double, Feature, Raise
-from mockfidelity.binding.offer import Form
-from mockfidelity.core.layout import Role
+from mockfidelity.binding.offer import OfferedAs
+from mockfidelity.core.layout import FileRole
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import DoubleKind
 from mockfidelity.inference.engine import Api
@@ -40,26 +40,13 @@ class Written:
         self.doubles: dict[ast.AST, Double] = {}
 
     def is_test_code(self, scope: Scope) -> bool:
-        return self._api.sources.files.role(scope.module.path) is Role.TEST
+        return self._api.sources.files.role(scope.module.path) is FileRole.TEST
 
     def place(self, scope: Scope, node: Any) -> Place:
         return Place(self._api.sources.files.name(scope.module.path), node.lineno)
 
-    def path_of(self, callee: ast.expr, scope: Scope) -> str:
-        """Return the dotted name of what is called, whatever the test imported it as."""
-        top, dot, rest = dotted(callee).partition(".")
-        home: Scope | None = scope
-        while home and not home.index.definitions(top):
-            home = home.parent
-        for found in home.index.definitions(top)[-1:] if home else ():
-            if found.source is Source.IMPORT and isinstance(found.node, ast.ImportFrom):
-                top = f"{scope.module.imported(found.node)}.{found.target.name}"
-            elif found.source is Source.IMPORT and found.target.asname:
-                top = found.target.name
-        return top + dot + rest
-
     def is_namespace(self, call: ast.Call, scope: Scope) -> bool:
-        return self.path_of(call.func, scope) in ("types.SimpleNamespace", "pretend.stub")
+        return scope.symbol(call) in ("types.SimpleNamespace", "pretend.stub")
 
     def at(self, node: ast.expr, scope: Scope, hops: int = _MAX_HOPS) -> Iterator[Double]:
         """Yield the doubles that an expression of test code can be."""
@@ -91,9 +78,9 @@ class Written:
         return union(self._api.infer(value, Frame(scope)) for value in given) if given and is_written else None
 
     def _callable(self, name: str, scope: Scope, declared: griffe.Function, is_bound: bool, text: str) -> Feature:
-        feature = Feature(name, Form.METHOD, Evidence(self.place(scope, scope.node), text))
+        feature = Feature(name, OfferedAs.METHOD, Evidence(self.place(scope, scope.node), text))
         if scope.decorators - _PLAIN_DECORATORS:
-            return replace(feature, form=Form.ANY)
+            return replace(feature, form=OfferedAs.ANY)
         feature = replace(feature, parameters=tuple(declared.parameters)[is_bound:])
         if scope.nodes((ast.Yield, ast.YieldFrom), "yield"):
             return feature
@@ -134,13 +121,15 @@ class Written:
             is_async = False if isinstance(node.body, _DISPLAYS) else None
             result = self._literal([node.body], scope)
             double.features.append(
-                Feature("", Form.METHOD, Evidence(double.place, "a lambda"), is_async, taken, result)
+                Feature("", OfferedAs.METHOD, Evidence(double.place, "a lambda"), is_async, taken, result)
             )
             self._hand_out(double, (CALL,), node.body, scope)
         return self.doubles[node]
 
     def _holds(self, double: Double, name: str, value: ast.expr, scope: Scope, at: Any) -> None:
-        form = Form.DATA if _is_data(value) else Form.METHOD if isinstance(value, ast.Lambda) else Form.ANY
+        form = (
+            OfferedAs.DATA if _is_data(value) else OfferedAs.METHOD if isinstance(value, ast.Lambda) else OfferedAs.ANY
+        )
         if is_public(name):
             double.features.append(Feature(name, form, Evidence(self.place(scope, at), f"{double.name} has {name}")))
         self._hand_out(double, (name,), value, scope)
@@ -194,10 +183,12 @@ class Written:
             double.features.append(self._callable(name, methods[-1], declared, is_bound, text))
             double.raises += self._raises(name, methods[-1])
             return
-        double.features.append(Feature(name, Form.PROPERTY, Evidence(self.place(owner.scope, methods[0].node), text)))
+        double.features.append(
+            Feature(name, OfferedAs.PROPERTY, Evidence(self.place(owner.scope, methods[0].node), text))
+        )
         for setter in (method for method in methods if "setter" in method.decorators):
             at = Evidence(self.place(owner.scope, setter.node), f"{owner.name} defines a setter for {name}")
-            double.features.append(Feature(name, Form.SETTER, at))
+            double.features.append(Feature(name, OfferedAs.SETTER, at))
 
     def _attribute(self, double: Double, owner: Class, name: str) -> None:
         """Only a fixed value imitates the real. One that a method sets, or that is passed in, keeps a record."""

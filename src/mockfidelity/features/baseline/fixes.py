@@ -10,7 +10,7 @@ from importlib.util import decode_source
 from pathlib import Path
 
 from mockfidelity.core.findings import CheckedUse, Level, Verdict
-from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.report.model import BaselineEntry, Receipt, Report
 from mockfidelity.report.terminal import printable
 
@@ -89,7 +89,7 @@ def with_fixes(report: Report, root: Path) -> Report:
     def is_fixed(entry: BaselineEntry) -> bool:
         file, _, name = entry.function.rpartition(":")
         # Tests' own doubles and contracts are checked whenever their tests run.
-        if not file or files.role(files.absolute(file)) is Role.TEST:
+        if not file or files.role(files.absolute(file)) is FileRole.TEST:
             return report.setup.rules.get(entry.rule) != "off" and all_ran(entry, receipt)
         try:
             tree, lines = parse(root / file)

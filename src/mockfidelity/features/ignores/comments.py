@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from mockfidelity.core.cache import read_bytes
 from mockfidelity.core.findings import Finding
-from mockfidelity.core.layout import Files, Role
+from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Place
 from mockfidelity.core.settings import SettingError
 from mockfidelity.report.model import Report
@@ -50,7 +50,7 @@ def _read(files: Files, names: Iterable[str]) -> list[_Ignore]:
         # A file that cannot be read or parsed never ran, so it has no finding to silence.
         with suppress(OSError, SyntaxError, ValueError, tokenize.TokenError):
             content = read_bytes(path := files.absolute(name))
-            if b"mockfidelity" in content.lower() and files.role(path) is not Role.FOREIGN:
+            if b"mockfidelity" in content.lower() and files.role(path) is not FileRole.FOREIGN:
                 ignores += _ignores(name, content)
     return ignores
 

@@ -15,7 +15,7 @@ from mockfidelity.core.layout import Files
 from mockfidelity.core.learned_shapes import LearnedShape
 from mockfidelity.core.plain import packed
 from mockfidelity.features.openapi import redaction, services
-from mockfidelity.features.openapi.comparison import Comparison, Outcome
+from mockfidelity.features.openapi.comparison import Comparison, ExchangeResults
 from mockfidelity.features.openapi.redaction import SourceWords, Traffic
 
 T = TypeVar("T")
@@ -35,12 +35,12 @@ class Documents:
         """Raises SettingError, naming the file and the cause."""
         self._remembered(None, lambda: len(self._services))
 
-    def compared(self, traffic: Traffic) -> tuple[Traffic, list[Outcome | None]]:
+    def compared(self, traffic: Traffic) -> tuple[Traffic, list[ExchangeResults | None]]:
         """Return the traffic as it may be stored, and its outcomes."""
         words = SourceWords(self._files)
         in_source = {word for word in redaction.keys_in(traffic) | redaction.segments_in(traffic) if word in words}
 
-        def compare() -> tuple[Traffic, list[Outcome | None]]:
+        def compare() -> tuple[Traffic, list[ExchangeResults | None]]:
             comparison = Comparison(self._services, self._learned, self._files)
             stored = comparison.redacted(traffic, in_source)
             return stored, comparison.outcomes(stored)

@@ -13,9 +13,9 @@ from mockfidelity.core.learned_shapes import LearnedShape
 from mockfidelity.core.likeness import alike
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import Exchange, Origin, ReplyRead
-from mockfidelity.features.openapi import objections, recordings, redaction
-from mockfidelity.features.openapi.documents import Document, Node
-from mockfidelity.features.openapi.objections import Objection
+from mockfidelity.features.openapi import discrepancies, recordings, redaction
+from mockfidelity.features.openapi.discrepancies import Discrepancy
+from mockfidelity.features.openapi.documents import ApiDocument, Node
 from mockfidelity.features.openapi.redaction import Traffic
 from mockfidelity.features.openapi.services import Operation, Service
 from mockfidelity.rules import invented_endpoint
@@ -23,7 +23,7 @@ from mockfidelity.rules import invented_endpoint
 _OUTAGE = 500
 
 
-class Outcome(NamedTuple):
+class ExchangeResults(NamedTuple):
     """`real` names the operation. The findings do not yet say where production stands, or in which tests."""
 
     real: str
@@ -68,11 +68,11 @@ class Comparison:
             tuple(redaction.of_read(each, address, public) for each in traffic.reads),
         )
 
-    def outcomes(self, traffic: Traffic) -> list[Outcome | None]:
+    def outcomes(self, traffic: Traffic) -> list[ExchangeResults | None]:
         """Return one for each exchange, and then one for each read."""
         return [*map(self.of_exchange, traffic.exchanges), *map(self.of_read, traffic.reads)]
 
-    def of_exchange(self, exchange: Exchange) -> Outcome | None:
+    def of_exchange(self, exchange: Exchange) -> ExchangeResults | None:
         """Return None where no document covers the host."""
         host = self._host_of(exchange.address)
         if host is None:
@@ -83,45 +83,47 @@ class Comparison:
             real = f"{exchange.method} {path or '/'}"
             # A stub that refuses a request claims nothing about it, and every service answers OPTIONS.
             if not exchange.is_accepted or exchange.method == "OPTIONS":
-                return Outcome(real, False)
+                return ExchangeResults(real, False)
             paths = tuple(template for template, _ in service.paths)
             text = f"is not in {service.document.path.name}, and the stub answers it"
-            missing = Objection(invented_endpoint.RULE.name, Certainty.LIKELY, "", text, service.root["paths"])
-            return Outcome(real, False, (self._finding(real, missing, _hint(path, paths)),))
+            missing = Discrepancy(invented_endpoint.RULE.name, Certainty.LIKELY, "", text, service.root["paths"])
+            return ExchangeResults(real, False, (self._finding(real, missing, _hint(path, paths)),))
         service, operation = found
-        against = objections.to_request(exchange, operation, service.credentials()) if exchange.is_accepted else ()
+        against = discrepancies.to_request(exchange, operation, service.credentials()) if exchange.is_accepted else ()
         findings = tuple(self._finding(operation.name, each) for each in against)
         is_read = operation.node.value is not None
-        return Outcome(operation.name, is_read and not findings, findings, self._at(operation.node, operation.name))
+        return ExchangeResults(
+            operation.name, is_read and not findings, findings, self._at(operation.node, operation.name)
+        )
 
-    def of_read(self, read: ReplyRead) -> Outcome | None:
+    def of_read(self, read: ReplyRead) -> ExchangeResults | None:
         """A stub that served several requests is wrong only if it is wrong for each of them."""
         answers = [self._of_origin(read, origin) for origin in read.origins]
         held = next((real for real, answer in answers if answer is True), None)
-        against = [(real, answer) for real, answer in answers if isinstance(answer, Objection)]
+        against = [(real, answer) for real, answer in answers if isinstance(answer, Discrepancy)]
         if held is not None:
-            return Outcome(held, True)
+            return ExchangeResults(held, True)
         if len(against) < len(answers):
             return None
         real, mildest = min(against, key=lambda each: each[1].certainty)
-        return Outcome(real, False, (self._finding(real, mildest),))
+        return ExchangeResults(real, False, (self._finding(real, mildest),))
 
-    def _of_origin(self, read: ReplyRead, origin: Origin) -> tuple[str, Objection | bool]:
+    def _of_origin(self, read: ReplyRead, origin: Origin) -> tuple[str, Discrepancy | bool]:
         if origin.status >= _OUTAGE:
             return "", False
         if found := self._operation(origin.method, origin.address):
-            return found[1].name, objections.to_read(read, origin.steps, found[1].replies(origin.status))
+            return found[1].name, discrepancies.to_read(read, origin.steps, found[1].replies(origin.status))
         return f"{origin.method} {origin.address}", recordings.to_read(read, origin, self._learned)
 
-    def _finding(self, real: str, objection: Objection, hint: Hint | None = None) -> Finding:
+    def _finding(self, real: str, discrepancy: Discrepancy, hint: Hint | None = None) -> Finding:
         return Finding(
-            objection.rule,
-            severity(Exposure.PRODUCTION, objection.certainty) or Severity.WARNING,
+            discrepancy.rule,
+            severity(Exposure.PRODUCTION, discrepancy.certainty) or Severity.WARNING,
             real,
-            objection.member,
-            f"{real} {objection.text}",
-            definition=self._at(objection.node, real),
-            hint=hint or _hint(objection.member, objection.names),
+            discrepancy.member,
+            f"{real} {discrepancy.text}",
+            definition=self._at(discrepancy.node, real),
+            hint=hint or _hint(discrepancy.member, discrepancy.names),
         )
 
     def _at(self, node: Node | None, text: str) -> Evidence | None:
@@ -129,7 +131,7 @@ class Comparison:
             return None
         return Evidence(self._place(node.document, node.steps), text)
 
-    def _place_of(self, document: Document, steps: tuple[str | int, ...]) -> Place:
+    def _place_of(self, document: ApiDocument, steps: tuple[str | int, ...]) -> Place:
         return Place(self._files.name(document.path.as_posix()), document.line(steps))
 
 

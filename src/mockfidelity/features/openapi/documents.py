@@ -27,7 +27,7 @@ def require_yaml(path: Path) -> Any:
     try:
         return import_module("yaml")
     except ImportError:
-        raise SettingError(f"{path.name} is YAML, which needs: pip install 'pytest-mockfidelity[openapi]'") from None
+        raise SettingError(f"{path.name} is YAML, which needs PyYAML: install pytest-mockfidelity[openapi]") from None
 
 
 def read_text(path: Path, inputs: Inputs) -> str:
@@ -47,10 +47,10 @@ def is_json(path: Path, text: str) -> bool:
     return path.suffix.lower() not in (".yaml", ".yml") and text[:1000].lstrip().startswith(("{", "["))
 
 
-class Document:
+class ApiDocument:
     """One file. `is_whole` turns false once a file that it refers to could not be read."""
 
-    def __init__(self, path: Path, inputs: Inputs, siblings: dict[Path, Document | None] | None = None) -> None:
+    def __init__(self, path: Path, inputs: Inputs, siblings: dict[Path, ApiDocument | None] | None = None) -> None:
         self.path, self._inputs = path, inputs
         self._siblings = {} if siblings is None else siblings
         self._text = read_text(path, inputs)
@@ -137,13 +137,13 @@ class Document:
             node = node[int(step) if is_index else step.replace("~1", "/").replace("~0", "~")]
         return None if node.value is None else node
 
-    def _sibling(self, name: str) -> Document | None:
+    def _sibling(self, name: str) -> ApiDocument | None:
         if name.startswith("//") or urlsplit(name.replace("[", "")).scheme:
             return None
         path = (self.path.parent / unquote(name)).resolve()
         if path not in self._siblings:
             try:
-                Document(path, self._inputs, self._siblings)
+                ApiDocument(path, self._inputs, self._siblings)
             except SettingError:
                 self._siblings[path] = None
         return self._siblings[path]
@@ -161,7 +161,7 @@ def _merge(ended: Any) -> None:
 class Node:
     """A part of a document. Asking for what is not there gives a node whose `value` is None, so flaws do no harm."""
 
-    document: Document
+    document: ApiDocument
     steps: tuple[str | int, ...]
     value: Any
 

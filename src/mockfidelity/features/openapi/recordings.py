@@ -17,7 +17,7 @@ from mockfidelity.core.outline import checksum, merged, redacted
 from mockfidelity.core.settings import SettingError
 from mockfidelity.core.sightings import ITEMS, Origin, ReplyRead
 from mockfidelity.features.openapi import documents
-from mockfidelity.features.openapi.objections import INVENTED_KEY, Objection
+from mockfidelity.features.openapi.discrepancies import INVENTED_KEY, Discrepancy
 from mockfidelity.features.openapi.redaction import masked_address
 from mockfidelity.observe.http_requests import address_of
 from mockfidelity.observe.learner import outline
@@ -68,8 +68,8 @@ def _decoded(body: Any) -> object:
     return None
 
 
-def to_read(read: ReplyRead, origin: Origin, learned: Iterable[LearnedShape]) -> Objection | bool:
-    """Return an objection, or else whether the recordings bear the read out. They never prove a key absent."""
+def to_read(read: ReplyRead, origin: Origin, learned: Iterable[LearnedShape]) -> Discrepancy | bool:
+    """Return a discrepancy, or else whether the recordings bear the read out. They never prove a key absent."""
     own = [each for each in learned if each.real == f"{origin.method} {origin.address}"]
     if not origin.status and not any(each.member.startswith("2") for each in own):
         return False
@@ -85,4 +85,4 @@ def to_read(read: ReplyRead, origin: Origin, learned: Iterable[LearnedShape]) ->
     if is_doubtful or (read.is_optional and not set(read.beside).isdisjoint(names)):
         return False
     text = f"was never recorded giving the key {read.key!r}, which the stub supplies"
-    return Objection(INVENTED_KEY, Certainty.LIKELY, read.key, text, None, names)
+    return Discrepancy(INVENTED_KEY, Certainty.LIKELY, read.key, text, None, names)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mockfidelity.core.inputs import Inputs
 from mockfidelity.core.settings import SettingError
-from mockfidelity.features.openapi.documents import Document, Node
+from mockfidelity.features.openapi.documents import ApiDocument, Node
 
 _VARIABLE = re.compile(r"\{([^{}/]*)\}")
 _DEFAULT_PORT = re.compile(r"^([^/]*):(?:80|443)(?=/|$)")
@@ -91,7 +91,7 @@ class Service:
     """One document, with the addresses at which it is served. Raises SettingError if it cannot be used."""
 
     def __init__(self, base: str, path: Path, inputs: Inputs) -> None:
-        self.document = Document(path.resolve(), inputs)
+        self.document = ApiDocument(path.resolve(), inputs)
         root = self.root = self.document.root
         version = str(root["openapi"].value or root["swagger"].value)
         if not version.startswith(("2", "3")) or not isinstance(root["paths"].value, dict):

@@ -13,13 +13,13 @@ from mockfidelity.core.layout import Files
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Exchange, ReplyRead, Site
-from mockfidelity.features.openapi.comparison import Outcome
+from mockfidelity.features.openapi.comparison import ExchangeResults
 from mockfidelity.observe.replies import CLIENTS
 from mockfidelity.report.model import Report
 from mockfidelity.rules import unverified_double
 
 # An exchange or a read, its outcome, and the tests that reached it.
-Checked = tuple[Exchange | ReplyRead, Outcome | None, tuple[str, ...]]
+Checked = tuple[Exchange | ReplyRead, ExchangeResults | None, tuple[str, ...]]
 
 
 def findings(report: Report, checked: Iterable[Checked], files: Files) -> dict[Site, list[Finding]]:
@@ -60,7 +60,7 @@ def _lines(path: str) -> list[str]:
 
 def applied(report: Report, checked: Sequence[Checked], files: Files) -> Report:
     found = findings(report, checked, files)
-    outcomes: dict[Site, list[Outcome | None]] = {}
+    outcomes: dict[Site, list[ExchangeResults | None]] = {}
     for item, outcome, _ in checked:
         # A call to a double has its own verdict, on the client's API, which a sound request does not improve.
         if isinstance(item, ReplyRead) or item.is_on_transport or item.site in found:
@@ -81,7 +81,7 @@ def _cause(finding: Finding) -> tuple[object, ...]:
     return finding.rule, finding.member, finding.used and finding.used.place
 
 
-def _use(use: CheckedUse, outcomes: list[Outcome | None], found: list[Finding]) -> CheckedUse:
+def _use(use: CheckedUse, outcomes: list[ExchangeResults | None], found: list[Finding]) -> CheckedUse:
     if use.verdict is Verdict.UNFAITHFUL:
         return use
     if any(each.severity is Severity.ERROR for each in found):

@@ -24,7 +24,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from mockfidelity.core.settings import SettingError
-from mockfidelity.features.upgrade.origins import Index, Origins
+from mockfidelity.features.upgrade.origins import Origins, PackageIndex
 
 _SECONDS = 1800
 _SHOWN_LINES = 12
@@ -184,7 +184,7 @@ class Uv(Installer):
     def _project(self, pins: Sequence[str], folder: Path) -> str:
         """Write the requirements as a project, the only input in which uv ties a package to an index."""
         tied = {name: self.origins.indexes[name] for name in _names(pins) if name in self.origins.indexes}
-        labels: dict[Index, str] = {}
+        labels: dict[PackageIndex, str] = {}
         for index in tied.values():
             # uv finds an index's credentials by its name.
             labels.setdefault(index, re.sub(r"[^\w.-]", "-", index.name) or f"index-{len(labels)}")

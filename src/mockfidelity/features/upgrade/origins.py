@@ -24,7 +24,7 @@ _OPTION = re.compile(r"(?:^|\s)(--index-url|--extra-index-url|--find-links|--no-
 _LONG = {"-i": "--index-url", "-f": "--find-links"}
 
 
-class Index(NamedTuple):
+class PackageIndex(NamedTuple):
     """One that `is_flat` is a folder or a page of wheels."""
 
     url: str
@@ -40,7 +40,7 @@ class Origins:
     those that uv reads by itself, and pip does not.
     """
 
-    indexes: dict[str, Index] = field(default_factory=dict)
+    indexes: dict[str, PackageIndex] = field(default_factory=dict)
     unindexed: dict[str, str] = field(default_factory=dict)
     options: list[tuple[str, str]] = field(default_factory=list)
     uv_indexes: list[tuple[str, str]] = field(default_factory=list)
@@ -57,7 +57,7 @@ def read(root: Path, import_path: Iterable[str]) -> Origins:
     # A member's own sources win over its workspace's.
     workspaces = [name.replace("uv.lock", "pyproject.toml") for name in discovery.workspace_lock(root)]
     readers = {"pylock.toml": _pylock, "poetry.lock": _poetry_lock, "Pipfile": _pipfile}
-    tools: dict[str, Index] = {}
+    tools: dict[str, PackageIndex] = {}
     for name in (*readers, *workspaces, "pyproject.toml"):
         if (root / name).is_file():
             document = Document(root, name, read_bytes)
@@ -96,7 +96,7 @@ def _in_order(urls: list[str]) -> list[tuple[str, str]]:
     return [*(("--extra-index-url", url) for url in urls[:-1]), ("--index-url", urls[-1])]
 
 
-def _tie(origins: Origins, package: str, index: Index) -> None:
+def _tie(origins: Origins, package: str, index: PackageIndex) -> None:
     # A project that names PyPI may well reach it through a mirror, which the installer's own settings know.
     if not _PYPI.fullmatch(index.url):
         origins.indexes[canonicalize_name(package)] = index._replace(url=os.path.expandvars(index.url))
@@ -108,14 +108,14 @@ def _pylock(content: Any, origins: Origins) -> None:
         origins.options += _in_order([*urls])
         return
     for package, url in named.items():
-        _tie(origins, package, Index(url))
+        _tie(origins, package, PackageIndex(url))
 
 
 def _poetry_lock(content: Any, origins: Origins) -> None:
     for package in content.get("package", ()):
         source = package.get("source", {})
         if source.get("type") == "legacy":
-            _tie(origins, package["name"], Index(source["url"], source.get("reference", "")))
+            _tie(origins, package["name"], PackageIndex(source["url"], source.get("reference", "")))
         elif source:
             origins.unindexed[canonicalize_name(package["name"])] = "poetry.lock takes it from a URL or a folder"
 
@@ -126,10 +126,10 @@ def _pipfile(content: Any, origins: Origins) -> None:
     for table in (table for table in content.values() if isinstance(table, dict)):
         for package, entry in table.items():
             if isinstance(entry, dict) and "index" in entry:
-                _tie(origins, package, Index(sources[entry["index"]], entry["index"]))
+                _tie(origins, package, PackageIndex(sources[entry["index"]], entry["index"]))
 
 
-def _pyproject(tool: Any, folder: Path, uv_named: dict[str, Index], origins: Origins) -> None:
+def _pyproject(tool: Any, folder: Path, uv_named: dict[str, PackageIndex], origins: Origins) -> None:
     _uv(tool.get("uv", {}), folder, uv_named, origins)
     _poetry(tool.get("poetry", {}), origins)
     for source in tool.get("pdm", {}).get("source", ()):
@@ -138,9 +138,9 @@ def _pyproject(tool: Any, folder: Path, uv_named: dict[str, Index], origins: Ori
             origins.options.append(("--find-links" if source.get("type") == "find_links" else flag, url))
 
 
-def _uv(settings: Any, folder: Path, named: dict[str, Index], origins: Origins) -> None:
+def _uv(settings: Any, folder: Path, named: dict[str, PackageIndex], origins: Origins) -> None:
     for entry in settings.get("index", ()):
-        index = Index(_located(entry["url"], folder), entry.get("name", ""), entry.get("format") == "flat")
+        index = PackageIndex(_located(entry["url"], folder), entry.get("name", ""), entry.get("format") == "flat")
         named[index.name] = index
         if not entry.get("explicit"):
             flag = "--index-url" if entry.get("default") else "--extra-index-url"
@@ -166,4 +166,4 @@ def _poetry(settings: Any, origins: Origins) -> None:
         for package, given in table.items():
             for entry in given if isinstance(given, list) else [given]:
                 if isinstance(entry, dict) and entry.get("source", "pypi").lower() != "pypi":
-                    _tie(origins, package, Index(urls[entry["source"]], entry["source"]))
+                    _tie(origins, package, PackageIndex(urls[entry["source"]], entry["source"]))

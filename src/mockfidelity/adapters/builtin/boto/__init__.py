@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from mockfidelity import adapters as a
 from mockfidelity.adapters.builtin.boto import clients, resources
-from mockfidelity.adapters.builtin.boto.service import Operation, Service, service_named, survey
+from mockfidelity.adapters.builtin.boto.service import AwsOperation, AwsService, service_named, survey
 
 _CLIENTS = ("boto3.client", "boto3.session.Session.client", "botocore.session.Session.create_client")
 _ASYNC_CLIENTS = ("aiobotocore.session.AioSession.create_client", "aioboto3.session.Session.client")
@@ -37,7 +37,7 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> object:
             return api.instance("contextlib._AsyncGeneratorContextManager", made, exact=True) if is_entered else made
         case a.ResultQuestion(callee=a.Function(receiver=a.Instance() as holder)) if _is_ours(holder):
             return clients.result(api, question, holder)
-        case a.RaisesQuestion(callee=Operation() as operation):
+        case a.RaisesQuestion(callee=AwsOperation() as operation):
             return operation.never_raises(question.exception, question.name)
         case a.CommandLineQuestion(text=text) if typed := _TYPED.fullmatch(text):
             return _typed_client(api, typed)
@@ -45,7 +45,7 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> object:
 
 
 def _is_ours(holder: a.Instance) -> bool:
-    return bool(holder.settings) and isinstance(holder.setting("service"), Service)
+    return bool(holder.settings) and isinstance(holder.setting("service"), AwsService)
 
 
 def _made_by(api: a.Api, maker: str, name: a.Real) -> a.Real:

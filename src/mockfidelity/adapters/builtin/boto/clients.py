@@ -7,16 +7,16 @@ from functools import partial
 from typing import Any
 
 from mockfidelity import adapters as a
-from mockfidelity.adapters.builtin.boto.service import Operation, Service, added_method
+from mockfidelity.adapters.builtin.boto.service import AwsOperation, AwsService, added_method
 
 _UNDERSTOOD = ("botocore.", "aiobotocore.")
 
 
-def client_of(api: a.Api, service: Service) -> a.Real:
+def client_of(api: a.Api, service: AwsService) -> a.Real:
     return _made(api, "botocore.client.BaseClient", service, "client", path=f"botocore.client.{service.facts['title']}")
 
 
-def _made(api: a.Api, base: str, service: Service, role: str, **settings: Any) -> a.Real:
+def _made(api: a.Api, base: str, service: AwsService, role: str, **settings: Any) -> a.Real:
     """Return one of botocore's classes, or aiobotocore's twin of it, standing for a generated subclass."""
     module, _, name = base.rpartition(".")
     has_twin = service.is_async and isinstance(api.module(f"aio{module}"), a.ModuleObject)
@@ -32,12 +32,12 @@ def names(holder: a.Instance, inherited: Callable[[], list[str]]) -> list[str] |
 
 
 def member(api: a.Api, holder: a.Instance, name: str) -> a.Lookup | None:
-    service: Service = holder.setting("service")
+    service: AwsService = holder.setting("service")
     role, path, scope = holder.setting("role"), holder.setting("path"), holder.cls.scope
 
     def method(operation: str, returns: Callable[[], a.Real], *extra: a.Parameter) -> a.Member:
         signature = a.Signature((*service.parameters(api, operation), *extra), returns, enforced=True)
-        routine = Operation(f"{path}.{name}", signature, service, operation)
+        routine = AwsOperation(f"{path}.{name}", signature, service, operation)
         return a.Member(holder, name, a.MemberKind.METHOD, a.known(routine), scope)
 
     match role:
@@ -66,7 +66,7 @@ def member(api: a.Api, holder: a.Instance, name: str) -> a.Lookup | None:
 
 
 def result(api: a.Api, question: a.ResultQuestion, holder: a.Instance) -> a.Real | None:
-    service: Service = holder.setting("service")
+    service: AwsService = holder.setting("service")
     method = question.path.rpartition(".")[2]
     if method == "get_paginator":
         name = question.arguments.literal("operation_name", 0)

@@ -8,13 +8,13 @@ from typing import Any
 
 from mockfidelity import adapters as a
 from mockfidelity.adapters.builtin.boto import clients
-from mockfidelity.adapters.builtin.boto.service import Operation, Service, added_method, survey
+from mockfidelity.adapters.builtin.boto.service import AwsOperation, AwsService, added_method, survey
 
 ROLES = ("resource", "collection", "meta")
 _GENERATED = a.Unknown("boto3 generates it at run time", code=a.Reason.DYNAMIC)
 
 
-def resource_of(api: a.Api, service: Service, kind: str = "") -> a.Real:
+def resource_of(api: a.Api, service: AwsService, kind: str = "") -> a.Real:
     described = survey(api, "resources", service.name)
     if isinstance(described, a.Unknown):
         return described
@@ -24,12 +24,12 @@ def resource_of(api: a.Api, service: Service, kind: str = "") -> a.Real:
     return _made(api, "boto3.resources.base.ServiceResource", service, role="resource", kind=kind, path=path)
 
 
-def _made(api: a.Api, base: str, service: Service, **settings: Any) -> a.Real:
+def _made(api: a.Api, base: str, service: AwsService, **settings: Any) -> a.Real:
     made = api.instance(base, exact=True)
     return made.with_settings(service=service, **settings) if isinstance(made, a.Instance) else made
 
 
-def _facts(api: a.Api, service: Service, kind: str) -> dict[str, Any]:
+def _facts(api: a.Api, service: AwsService, kind: str) -> dict[str, Any]:
     return dict(survey(api, "resources", service.name)[kind])
 
 
@@ -39,7 +39,7 @@ def names(api: a.Api, holder: a.Instance) -> list[str] | None:
 
 
 def member(api: a.Api, holder: a.Instance, name: str) -> a.Lookup | None:
-    service: Service = holder.setting("service")
+    service: AwsService = holder.setting("service")
     if holder.setting("role") == "meta":
         return _value(holder, name, partial(clients.client_of, api, service)) if name == "client" else None
     facts = _facts(api, service, holder.setting("kind"))
@@ -59,13 +59,13 @@ def _method(holder: a.Instance, name: str, taken: tuple[a.Parameter, ...], gives
     return a.Member(holder, name, a.MemberKind.METHOD, a.known(routine), holder.cls.scope)
 
 
-def _one_or_many(api: a.Api, service: Service, kind: str, many: bool) -> a.Real:
+def _one_or_many(api: a.Api, service: AwsService, kind: str, many: bool) -> a.Real:
     made = resource_of(api, service, kind)
     return api.builtin("list", made, exact=True) if many else made
 
 
 def _of_resource(api: a.Api, holder: a.Instance, name: str, facts: dict[str, Any]) -> a.Lookup | None:
-    service: Service = holder.setting("service")
+    service: AwsService = holder.setting("service")
     if name in facts["added"]:
         return added_method(api, holder, name, facts["added"][name])
     if name in facts["identifiers"]:
@@ -74,7 +74,7 @@ def _of_resource(api: a.Api, holder: a.Instance, name: str, facts: dict[str, Any
         gives = partial(_one_or_many, api, service, action["makes"], action["many"])
         reply = gives if action["makes"] else partial(service.reply, api, action["operation"])
         signature = a.Signature(service.parameters(api, action["operation"], action["filled"]), reply, enforced=True)
-        routine = Operation(f"{holder.setting('path')}.{name}", signature, service, action["operation"])
+        routine = AwsOperation(f"{holder.setting('path')}.{name}", signature, service, action["operation"])
         return a.Member(holder, name, a.MemberKind.METHOD, a.known(routine), holder.cls.scope)
     if name in facts["links"]:
         kind, inherited = facts["links"][name]
@@ -102,7 +102,7 @@ def _collection(api: a.Api, holder: a.Instance, cls: str, name: str, path: str) 
 
 
 def _of_collection(api: a.Api, holder: a.Instance, name: str, facts: dict[str, Any]) -> a.Lookup | None:
-    service: Service = holder.setting("service")
+    service: AwsService = holder.setting("service")
     listing = facts["collections"][holder.setting("collection")]
     narrowed = partial(
         _collection, api, holder, "ResourceCollection", holder.setting("collection"), holder.setting("path")

@@ -25,7 +25,7 @@ def survey(api: a.Api, *question: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Service:
+class AwsService:
     """`facts` are the survey's. `of_resource` says that a boto3 resource makes the calls."""
 
     name: str
@@ -124,10 +124,10 @@ class Service:
 
 
 @dataclass(frozen=True)
-class Operation(a.Routine):
+class AwsOperation(a.Routine):
     """A method that makes one request."""
 
-    service: Service
+    service: AwsService
     name: str
 
     def never_raises(self, exception: a.Instance | None, name: str) -> str | None:
@@ -141,14 +141,16 @@ class Operation(a.Routine):
         return None
 
 
-def service_named(api: a.Api, name: a.Real, is_async: bool = False, of_resource: bool = False) -> Service | a.Unknown:
+def service_named(
+    api: a.Api, name: a.Real, is_async: bool = False, of_resource: bool = False
+) -> AwsService | a.Unknown:
     literal = name.literal if isinstance(name, a.Instance) else None
     facts = survey(api, "client", literal) if isinstance(literal, str) else None
     if isinstance(facts, a.Unknown):
         return facts
     if not facts:
         return a.Unknown("the name of its AWS service is not known", code=a.Reason.NOT_FOLLOWED)
-    return Service(str(literal), facts, is_async, of_resource)
+    return AwsService(str(literal), facts, is_async, of_resource)
 
 
 def added_method(api: a.Api, holder: a.Instance, name: str, origin: list[str]) -> a.Lookup:

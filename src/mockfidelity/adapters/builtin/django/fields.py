@@ -36,7 +36,7 @@ _VALUES = {
 
 
 @dataclass(frozen=True)
-class Field:
+class ModelField:
     """`owner` declares it, `call` makes it, and `kind` is the instance that this gives."""
 
     owner: a.ClassView
@@ -121,21 +121,21 @@ def meta(view: a.ClassView, option: str) -> Any:
     return written.value.constant if written and written.value else None
 
 
-def field_of(owner: a.ClassView, written: a.Declaration | None) -> Field | None:
+def field_of(owner: a.ClassView, written: a.Declaration | None) -> ModelField | None:
     call = written.value if written else None
     if written is None or call is None or not call.is_call:
         return None
     maker = call.head.real()
     kind = maker.of if isinstance(maker, a.ClassObject) else call.real()
-    return Field(owner, written, call, kind) if isinstance(kind, a.Instance) and a.is_of(kind, *_FIELDS) else None
+    return ModelField(owner, written, call, kind) if isinstance(kind, a.Instance) and a.is_of(kind, *_FIELDS) else None
 
 
-def named(api: a.Api, model: a.Instance, name: str) -> Field | None:
+def named(api: a.Api, model: a.Instance, name: str) -> ModelField | None:
     owner = next((each for each in lineage(api, model) if each.defines(name)), None)
     return field_of(owner, owner.attribute(name)) if owner else None
 
 
-def every(api: a.Api, model: a.Instance) -> list[Field]:
+def every(api: a.Api, model: a.Instance) -> list[ModelField]:
     found = (field_of(view, written) for view in reversed(lineage(api, model)) for written in view.attributes)
     return list({field.name: field for field in found if field}.values())
 
@@ -181,7 +181,7 @@ def is_related_name(api: a.Api, name: str) -> bool:
     return any(each.assigned and each.assigned.constant == name for each in written)
 
 
-def _may_lead_to(field: Field, model: a.Instance) -> bool:
+def _may_lead_to(field: ModelField, model: a.Instance) -> bool:
     written = field.to
     if written and written.constant == "self":
         return field.owner.instance.cls in model.cls.mro
@@ -195,7 +195,7 @@ def _may_lead_to(field: Field, model: a.Instance) -> bool:
     return False
 
 
-def _reverse(field: Field) -> Iterator[Reverse]:
+def _reverse(field: ModelField) -> Iterator[Reverse]:
     owner, options = field.owner, field.call.options
     inherited = (meta(each, "default_related_name") for each in owner.lineage)
     related = options.get("related_name", ... if "**" in options else None) or next(filter(None, inherited), None)

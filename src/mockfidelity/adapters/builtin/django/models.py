@@ -36,7 +36,7 @@ def member(api: a.Api, holder: a.Real, model: a.Instance, name: str) -> a.Lookup
     return _derived(api, holder, model, name) or _undeclared(api, found, model)
 
 
-def _value(api: a.Api, field: fields.Field, model: a.Instance) -> a.Real:
+def _value(api: a.Api, field: fields.ModelField, model: a.Instance) -> a.Real:
     if field.is_foreign_key:
         return field.target(model)
     if a.is_of(field.kind, "django.db.models.fields.related.ManyToManyField"):
