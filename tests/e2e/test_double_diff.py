@@ -33,6 +33,12 @@ APP = """
         if sys.version_info < (3, 4):
             server.hang_up_now()
 
+    def greet(server, skip=False):
+        return skip or server.helo()
+
+    def greet_for_real():
+        greet(smtplib.SMTP())
+
     def never_run(server: smtplib.SMTP):
         server.resend()
 
@@ -129,6 +135,11 @@ TESTS = {
             print(server.disconnect.call_count)
             server.close.assert_not_called()
             server.hang_up_now.assert_not_called()
+
+        def test_untyped():
+            server = Mock()
+            app.greet(server, skip=True)
+            server.say_hello.assert_not_called()  # vacuous-assertion
     """,
     "slips": """
         def test_it():
@@ -139,6 +150,8 @@ TESTS = {
             job.call_count == 7  # vacuous-assertion
             assert job.called_thrice  # vacuous-assertion
             job.was_called_with(7)  # vacuous-assertion
+            assert job.hasBeenCalled  # vacuous-assertion
+            Mock(unsafe=True).assert_published()  # vacuous-assertion
             app.run(job.assert_called_once)
             assert job.called
             job.call_me()
@@ -228,7 +241,8 @@ TESTS = {
         class Quiet(smtplib.SMTP):
             def noop(self, loudly=False): ...  # invented-parameter?
 
-        class FakeReply:
+        class FakeReply(dict):
+            def get(self, key): ...
             def raise_for_status(self): ...
             def is_fresh(self): ...  # invented-stub?
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
+from re import compile as regex
 from sys import _getframe, modules
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
@@ -26,6 +27,7 @@ _RECORDS = {
 }
 _OWN_FIELDS = frozenset({*_RECORDS["NonCallableMock"], *_RECORDS["AsyncMockMixin"], "method_calls"})
 _NEGATIVE_ASSERTIONS = ("assert_not_called", "assert_not_awaited")
+_MAY_ASSERT = regex("[cC]all|wait|ssert").search
 _ACTS = {"return_value": Act.RETURN, "side_effect": Act.EFFECT}
 # A factory's mocks are told apart by the line that called the factory, and a line's own by their order.
 _ORIGIN_LINES, _MOCKS_PER_LINE = 2, 16
@@ -150,7 +152,7 @@ class DoubleLog:
         fields = mock_fields(mock)
         if is_automatic(fields):
             name = fields.get("_mock_name") or ""
-            if ("call" in name or "wait" in name or "ssert" in name) and self._is_test(_outside_mock(_getframe(2))):
+            if _MAY_ASSERT(name) and self._is_test(_outside_mock(_getframe(2))):
                 self._touch(fields["_mock_new_parent"], Act.REACH, name)
             return
         entry = self._of_mock(mock)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
@@ -91,10 +92,11 @@ def slips(scope: Scope) -> Iterator[tuple[ast.Attribute, Slip]]:
 
 def meant_by(name: str) -> list[str]:
     """Return the assertions that a name is a misspelling of, if it reads like one."""
-    words = name.removeprefix("assert_").removeprefix("was_").removeprefix("has_been_")
-    if words.startswith(("called_", "awaited_", "not_called", "not_awaited", "never_called")) or words == "called":
+    snake = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    words = re.sub(r"^(assert|verify|check|was|is|has_been)_", "", snake)
+    if snake.startswith("assert_") or re.match(r"((not|never)_)?(called|awaited)(_|$)", words):
         return get_close_matches(f"assert_{words}", ASSERTIONS, 1, 0)
-    return get_close_matches(name, ASSERTIONS, 1, 0.85) or get_close_matches(f"assert_{name}", ASSERTIONS, 1, 0.95)
+    return get_close_matches(snake, ASSERTIONS, 1, 0.85) or get_close_matches(f"assert_{snake}", ASSERTIONS, 1, 0.95)
 
 
 def is_idle(node: ast.Attribute, scope: Scope) -> bool:

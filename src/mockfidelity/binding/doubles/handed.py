@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
-from mockfidelity.api.reals import Frame, Real, solid, union
+from mockfidelity.api.reals import Frame, Parameter, Real, Signature, solid, union
 from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.doubles import roles
@@ -46,6 +46,12 @@ def _spellings(api: Binder, double: Double, lines: list[Place]) -> Iterator[tupl
         yield from ((node, scope) for node in nodes if dotted(node) == name and isinstance(node.ctx, ast.Load))
 
 
+def _taken(api: Binder, signature: Signature | None, parameter: Parameter) -> Real:
+    if parameter.annotation or not (signature and signature.scope and signature.scope.is_function):
+        return parameter.accepts()
+    return api.passed_by_callers(signature.scope, parameter.name)
+
+
 def _expected(api: Binder, node: ast.expr, scope: Scope) -> Real | None:
     """Return what production expects where a test puts this expression, or None if that is not production."""
     parent: Any = scope.parents.get(node)
@@ -58,8 +64,9 @@ def _expected(api: Binder, node: ast.expr, scope: Scope) -> Real | None:
         case ast.Call() if parent.func is not node:
             callees = [real for real in solid(api.infer(parent.func, frame)) if _is_production(api, real)]
             given = expressions.arguments(api, parent, frame)
-            options = (pairs for callee in callees for pairs in acceptance.accepts(api, callee, given).options)
-            taken = [parameter.accepts() for pairs in options for argument, parameter in pairs if argument.node is node]
+            answers = (acceptance.accepts(api, callee, given) for callee in callees)
+            pairs = ((answer, *pair) for answer in answers for option in answer.options for pair in option)
+            taken = [_taken(api, answer.signature, each) for answer, argument, each in pairs if argument.node is node]
             return union(taken) if taken else None
     return None
 

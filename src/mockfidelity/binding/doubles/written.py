@@ -16,7 +16,7 @@ from mockfidelity.binding.doubles.model import CALL, Double, Feature, Raise
 from mockfidelity.binding.offer import OfferedAs
 from mockfidelity.core.layout import FileRole
 from mockfidelity.core.places import Evidence, Place
-from mockfidelity.core.sightings import DoubleKind
+from mockfidelity.core.sightings import SCAFFOLDING, DoubleKind
 from mockfidelity.inference.engine import Api
 
 _DISPLAYS = (ast.Constant, ast.Dict, ast.List, ast.Tuple, ast.Set, ast.JoinedStr)
@@ -154,7 +154,9 @@ class Written:
     def of_class(self, cls: Class) -> Double:
         if cls.scope.node not in self.doubles:
             double = self._new(cls.scope.node, cls.scope, cls.name, DoubleKind.FAKE)
-            seen: set[str] = set()
+            # What a fake overrides on `dict` or `BaseModel` is for that base, and says nothing of the real.
+            scaffolding = (each for each in cls.mro if each.module.name.partition(".")[0] in SCAFFOLDING)
+            seen = {name for base in scaffolding for name in base.scope.index.names}
             for owner in (each for each in cls.mro if self.is_test_code(each.scope)):
                 for name, declared in owner.scope.declared.members.items():
                     if name not in seen and isinstance(declared, griffe.Function | griffe.Attribute):
