@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mockfidelity.core.sightings import Shape
 
 MAX_ARMS = 128
+MAX_PARTS = 120
 NO_LITERAL: Any = ...
 
 
@@ -327,6 +328,34 @@ def widened(real: Real) -> Real:
     return (
         Instance(real.cls, exact=real.exact) if isinstance(real, Instance) and real.literal is not NO_LITERAL else real
     )
+
+
+def _is_too_large(real: Real) -> bool:
+    """Tell whether what the arms hold, at all depths, comes to more than the limit."""
+    waiting, left = list(arms(real)), MAX_PARTS + len(arms(real))
+    while waiting and left:
+        part, left = waiting.pop(), left - 1
+        if isinstance(part, Instance):
+            waiting += (*part.args, *(part.items or ()))
+        elif isinstance(part, Union):
+            waiting += part.arms
+        elif isinstance(part, Function) and part.receiver:
+            waiting.append(part.receiver)
+    return bool(waiting)
+
+
+def bounded(real: Real) -> Real:
+    """Forget what a very large type's containers hold. One that is put into itself would double at every step."""
+    if not _is_too_large(real):
+        return real
+    unknown = Unknown(f"its type has more than {MAX_PARTS} parts", code=Reason.TOO_COMPLEX)
+
+    def emptied(arm: Real) -> Real:
+        if isinstance(arm, Function) and arm.receiver:
+            return replace(arm, receiver=emptied(arm.receiver))
+        return replace(arm, args=(unknown,) * len(arm.args), items=None) if isinstance(arm, Instance) else arm
+
+    return union(map(emptied, arms(real)))
 
 
 def is_of(real: Real, *paths: str) -> bool:

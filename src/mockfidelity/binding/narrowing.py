@@ -96,8 +96,7 @@ def narrowed(api: Api, node: ast.expr, frame: Frame, real: Real) -> Real:
     if pending and _is_awaited_if_need_be(node, frame.scope):
         rest = [arm for arm in arms(real) if arm not in pending]
         real = union(
-            rest
-            or [Unknown("production has awaited it by now, if it must be", injected=True, code=Reason.NOT_FOLLOWED)]
+            rest or [Unknown("production has awaited it by now, if it must be", injected=True, code=Reason.UNREACHED)]
         )
     for _, classes, outcome in reversed(class_tests(node, frame.scope)):
         with api.aside():

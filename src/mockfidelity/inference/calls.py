@@ -290,7 +290,9 @@ def _returned(api: Api, frame: Frame) -> Real:
 
 
 def _is_unknown(real: Real) -> bool:
-    return real not in (NEVER, CYCLE) and all(isinstance(arm, Unknown) for arm in arms(real))
+    return real not in (NEVER, CYCLE) and all(
+        isinstance(arm, Unknown) and arm.code is not Reason.UNREACHED for arm in arms(real)
+    )
 
 
 def _is_plain(real: Real) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from mockfidelity.api.reals import CYCLE, RECURRING, Real, Unknown, arms, solid, union
+from mockfidelity.api.reals import CYCLE, RECURRING, Real, Unknown, arms, bounded, solid, union
 from mockfidelity.api.scopes import Module
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.provenance import NO_CYCLE, Provenance
@@ -114,6 +114,7 @@ class Memo:
             answer = compute()
             if provenance.cycle == number and isinstance(answer, Real) and RECURRING in arms(answer):
                 answer = _settled(query, key, answer, compute, earlier)
+            answer = bounded(answer) if isinstance(answer, Real) else answer
         finally:
             self.provenance = outer
             del query.unfinished[key]
