@@ -62,7 +62,8 @@ def test_a_library_that_the_tests_import_may_run_a_program_as_it_did_for_them(pr
 
 def test_a_cached_verdict_rests_on_what_the_import_read(project):
     stub(project, shop="")
-    installing = "import pathlib\nsetattr(Client, pathlib.Path(__file__).with_suffix('.txt').read_text(), print)"
+    # Under another name, so that only the import shows it.
+    installing = "import pathlib\nput = setattr\nput(Client, pathlib.Path(__file__[:-2] + 'txt').read_text(), print)"
     project.write({"site-packages/shop.py": CLIENT + installing, "site-packages/shop.txt": "hang_up"})
     assert project.run().rules == []
     project.write({"site-packages/shop.txt": "other"})

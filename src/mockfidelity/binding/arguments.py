@@ -47,7 +47,7 @@ def observed(api: Api, call: ast.Call, frame: Frame, shapes: dict[int, Shape]) -
     for position, node in enumerate(call.args):
         shape = shapes.get(position)
         if not isinstance(node, ast.Starred):
-            given += [_seen(api, expressions.argument(api, None, node, frame), shape)] * (not more_positional)
+            given += [_seen(expressions.argument(api, None, node, frame), shape, frame)] * (not more_positional)
         elif shape and shape.complete and shape.type != "builtins.dict" and not more_positional:
             given += [Argument(None, known(_SPREAD), node, item) for item in shape.items]
         else:
@@ -55,7 +55,7 @@ def observed(api: Api, call: ast.Call, frame: Frame, shapes: dict[int, Shape]) -
     for position, keyword in enumerate(call.keywords, len(call.args)):
         shape = shapes.get(position)
         if keyword.arg:
-            given.append(_seen(api, expressions.argument(api, keyword.arg, keyword.value, frame), shape))
+            given.append(_seen(expressions.argument(api, keyword.arg, keyword.value, frame), shape, frame))
         else:
             for name, item in shape.fields if shape else ():
                 real = from_shape(api, item) if item.truth is not None else _SPREAD
@@ -64,7 +64,19 @@ def observed(api: Api, call: ast.Call, frame: Frame, shapes: dict[int, Shape]) -
     return Arguments(tuple(given), more_positional, more_keywords)
 
 
-def _seen(api: Api, argument: Argument, shape: Shape | None) -> Argument:
+def _is_cast(node: ast.expr | None, frame: Frame) -> bool:
+    """Look in the functions around too, since a lambda or a closure may make the call."""
+    scope = frame.scope
+    while isinstance(node, ast.Name) and scope.parent and not scope.index.definitions(node.id):
+        scope = scope.parent
+    values = [each.node for each in scope.index.definitions(node.id)] if isinstance(node, ast.Name) else [node]
+    return any(isinstance(value, ast.Call) and scope.symbol(value) == "typing.cast" for value in values)
+
+
+def _seen(argument: Argument, shape: Shape | None, frame: Frame) -> Argument:
+    if shape and shape.fields and _is_cast(argument.node, frame):
+        # The author knows that the keys are not those of the annotation.
+        shape = Shape(shape.type)
     if shape is None and isinstance(argument.node, ast.Constant):
         shape = Shape(f"builtins.{type(argument.node.value).__name__}")
     return replace(argument, shape=shape)
@@ -127,7 +139,11 @@ def _unlisted_key(shape: Shape, wanted: Real, where: str) -> str:
 
 def _may_hold_anything(arm: Real) -> bool:
     is_container = is_of(arm, "typing.Iterable") and not is_of(arm, "builtins.str", "builtins.bytes")
-    return isinstance(arm, Instance) and (is_container or arm.cls.is_protocol or arm.cls.path == "builtins.object")
+    if not isinstance(arm, Instance):
+        return False
+    # A base that cannot be read may be a TypedDict, as one made by a call is.
+    is_unread = any(None in cls.bases for cls in arm.cls.mro)
+    return is_container or is_unread or arm.cls.is_protocol or arm.cls.path == "builtins.object"
 
 
 def _unlisted_in(shape: Shape, record: Record, where: str) -> str:

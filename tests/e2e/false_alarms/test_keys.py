@@ -120,6 +120,18 @@ SCENARIOS = {
         with patch("orders.place"):
             app.order()
     """,
+    "keys_that_the_annotation_does_not_rule_out": """
+        from typing import Any, cast
+        import parcels
+        def order():
+            line = cast(Any, {"sku": "a", "rush": True})
+            parcels.label(line)
+            parcels.label({"sku": "a", "rush": True})  # bad-call?
+            parcels.send({"from": "a"})
+        ---
+        with patch("parcels.label"), patch("parcels.send"):
+            app.order()
+    """,
     "key_that_its_display_has": """
         from typing import TypedDict
         class Limits(TypedDict):
