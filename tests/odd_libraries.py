@@ -1,6 +1,15 @@
 """Small libraries that do what makes a member, a keyword or a type hard to see."""
 
 LIBRARIES = {
+    "lib/site-packages/parcels.py": """
+        from typing import TypedDict
+        class Label(TypedDict):
+            sku: str
+        class Route(TypedDict("Reserved", {"from": str})):
+            to: str
+        def label(label: Label): ...
+        def send(parcel: Label | Route): ...
+    """,
     "lib/site-packages/orders.py": """
         from collections.abc import Iterable
         from typing import TypedDict

@@ -18,6 +18,9 @@ def _used(use: Use) -> Iterator[Violation]:
     found = use.found
     if use.op not in (Op.READ, Op.CALL) or not isinstance(found, Member) or found.scope is None:
         return
+    # A stub also marks what only a later version warns of.
+    if found.scope.module.is_stub:
+        return
     # Where only one overload is deprecated, the call may select another.
     nodes = [definition.node for definition in found.scope.index.definitions(found.name)]
     functions = [found.scope.child(node) for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
