@@ -155,10 +155,10 @@ class Binder(Reader):
         documented = docstrings.taken(self, home, name) if is_parameter else None
         if documented and (documented.cls.find("__getattr__") or len(lacked(documented.cls, used.needed)) <= 1):
             return union([documented, ONLY_DOCUMENTED])
-        cls = None if used.is_varied else self.project.fitting.best(used.needed)
+        cls = self.project.fitting.best(used)
         if not cls and is_parameter and not used.is_varied and used.needed:
             pooled = usage.usage_of(self.project.shallow, usage.namesakes(variable))
-            cls = None if pooled.is_varied else self.project.fitting.best(pooled.needed)
+            cls = self.project.fitting.best(pooled)
             cls = cls if cls and nearly_fits(cls, used.needed) else None
         return union([Instance(cls), ONLY_FITS]) if cls else None
 

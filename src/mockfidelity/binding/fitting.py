@@ -8,11 +8,15 @@ from functools import cache, cached_property
 from itertools import islice
 
 from mockfidelity.api.classes import Class
-from mockfidelity.api.reals import ClassObject, Instance, Real, solid
+from mockfidelity.api.reals import ClassObject, Frame, Instance, Real, solid
+from mockfidelity.api.scopes import Scope
 from mockfidelity.binding.search import Search
+from mockfidelity.binding.usage import Usage
+from mockfidelity.inference import acceptance, expressions
 from mockfidelity.inference.engine import Api
 
-# One shared member is no evidence. To say that a class lacks one of them takes more.
+# One shared member is no evidence. To say that a class lacks one of them, or is called with too few or too many
+# arguments, takes more.
 MIN_SHARED = 2
 MIN_SHARED_IF_ONE_LACKS = 4
 # Production uses these without importing them, so they can only spoil a guess.
@@ -28,9 +32,23 @@ class Fitting:
 
     def __init__(self, api: Api, search: Search) -> None:
         self._api, self._search = api, search
-        self.best = cache(self._best)
+        self._by_names = cache(self._with_members)
 
-    def _best(self, needed: frozenset[str]) -> Class | None:
+    def best(self, usage: Usage) -> Class | None:
+        """Return the one class that fits a usage."""
+        cls = None if usage.is_varied else self._by_names(usage.needed)
+        if cls and len(usage.needed) < MIN_SHARED_IF_ONE_LACKS and any(self._misfits(cls, *c) for c in usage.calls):
+            return None
+        return cls
+
+    def _misfits(self, cls: Class, name: str, call: ast.Call, scope: Scope) -> bool:
+        api = self._api
+        with api.query():
+            arguments = expressions.arguments(api, call, Frame(scope))
+            answer = acceptance.accepts(api, api.attribute(Instance(cls), name), arguments)
+        return bool(answer.problem) and not answer.is_unknown_keyword
+
+    def _with_members(self, needed: frozenset[str]) -> Class | None:
         """Return the only class with all these members, or else the only one that lacks just one."""
         if len(needed) < MIN_SHARED:
             return None

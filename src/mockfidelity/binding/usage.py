@@ -24,6 +24,7 @@ class Usage:
 
     used: set[str] = field(default_factory=set)
     optional: set[str] = field(default_factory=set)
+    calls: list[tuple[str, ast.Call, Scope]] = field(default_factory=list)
     is_varied: bool = False
 
     @property
@@ -58,7 +59,7 @@ def usage_of(api: Api, variables: list[Variable]) -> Usage:
     usage, reached = Usage(), list(variables)
     for variable in reached:
         for node, scope in reads(api, variable):
-            _note(usage, node, scope.parents[node])
+            _note(usage, node, scope)
             later = (each for each in destinations(api, node, scope) if each and each not in reached)
             reached += [*dict.fromkeys(later)] if len(reached) < _MAX_VARIABLES else []
     return usage
@@ -84,10 +85,12 @@ def reads(api: Api, variable: Variable) -> Iterator[tuple[ast.expr, Scope]]:
                 yield from ((node, scope) for node in nodes)
 
 
-def _note(usage: Usage, node: ast.expr, parent: ast.AST) -> None:
-    match parent:
+def _note(usage: Usage, node: ast.expr, scope: Scope) -> None:
+    match parent := scope.parents[node]:
         case ast.Attribute():
             (usage.optional if isinstance(parent.ctx, ast.Store) else usage.used).add(parent.attr)
+            if isinstance(call := scope.parents.get(parent), ast.Call) and call.func is parent:
+                usage.calls.append((parent.attr, call, scope))
         case ast.Call(func=ast.Name(id="hasattr" | "getattr"), args=[_, ast.Constant(value=str() as name), *_]):
             usage.optional.add(name)
         case ast.Call(func=ast.Name(id="isinstance"), args=[subject, _]) | ast.Match(subject=subject):
