@@ -5,7 +5,7 @@ import pytest
 import requests
 
 from mockfidelity.core.sightings import NO_BODY, Op, Site
-from mockfidelity.observe.http_requests import Call, as_sent
+from mockfidelity.observe.http_requests import ClientCall, as_sent
 
 SITE = Site("app.py", 1, 0, 1, 0, Op.CALL, "")
 URL = "https://ann:planted@Shop.test:443/orders?key=planted#planted"
@@ -33,7 +33,8 @@ def test_a_request_is_described_without_its_values(build, given, body, is_form):
 
 
 def test_a_calls_constants_and_spread_keywords_both_count():
-    call = Call(SITE, "request", ast.parse("request('put', url, **options)", mode="eval").body, is_whole=True)
+    node = ast.parse("request('put', url, **options)", mode="eval").body
+    call = ClientCall(SITE, "request", node, is_whole=True)
     call.given(1, URL)
     call.given(2, {"json": {"count": 1}, "params": {"page": 1, "unset": None}})
     sent = call.exchange
