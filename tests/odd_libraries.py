@@ -134,6 +134,14 @@ LIBRARIES = {
         class Planning(State):
             plan: str
     """,
+    "lib/site-packages/quoting.py": """
+        from typing import AnyStr, overload
+        @overload
+        def escape(pattern: AnyStr) -> AnyStr: ...
+        @overload
+        def escape(pattern: bytearray | memoryview) -> bytes: ...
+        def escape(pattern): ...
+    """,
     "lib/site-packages/chunks.py": """
         from typing import Literal, overload
         @overload

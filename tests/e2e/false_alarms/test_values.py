@@ -110,12 +110,12 @@ SCENARIOS = {
             app.count()
     """,
     "overload_that_gives_back_its_argument": """
-        import re
+        import quoting
         def as_pattern(text):
-            re.escape(text).replace("*", ".*")  # unverified
-            re.escape(b"*").replace("*", ".*")  # wrong-value-type
+            quoting.escape(text).replace("*", ".*")  # unverified
+            quoting.escape(b"*").replace("*", ".*")  # wrong-value-type
         ---
-        with patch("re.escape", return_value="a*"):
+        with patch("quoting.escape", return_value="a*"):
             app.as_pattern("a*")
     """,
     "field_that_a_validator_converts": """
