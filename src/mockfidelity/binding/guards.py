@@ -172,6 +172,8 @@ def _guard_behind(api: Binder, flag: ast.Name | ast.Attribute, guarded: _Guarded
 
 
 def _is_probe(call: ast.Call) -> bool:
+    if dotted(call.func) == "getattr" and len(call.args) == 2:
+        return False  # With no default it is a plain read.
     return bool(call.args) and (dotted(call.func) in _BUILTIN_PROBES or last_name(call) in _INSPECTIONS)
 
 

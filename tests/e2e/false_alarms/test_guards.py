@@ -172,5 +172,17 @@ SCENARIOS = {
             app.dead(), app.with_another_branch(), app.converted()
         app.dead_hook(Mock()), app.hook_with_a_fallback(Mock())
     """,
+    "getattr_with_no_default_asks_nothing": """
+        import smtplib
+        def send(server: smtplib.SMTP, verb):
+            if getattr(server, verb, None):
+                server.hang_up()  # unverified
+        def ping(server: smtplib.SMTP, verb):
+            if getattr(server, verb):
+                server.hang_up()  # invented-attribute
+        ---
+        app.send(Mock(), "noop")
+        app.ping(Mock(), "noop")
+    """,
 }
 test_scenario, report = scenario_test(SCENARIOS)
