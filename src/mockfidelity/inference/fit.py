@@ -132,7 +132,8 @@ def solve(api: Api, wanted: Real, given: Real, found: dict[Variable, Real]) -> N
     """Note in `found` what the type variables in a parameter's type must be, for this argument."""
     match wanted:
         case Variable():
-            value = union(widened(arm) for arm in arms(given))
+            # What the variable may not be says nothing of the result.
+            value = union(ANY if fits(api, arm, wanted) is False else widened(arm) for arm in arms(given))
             found[wanted] = union([found[wanted], value]) if wanted in found else value
         case Union():
             plain = [arm for arm in wanted.arms if not variables(arm)]

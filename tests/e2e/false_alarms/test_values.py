@@ -118,6 +118,15 @@ SCENARIOS = {
         with patch("quoting.escape", return_value="a*"):
             app.as_pattern("a*")
     """,
+    "argument_that_a_type_variable_refuses": """
+        import os.path
+        def kind():
+            _, suffix = os.path.splitext(range(3))  # wrong-argument-type
+            return suffix.lower()  # unverified
+        ---
+        with patch("os.path.splitext", return_value=("a", MagicMock())):
+            app.kind()
+    """,
     "field_that_a_validator_converts": """
         import pkgutil
         from pydantic import BaseModel, model_validator
