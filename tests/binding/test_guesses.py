@@ -11,6 +11,8 @@ LIB = """
 class Session:
     def begin(self): ...
     def rollback(self): ...
+class _Unnamed:
+    def internal(self): ...
 """
 CLASSES = """
 from lib import Session
@@ -47,6 +49,10 @@ def guessed(tmp_path, code, function="work"):
         ("x.begin(); x.rollback()", "Session?"),
         ("x.begin(nested=True); x.rollback()", "Session?"),
         ("x.load(); x.save(1); x.close(); x.size", "Store?"),
+        ("x.load(); x.save(); x.close(); x.size; x.invented(); x.made_up()", "Store?"),
+        ("x.load(); x.save(); x.close(); x.size; x.invented(); x.rollback()", "?"),
+        ("x.load(); x.save(); x.close(); x.size; x.invented(); x.internal()", "?"),
+        ("x.load(); x.save(); x.invented(); x.made_up()", "?"),
         ("x.load(); x.save(1)", "?"),
         ("x.save()", "?"),
         ("x.load(); x.close()", "?"),
@@ -74,6 +80,18 @@ class Job:
     def kept(self): return self.store
 """
     assert [guessed(tmp_path, code, name) for name in ("Job.kept", "Job.stop")] == ["Store?", "Session?"]
+
+
+def test_loop_variables_are_pooled_with_parameters_of_their_name(tmp_path):
+    code = """
+class Job:
+    def start(self, db): db.begin()
+    def stop(self, every):
+        for db in every:
+            db.rollback()
+            return db
+"""
+    assert guessed(tmp_path, code, "Job.stop") == "Session?"
 
 
 def test_a_class_that_serves_the_members_from_getattr_is_a_candidate(tmp_path):

@@ -57,6 +57,12 @@ def test_a_plain_forward_is_followed(tmp_path):
         def __getattr__(self, name): return getattr(self._inner, name)
     class Renaming(Plain):
         def __getattr__(self, name): return getattr(self._inner, name.lower())
+    class Logging(Plain):
+        def __getattr__(self, name):
+            found = getattr(self._inner, name)
+            return lambda: print(found())
+    class Forgiving(Plain):
+        def __getattr__(self, name): return getattr(self._inner, name, None)
     class Endless:
         def __getattr__(self, name): return getattr(self.missing, name)
     """
@@ -65,6 +71,8 @@ def test_a_plain_forward_is_followed(tmp_path):
     assert (lookup(api, "app.Plain", "size"), api.member(plain, "size").refuses_writes) == ("property", "")
     assert lookup(api, "app.Plain", "length") == "absent" and api.member(plain, "length").doubt
     assert [lookup(api, f"app.{name}", "size") for name in ("Renaming", "Endless")] == ["dynamic attribute"] * 2
+    assert [lookup(api, "app.Logging", name) for name in ("size", "length")] == ["dynamic attribute", "absent"]
+    assert lookup(api, "app.Forgiving", "length") == "dynamic attribute"
 
 
 @pytest.mark.parametrize(
@@ -74,7 +82,10 @@ def test_a_plain_forward_is_followed(tmp_path):
         ("for name in FIXED", "absent"),
         ("for name in GROWING", "dynamic"),
         ("for name in ('host', extra)", "dynamic"),
-        ("for name, _ in self.fields", "dynamic"),
+        ("for name, _ in self.fields", "absent"),
+        ("for name in FIXED + ('user',)", "absent"),
+        ("for name in FIXED + extra", "dynamic"),
+        ("for name in self.growing", "dynamic"),
     ],
 )
 def test_setattr_over_constants(tmp_path, loop, other):
@@ -83,9 +94,27 @@ def test_setattr_over_constants(tmp_path, loop, other):
     GROWING = ["host"]
     class Real:
         fields = (("host", str), ("port", int))
+        growing = ["host"]
         def __init__(self, extra):
             {loop}:
                 setattr(self, name, None)
     """
     api = read(tmp_path, app)
     assert (lookup(api, "app.Real", "host"), lookup(api, "app.Real", "other")) == ("attribute", other)
+
+
+def test_each_subclass_has_a_say_in_the_list_of_attributes(tmp_path):
+    app = """
+    class Base:
+        fields = ("host",)
+        def __init__(self):
+            for name in self.fields:
+                setattr(self, name, None)
+    class Secure(Base):
+        fields = Base.fields + ("key",)
+    """
+    api = read(tmp_path, app)
+    assert [lookup(api, "app.Secure", name) for name in ("host", "key", "port")] == ["attribute", "attribute", "absent"]
+    any_base = api.instance("app.Base")
+    assert "Secure may set key" in api.member(any_base, "key").reason
+    assert api.member(any_base, "port").doubt

@@ -54,11 +54,8 @@ def _instance(real: Real) -> Instance | None:
 class Confirmer:
     def __init__(self, api: Binder, prober: Prober) -> None:
         self._api, self.prober = api, prober
-        self._library = cache(self._search)
+        self._library = api.project.search_of
         self._dependents = cache(partial(dependents, api.sources))
-
-    def _search(self, top: str) -> Search:
-        return Search(self._api.sources, self._api.sources.package_files(top))
 
     def _searches(self, real: Real, producer: Member | None) -> list[Search]:
         """Return the project's source, and that of every library which defines a real or hands it out."""
@@ -98,7 +95,32 @@ class Confirmer:
     def may_have(self, found: Absent, producer: Member | None = None) -> Doubt | None:
         """Say how the real could have a member that its class does not declare."""
         searches = self._searches(found.holder, producer)
-        return _may_be_subclass(found) or self._set_elsewhere(found.holder, found.name, searches)
+        subclass = None if self._is_chosen_by_library(found, producer) else _may_be_subclass(found)
+        return subclass or self._set_elsewhere(found.holder, found.name, searches)
+
+    def _is_chosen_by_library(self, found: Absent, producer: Member | None) -> bool:
+        """Tell whether an abstract real can only be one of its library's own classes, all of which we search.
+
+        That is so where production only ever makes the object that hands it out with no arguments, and leaves it be.
+        """
+        real, maker, project = found.holder, producer and producer.holder, self._api.project
+        if not (producer and isinstance(real, Instance) and isinstance(maker, Instance) and maker.exact):
+            return False
+        library = self._api.sources.package(real.cls.module.name)
+        if (
+            real.cls.module.is_project
+            or real.cls.module.is_stub
+            or self._api.sources.package(maker.cls.module.name) != library
+        ):
+            return False
+        # A method may be told which class to make, or be given the object itself.
+        is_kept = producer.kind is not MemberKind.METHOD and not project.search.stores(producer.name)
+        calls = [call for call, _ in project.search.calls(maker.cls.name)]
+        if not is_kept or not calls or any(call.args or call.keywords for call in calls):
+            return False
+        heirs = map(self._api.class_at, self._library(library).descendants(real.cls.name, ""))
+        is_implemented = any(real.cls in heir.mro[1:] for heir in heirs)
+        return is_implemented and not any(each.files(found.name, r"WORD\b") for each in self._extensions(real))
 
     def about_absence(self, found: Absent) -> list[ProbeQuery]:
         """Return what to ask the imported library about a member that its source lacks."""

@@ -1,4 +1,7 @@
-"""Why a use that its real refuses may still be no fault. Any one of `SUPPRESSIONS` leaves the use unverified."""
+"""Why a use that its real refuses may still be no fault. Any one of `SUPPRESSIONS` leaves the use unverified.
+
+So does one of `RIVALS`, unless the rest of production's use of the value bears the known class out.
+"""
 
 from __future__ import annotations
 
@@ -77,12 +80,21 @@ class Suspect:
         return any(isinstance(arm, Unknown) and arm != ONLY_LEARNED for arm in arms(self.binding.real))
 
 
+Reasons = tuple[tuple[Reason, Callable[[Suspect], str]], ...]
+
+
 def suppression(suspect: Suspect) -> Doubt | None:
     """Return the first reason, if any, to let a suspect go."""
-    for code, says in SUPPRESSIONS:
-        if text := says(suspect):
-            return Doubt(code, text)
-    return None
+    return _first(SUPPRESSIONS, suspect)
+
+
+def rival(suspect: Suspect) -> Doubt | None:
+    """Say why the operand may be some other thing, which cannot be followed."""
+    return _first(RIVALS, suspect)
+
+
+def _first(reasons: Reasons, suspect: Suspect) -> Doubt | None:
+    return next((Doubt(code, text) for code, says in reasons if (text := says(suspect))), None)
 
 
 def is_own(real: Real) -> bool:
@@ -330,7 +342,7 @@ def _added_key(it: Suspect) -> str:
 
 
 # Each returns its words, or nothing if it does not apply. Those that search the project come last.
-SUPPRESSIONS: tuple[tuple[Reason, Callable[[Suspect], str]], ...] = (
+SUPPRESSIONS: Reasons = (
     (Reason.GUARDED, _duck_typing),
     (Reason.GUARDED, _guarded),
     (Reason.GUARDED, _guarded_keyword),
@@ -339,15 +351,17 @@ SUPPRESSIONS: tuple[tuple[Reason, Callable[[Suspect], str]], ...] = (
     (Reason.TEST_INPUT, _relayed_arguments),
     (Reason.TEST_INPUT, _garbage_on_purpose),
     (Reason.AMBIGUOUS, _another_callers_callee),
-    (Reason.WEAK_BINDING, _another_callers_object),
-    (Reason.WEAK_BINDING, _value_from_a_sibling),
-    (Reason.WEAK_BINDING, _configured_class),
     (Reason.SET_ELSEWHERE, _own_new_attribute),
-    (Reason.AMBIGUOUS, _placeholder),
-    (Reason.AMBIGUOUS, _unfollowed_arm),
     (Reason.OPEN_TYPE, _own_mixin),
     (Reason.ANNOTATION_ONLY, _own_propertys_annotation),
     (Reason.ANNOTATION_ONLY, _callbacks_annotation),
     (Reason.AMBIGUOUS, _other_real),
     (Reason.SET_ELSEWHERE, _added_key),
+)
+RIVALS: Reasons = (
+    (Reason.WEAK_BINDING, _another_callers_object),
+    (Reason.WEAK_BINDING, _value_from_a_sibling),
+    (Reason.WEAK_BINDING, _configured_class),
+    (Reason.AMBIGUOUS, _placeholder),
+    (Reason.AMBIGUOUS, _unfollowed_arm),
 )

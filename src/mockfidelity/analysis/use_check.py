@@ -7,7 +7,7 @@ from functools import cached_property
 
 from mockfidelity.analysis.confirm import Confirmer
 from mockfidelity.analysis.prober import ProbeQuery
-from mockfidelity.analysis.suppressions import Suspect, is_own, suppression
+from mockfidelity.analysis.suppressions import Suspect, is_own, rival, suppression
 from mockfidelity.api.reals import (
     Absent,
     Data,
@@ -120,13 +120,20 @@ class UseChecker:
         use, violation = min(broken, key=lambda each: (_is_fatal(each[1]), is_own(each[0].real)))
         check = UseCheck(binding, Verdict.UNFAITHFUL, use, violation=violation)
         passed = self._passed.get(binding.site, ())
-        if doubt := suppression(Suspect(binding, use, violation, self._confirmer, self._thorough, passed)):
+        suspect = Suspect(binding, use, violation, self._confirmer, self._thorough, passed)
+        if other := rival(suspect):
+            likely = next((each for each in broken if binding.bears_out(each[0].real)), None)
+            if likely is None:
+                return check.dismiss(other)
+            check.use, check.violation = use, violation = likely
+            suspect = replace(suspect, use=use, violation=violation)
+        if doubt := suppression(suspect):
             return check.dismiss(doubt)
         for each, against in broken:
             if doubt := self._confirmer.in_source(binding, each, against):
                 return check.dismiss(doubt)
             check.questions += self._confirmer.questions(binding, each, against)
-        weak_link = _weak_link(binding, use) or self._own_annotation(binding, use)
+        weak_link = other or _weak_link(binding, use) or self._own_annotation(binding, use)
         if violation.rule == wrong_argument_type.RULE.name and violation.certainty is Certainty.LIKELY:
             # Python code often converts a similar type whatever its annotation says, and compiled code does not.
             assert use.misfit

@@ -67,8 +67,8 @@ class Class(ABC):
 
     @property
     @abstractmethod
-    def computed_setter(self) -> str:
-        """Name a method of this class's own that sets attributes whose names its source does not show."""
+    def computed_stores(self) -> list[tuple[Scope, NamedStore]]:
+        """Return those of `named_stores` whose names the method's source does not show."""
 
     @abstractmethod
     def reshaped_by(self, understood: tuple[str, ...] = ()) -> str:

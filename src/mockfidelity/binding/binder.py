@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property, partial
 
+from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import (
     NEVER,
     Arguments,
@@ -33,7 +34,7 @@ from mockfidelity.api.reals import (
 from mockfidelity.api.scopes import Definition, Module, Scope, Source, dotted, reaching, start
 from mockfidelity.binding import claims, narrowing, own_dicts, usage
 from mockfidelity.binding.callers import Callers
-from mockfidelity.binding.fitting import Fitting, lacked, nearly_fits
+from mockfidelity.binding.fitting import Fitting, lacked
 from mockfidelity.binding.learned import Learned
 from mockfidelity.binding.search import Search
 from mockfidelity.binding.seen_sites import SeenSites
@@ -82,12 +83,12 @@ class Project:
 
     @cached_property
     def fitting(self) -> Fitting:
-        return Fitting(self.shallow, self.search)
+        return Fitting(self.shallow, self.search, self.search_of)
 
-    def search_of(self, module: Module) -> Search:
+    def search_of(self, module: str) -> Search:
         """Return a search of the library that a module is part of."""
         sources = self.library.sources
-        package = sources.package(module.name)
+        package = sources.package(module)
         if package not in self._searches:
             self._searches[package] = Search(sources, sources.package_files(package))
         return self._searches[package]
@@ -156,10 +157,10 @@ class Binder(Reader):
         if documented and (documented.cls.find("__getattr__") or len(lacked(documented.cls, used.needed)) <= 1):
             return union([documented, ONLY_DOCUMENTED])
         cls = self.project.fitting.best(used)
-        if not cls and is_parameter and not used.is_varied and used.needed:
+        if not cls and not used.is_varied and used.needed:
             pooled = usage.usage_of(self.project.shallow, usage.namesakes(variable))
             cls = self.project.fitting.best(pooled)
-            cls = cls if cls and nearly_fits(cls, used.needed) else None
+            cls = cls if cls and self.project.fitting.nearly_fits(cls, used.needed) else None
         return union([Instance(cls), ONLY_FITS]) if cls else None
 
     def _just_assigned(self, node: ast.Attribute, frame: Frame) -> Real | None:
@@ -258,8 +259,8 @@ class Binder(Reader):
             return real
         # A guess about one caller's argument says little about a helper that many callers share.
         needed = usage.usage_of(self.project.shallow, [variable]).needed
-        kept = [arm for arm in arms(real) if not isinstance(arm, Instance) or (needed and nearly_fits(arm.cls, needed))]
-        return union(kept)
+        fits_too = partial(self.project.fitting.nearly_fits, names=needed)
+        return union(arm for arm in arms(real) if not isinstance(arm, Instance) or (needed and fits_too(arm.cls)))
 
     def passed_by_decorators(self, scope: Scope, name: str) -> list[Real]:
         return self._callers.passed_by_decorators(scope, name)
@@ -285,7 +286,9 @@ class Binder(Reader):
     def is_called(self, method: Scope) -> bool:
         if method.name.startswith("_") or method.node.decorator_list or method.module.is_project:
             return True
-        return any(search.names(method.name) for search in (self.project.search, self.project.search_of(method.module)))
+        return any(
+            search.names(method.name) for search in (self.project.search, self.project.search_of(method.module.name))
+        )
 
     def classes_named(self, name: str) -> list[Real]:
         found: list[Real] = []
@@ -306,8 +309,12 @@ class Binder(Reader):
 
     def hosts(self, mixin: Instance) -> list[Instance]:
         """Return production's classes that join a class with others, whose members its methods may then use."""
-        classes = map(self.class_at, self.project.search.descendants(mixin.cls.name, ""))
-        return [Instance(cls) for cls in classes if len(cls.bases) > 1 and mixin.cls in cls.mro[1:]]
+        return [Instance(cls) for cls in self.subclasses(mixin.cls) if len(cls.bases) > 1]
+
+    def subclasses(self, cls: Class) -> list[Class]:
+        return [
+            heir for heir in map(self.class_at, self.project.search.descendants(cls.name, "")) if cls in heir.mro[1:]
+        ]
 
     def overriding(self, instance: Instance, name: str, search: Search | None = None) -> list[Instance]:
         classes = (

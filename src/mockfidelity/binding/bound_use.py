@@ -27,7 +27,7 @@ from mockfidelity.api.reals import (
     solid,
 )
 from mockfidelity.api.scopes import Scope
-from mockfidelity.binding import arguments, forwarding, narrowing, reliance
+from mockfidelity.binding import arguments, forwarding, narrowing, reliance, usage
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.dead_features import lacks_fallback
 from mockfidelity.binding.defaults import as_default
@@ -118,6 +118,14 @@ class Binding:
             return False
         plain = [Instance(arm.cls) if isinstance(arm, Instance) else arm for arm in solid(self.real)]
         return any(fits(self.api, value, arm) for arm in plain if not isinstance(arm, Function | Routine))
+
+    def bears_out(self, real: Real) -> bool:
+        """Tell whether nothing defines the member, and a real has all else that production uses on the operand."""
+        project = self.api.project
+        variable = usage.variable_of(self.operand, self.scope) if self.operand and self.member else None
+        if variable is None or not isinstance(real, Instance):
+            return False
+        return project.fitting.explains(real.cls, usage.usage_of(project.shallow, [variable]), self.member)
 
     def candidates(self) -> list[Real]:
         found = played(self.api, solid(self.real), self.sighting.tag)

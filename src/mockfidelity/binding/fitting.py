@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
-from itertools import islice
 
 from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import ClassObject, Frame, Instance, Real, solid
@@ -30,9 +29,11 @@ _EVERYDAY = (
 class Fitting:
     """The candidates are the project's classes, and those of libraries that production imports by name."""
 
-    def __init__(self, api: Api, search: Search) -> None:
-        self._api, self._search = api, search
+    def __init__(self, api: Api, search: Search, library: Callable[[str], Search]) -> None:
+        self._api, self._search, self._library = api, search, library
         self._by_names = cache(self._with_members)
+        self._misfits = cache(self._refuses)
+        self._is_unheard_of = cache(self._is_defined_nowhere)
 
     def best(self, usage: Usage) -> Class | None:
         """Return the one class that fits a usage."""
@@ -41,7 +42,18 @@ class Fitting:
             return None
         return cls
 
-    def _misfits(self, cls: Class, name: str, call: ast.Call, scope: Scope) -> bool:
+    def nearly_fits(self, cls: Class, names: frozenset[str]) -> bool:
+        """Tell whether a class has all these members, all but one of several, or all that anything has."""
+        lacks = lacked(cls, names)
+        return len(lacks) <= (len(names) > MIN_SHARED) or (lacks != names and all(map(self._is_unheard_of, lacks)))
+
+    def explains(self, cls: Class, usage: Usage, missing: str) -> bool:
+        """Tell whether a class has several of the members, and nothing at all has the `missing` one or the others."""
+        lacks = lacked(cls, usage.needed)
+        is_alike = not usage.is_varied and missing in lacks and len(usage.needed - lacks) >= MIN_SHARED
+        return is_alike and all(map(self._is_unheard_of, sorted(lacks)))
+
+    def _refuses(self, cls: Class, name: str, call: ast.Call, scope: Scope) -> bool:
         api = self._api
         with api.query():
             arguments = expressions.arguments(api, call, Frame(scope))
@@ -49,14 +61,21 @@ class Fitting:
         return bool(answer.problem) and not answer.is_unknown_keyword
 
     def _with_members(self, needed: frozenset[str]) -> Class | None:
-        """Return the only class with all these members, or else the only one that lacks just one."""
+        """Return the only class with all these members, or else the only one that lacks just one.
+
+        Those that nothing defines count as one, since they speak against every class alike.
+        """
         if len(needed) < MIN_SHARED:
             return None
         # A member that other code assigns need not be declared, and so cannot count against a class.
         telling = {name for name in needed if not self._search.stores(name)}
         with self._api.query():
             classes = (*self._own(needed), *self._imported, *self._everyday)
-            lacking = {cls: lacked(cls, needed) for cls in classes if _may_fit(cls, telling)}
+            lacking = {cls: lacked(cls, needed) for cls in classes if _may_fit(cls, needed, telling)}
+        close = [lacks for lacks in lacking.values() if len(needed - lacks) >= MIN_SHARED_IF_ONE_LACKS]
+        lacked_by_all = sorted(telling.intersection(*close)) if close else []
+        if len(lacked_by_all) > 1 and all(map(self._is_unheard_of, lacked_by_all)):
+            return self._by_names(needed.difference(lacked_by_all[1:]))
         for allowed, least in enumerate((MIN_SHARED, MIN_SHARED_IF_ONE_LACKS)):
             alike = {
                 cls: len(lacks)
@@ -67,6 +86,18 @@ class Fitting:
                 is_one = len(bases) == 1 and not self._is_in_family(bases[0], lacking[bases[0]] & telling)
                 return bases[0] if is_one and self._is_named(bases[0]) else None
         return None
+
+    def _is_defined_nowhere(self, name: str) -> bool:
+        """Tell whether a member's name is unknown to the project's classes, and to every library that it imports."""
+        if self._search.definers(name) or self._search.stores(name):
+            return False
+        if any(not lacked(cls, frozenset([name])) for cls in self._everyday):
+            return False
+        return not any(self._library(top).files(name, r"(?<!\w)WORD\b") for top in self._libraries)
+
+    @cached_property
+    def _libraries(self) -> list[str]:
+        return [top for top in self._search.imported_packages() if not self._api.sources.is_project(top)]
 
     def _is_in_family(self, cls: Class, names: frozenset[str]) -> bool:
         """Tell whether a related class has one of these members, so that the value may be of several kinds."""
@@ -104,10 +135,10 @@ class Fitting:
         return [real.cls for real in found if isinstance(real, Instance)]
 
 
-def _may_fit(cls: Class, names: set[str]) -> bool:
-    """Tell from the text, which spares reading most classes, whether at most one of the members may be lacking."""
-    lacking = (name for name in names if not any(name in each.scope.text for each in cls.mro))
-    return next(islice(lacking, 1, None), None) is None
+def _may_fit(cls: Class, needed: frozenset[str], telling: set[str]) -> bool:
+    """Tell from the text, which spares reading most classes, whether a class may have enough of the members."""
+    spelt = {name for name in needed if any(name in each.scope.text for each in cls.mro)}
+    return len(telling - spelt) <= 1 or len(spelt) >= MIN_SHARED_IF_ONE_LACKS
 
 
 def lacked(cls: Class, names: frozenset[str]) -> frozenset[str]:
@@ -117,11 +148,6 @@ def lacked(cls: Class, names: frozenset[str]) -> frozenset[str]:
         return lacking
     nodes = (node for each in cls.mro if not each.module.is_stub for node in ast.walk(each.scope.node))
     return lacking - {node.value for node in nodes if isinstance(node, ast.Constant)}
-
-
-def nearly_fits(cls: Class, names: frozenset[str]) -> bool:
-    """Tell whether a class has all these members, or all but one of several."""
-    return len(lacked(cls, names)) <= (len(names) > MIN_SHARED)
 
 
 def _topmost(classes: Iterable[Class]) -> list[Class]:

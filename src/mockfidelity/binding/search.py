@@ -22,6 +22,7 @@ _IMPORTED_AS = re.compile(r"[\s,(]([A-Z_]\w*) +as +(\w+)")
 _ALIASED = re.compile(r"\n *([A-Z_]\w*) *= *(?:\w+\.)*([A-Z_]\w*)(?= *[\[\n#])")
 _FROM_IMPORT = re.compile(r"from +(\w[\w.]*) +import +(\([^)]*\)|.*)")
 _IMPORT = re.compile(r"^ *import +(\w+)", re.MULTILINE)
+_IMPORTED_TOP = re.compile(r"\n *(?:import|from) +(\w+)")
 _CLASS_NAME = re.compile(r"\b[A-Z]\w*[a-z]\w*")
 _PUNCTUATION = str.maketrans(dict.fromkeys(punctuation.replace("_", ""), " "))
 
@@ -144,6 +145,10 @@ class Search:
             for module in filter(is_wanted, set(_IMPORT.findall(text))):
                 found.update(re.findall(rf"\b{module}(?:\.[a-z_]\w*)*\.{_CLASS_NAME.pattern}", text))
         return sorted(found)
+
+    def imported_packages(self) -> list[str]:
+        """Return the top-level names that seem to be imported. This only narrows where to look."""
+        return sorted({top for _, text in self._texts for top in _IMPORTED_TOP.findall(f"\n{text}")})
 
     def _given_key(self, key: str) -> Iterator[tuple[ast.expr, Scope]]:
         """Yield each expression in which something stores a value under a key."""

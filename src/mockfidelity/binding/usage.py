@@ -13,6 +13,7 @@ from mockfidelity.inference import acceptance, expressions, signatures
 from mockfidelity.inference.engine import Api
 
 _MAX_VARIABLES = 24
+_GIVEN = (Source.PARAMETER, Source.ITERATED)
 
 # A dotted name, with the function that defines its first part, or the class if that is `self`.
 Variable = tuple[Scope, str]
@@ -46,13 +47,14 @@ def variable_of(node: ast.expr, scope: Scope) -> Variable | None:
     return (home, dotted(node)) if len(values) == 1 else None
 
 
-def namesakes(parameter: Variable) -> list[Variable]:
-    """Return a method's parameter, and those of the same name in the other methods of its class."""
-    method, name = parameter
-    owner = method.parent
+def namesakes(variable: Variable) -> list[Variable]:
+    """Return a method's parameter or loop variable, and those of the same name in the other methods of its class."""
+    method, name = variable
+    owner, root = method.parent, name.partition(".")[0]
     methods = [owner.child(node) for node in owner.index.nested] if owner and owner.is_class else [method]
-    taking = (each for each in methods if any(d.source is Source.PARAMETER for d in each.index.definitions(name)))
-    return [variable for each in taking if (variable := variable_of(ast.Name(name), each))]
+    given = (each for each in methods if any(d.source in _GIVEN for d in each.index.definitions(root)))
+    found = [(each, name) for each in given if each.is_function and variable_of(ast.Name(root), each)]
+    return found if variable in found else []
 
 
 def usage_of(api: Api, variables: list[Variable]) -> Usage:

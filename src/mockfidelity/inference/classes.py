@@ -147,14 +147,16 @@ class InferredClass(Class):
                 continue
             if "__getattribute__" in cls.scope.index.names:
                 return f"{cls.name} defines __getattribute__"
-            if cls.computed_setter:
-                return f"{cls.name}.{cls.computed_setter} sets attributes by computed names"
+            for method, store in cls.computed_stores:
+                if not (self.module.is_project and named_stores.is_closed(self._api, store, self)):
+                    return f"{cls.name}.{method.name} sets attributes by computed names"
         return f"{self._filler} sets attributes by computed names" if self._filler else ""
 
     @cached_property
-    def computed_setter(self) -> str:
-        setters = (method for method, store in self.named_stores if not named_stores.is_closed(store))
-        return next((method.name for method in setters if self._api.is_called(method)), "")
+    def computed_stores(self) -> list[tuple[Scope, dynamic.NamedStore]]:
+        api = self._api
+        computed = (each for each in self.named_stores if not named_stores.is_closed(api, each[1]))
+        return [(method, store) for method, store in computed if api.is_called(method)]
 
     @cached_property
     def _filler(self) -> str:

@@ -25,6 +25,10 @@ _FILLED_OUTSIDE = Unknown("nothing in production shows what that container holds
 def with_insertions(api: Api, real: Real, definition: Definition, frame: Frame) -> Real:
     """Widen the elements of a container by what is later put into the variable that it is assigned to."""
     is_display = isinstance(definition.node, ast.List | ast.Set | ast.Dict | ast.ListComp | ast.DictComp | ast.SetComp)
+    match definition.node, real:
+        case ast.Call(func=ast.Name(id=name), args=[], keywords=[]), Instance(args=(), exact=True) as made:
+            if f"builtins.{name}" == made.cls.path in _MUTABLE:
+                is_display, real = True, replace(made, args=(NEVER,) * len(made.cls.parameters))
     return union(
         _widened(api, arm, definition, frame, is_display)
         if isinstance(arm, Instance) and arm.exact and arm.args and is_of(arm, *_MUTABLE)

@@ -36,29 +36,49 @@ def set_by_name(api: Api, holder: Real, instance: Instance, name: str) -> Member
     return None
 
 
+def listed_by_subclass(api: Api, instance: Instance, name: str) -> Unknown | None:
+    """Where `self.fields` names the attributes to set, each subclass has a say."""
+    stores = [store for cls in instance.cls.mro if cls.module.is_project for _, store in cls.computed_stores]
+    for heir in api.subclasses(instance.cls) if stores and not instance.exact else ():
+        if any(not {name, None}.isdisjoint(named_stores.names(api, store, heir)) for store in stores):
+            return Unknown(f"the subclass {heir.name} may set {name} by name", code=Reason.DYNAMIC)
+    return None
+
+
+def doubt_about_lists(cls: Class, understood: tuple[str, ...]) -> str:
+    """Say why a class that sets the attributes that it lists may have more than those."""
+    read = (each for each in cls.mro if not each.module.is_stub and not each.path.startswith(understood))
+    setters = (method.qualname for each in read for method, _ in each.computed_stores)
+    return next((f"{setter} sets attributes from a list that other code may extend" for setter in setters), "")
+
+
 def forwarded(api: Api, instance: Instance, owner: Class, name: str) -> Member | Absent | None:
-    """Look behind a `__getattr__` that is only `return getattr(self.wrapped, name)`."""
+    """Look behind a `__getattr__` that begins with `getattr(self.wrapped, name)`, and so has no more than that has."""
     method = owner.method("__getattr__")
     taken = [parameter.name for parameter in signatures.written(method)] if method else []
-    match method.statements if method else None:
-        case [ast.Return(value=ast.Call(func=ast.Name(id="getattr"), args=[target, ast.Name(id=asked)]))]:
+    first = method.statements[0] if method and method.statements else None
+    match first.value if isinstance(first, ast.Return | ast.Assign) else None:
+        case ast.Call(func=ast.Name(id="getattr"), args=[target, ast.Name(id=asked)]):
             if method and [asked] == taken[1:]:
                 compute = partial(_behind, api, target, Frame(method, instance), name)
                 with api.aside():
                     found = api.remember(("forwarded", instance, name), None, compute)
-                return found if isinstance(found, Member | Absent) else None
+                # What is not returned at once may be changed first.
+                is_handed_on = isinstance(found, Member) and isinstance(first, ast.Return)
+                return found if is_handed_on or isinstance(found, Absent) else None
     return None
 
 
 def _behind(api: Api, target: ast.expr, frame: Frame, name: str) -> Lookup | None:
     wrapped = api.infer(target, frame)
-    if len(solid(wrapped)) != 1 or doubts(wrapped):
-        return None
-    found = api.member(solid(wrapped)[0], name)
+    found = [] if doubts(wrapped) else [api.member(arm, name) for arm in solid(wrapped)]
     # An assignment goes to the wrapper, and other code may give the wrapper members of its own.
-    if isinstance(found, Absent):
-        return replace(found, refuses_writes="", doubt=f"{frame.scope.qualname} only seems to forward to it")
-    return replace(found, refuses_writes="") if isinstance(found, Member) else None
+    match found:
+        case [Member() as only]:
+            return replace(only, refuses_writes="")
+        case [Absent() as first, *rest] if all(isinstance(each, Absent) for each in rest):
+            return replace(first, refuses_writes="", doubt=f"{frame.scope.qualname} only seems to forward to it")
+    return None
 
 
 def dynamic(api: Api, instance: Instance, owner: Class, name: str) -> Member:

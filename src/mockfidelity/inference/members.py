@@ -196,6 +196,8 @@ def _missing(api: Api, holder: Real, instance: Instance, name: str, understood: 
                 return behind or indirect_members.dynamic(api, instance, ancestor, name)
         if reason := cls.open_because(understood):
             return Unknown(reason, code=Reason.DYNAMIC)
+        if listed := indirect_members.listed_by_subclass(api, instance, name):
+            return listed
         if name.startswith("__"):
             return Unknown(f"{name} is a private name, which Python mangles", code=Reason.NOT_FOLLOWED)
     # What a library's metaclass or decorator adds shows on the imported class, where confirmation finds it.
@@ -204,4 +206,5 @@ def _missing(api: Api, holder: Real, instance: Instance, name: str, understood: 
         return Unknown(reason, code=Reason.DYNAMIC)
     slots = [ancestor.slots for ancestor in cls.mro[:-1] if not ancestor.is_interface]
     is_slotted = holder is instance and all(own is not None and "__dict__" not in own for own in slots)
-    return Absent(holder, name, f"{cls.name} has __slots__" if slots and is_slotted else "")
+    doubt = "" if is_special(name) else indirect_members.doubt_about_lists(cls, understood)
+    return Absent(holder, name, f"{cls.name} has __slots__" if slots and is_slotted else "", doubt=doubt)

@@ -6,24 +6,25 @@ import ast
 
 from mockfidelity.api.classes import Class
 from mockfidelity.api.dynamic import NamedStore
-from mockfidelity.api.reals import Frame, Instance, arms
+from mockfidelity.api.reals import ClassObject, Frame, Instance, arms
 from mockfidelity.api.scopes import Definition, Scope, Source, dotted, visible
 from mockfidelity.inference.engine import Api
 
+# None stands for elements that cannot be read, or that other code may add.
+Elements = list[ast.expr | None]
+_MAX_HOPS = 8
 
-def is_closed(store: NamedStore) -> bool:
-    """Tell whether all the names are written out where no subclass or other code can add to them."""
+
+def is_closed(api: Api, store: NamedStore, cls: Class | None = None) -> bool:
+    """Tell whether all the names are written out: for this very class, or else where no subclass can add to them."""
     loop = _loop(store)
-    display = _display(loop.node, store.scope, None) if loop else None
-    if not loop or not isinstance(display, ast.Tuple if display is not loop.node else ast.Tuple | ast.List | ast.Set):
-        return isinstance(store.name, ast.Constant)
-    return None not in _texts(display, loop)
+    return None not in _texts(api, loop, cls) if loop else isinstance(store.name, ast.Constant)
 
 
 def names(api: Api, store: NamedStore, cls: Class) -> set[object]:
     """Return the names that are known to be set on an instance of a class. There may be more."""
     if loop := _loop(store):
-        return _texts(_display(loop.node, store.scope, cls), loop)
+        return _texts(api, loop, cls)
     with api.aside():
         given = arms(api.infer(store.name, Frame(store.scope))) if store.name else ()
     return {arm.literal for arm in given if isinstance(arm, Instance)}
@@ -38,23 +39,38 @@ def _loop(store: NamedStore) -> Definition | None:
     return inside[-1] if inside and not is_reassigned else None
 
 
-def _display(node: ast.expr, scope: Scope, cls: Class | None) -> ast.expr | None:
-    """Return the one value that a global, or an attribute of `self`, is defined as."""
-    holder, _, name = dotted(node).rpartition(".")
-    if not name:
-        return node
-    if holder:
-        found = cls.find(name) if cls and holder == scope.receiver_name else None
-        definitions = found[1] if found else []
-    else:
-        definitions = scope.index.definitions(name) or visible(scope.module.scope.index.definitions(name))
-    is_plain = len(definitions) == 1 and definitions[0].source is Source.VALUE and not definitions[0].unpacked
-    return definitions[0].node if is_plain else None
+def _elements(api: Api, node: ast.expr, scope: Scope, cls: Class | None, hops: int = 0) -> Elements:
+    """Read a display, also through names and sums, as in `fields = Base.fields + ("port",)`."""
+    match node:
+        case ast.Tuple():
+            return [*node.elts]
+        case ast.List(elts=written) | ast.Set(elts=written) | ast.Dict(keys=written):
+            # One that has a name can be added to.
+            return [*written, *[None] * bool(hops)]
+        case ast.BinOp(op=ast.Add()):
+            return _elements(api, node.left, scope, cls, hops) + _elements(api, node.right, scope, cls, hops)
+    match _definitions(api, node, scope, cls) if hops < _MAX_HOPS else []:
+        case [Definition(source=Source.VALUE, unpacked=()) as only]:
+            return _elements(api, only.node, only.scope, None, hops + 1)
+    return [None]
 
 
-def _texts(display: ast.expr | None, loop: Definition) -> set[object]:
+def _definitions(api: Api, node: ast.expr, scope: Scope, cls: Class | None) -> list[Definition]:
+    if isinstance(node, ast.Name):
+        return scope.index.definitions(node.id) or visible(scope.module.scope.index.definitions(node.id))
+    if not isinstance(node, ast.Attribute):
+        return []
+    if dotted(node.value) != scope.receiver_name:
+        with api.aside():
+            holder = api.infer(node.value, Frame(scope))
+        cls = holder.of.cls if isinstance(holder, ClassObject) and isinstance(holder.of, Instance) else None
+    found = cls and cls.find(node.attr)
+    return [*found[1], *(store for each in cls.mro for store in each.stores(node.attr))] if cls and found else []
+
+
+def _texts(api: Api, loop: Definition, cls: Class | None) -> set[object]:
     """Return what the loop's variable is for each element, with None for what is no constant."""
-    elements: list[ast.expr | None] = getattr(display, "elts", None) or getattr(display, "keys", [None])
+    elements = _elements(api, loop.node, loop.scope, cls)
     for index in loop.unpacked:
         rows = (getattr(element, "elts", []) for element in elements)
         elements = [row[index] if index is not None and index < len(row) else None for row in rows]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import Function, Instance, Real, Unknown
 from mockfidelity.api.scopes import Scope
 from mockfidelity.core.reasons import Reason
@@ -41,6 +42,10 @@ class Production:
 
     def classes_named(self, name: str) -> list[Real]:
         """Return the classes of this name that production defines or imports."""
+        return []
+
+    def subclasses(self, cls: Class) -> list[Class]:
+        """Return production's classes that derive from one."""
         return []
 
     def overriding(self, instance: Instance, name: str) -> list[Instance]:

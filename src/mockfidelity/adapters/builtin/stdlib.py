@@ -48,6 +48,10 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | str | None:
             )
         case "builtins.getattr" if first and isinstance(name := arguments.literal("name", 1), str):
             return a.union([api.attribute(first.real(), name), *(default.real() for default in rest[1:])])
+        case "builtins.str.lower" if isinstance(callee := question.callee, a.Function) and callee.receiver:
+            # As in `getattr(session, verb.lower())`.
+            text = getattr(callee.receiver, "literal", None)
+            return api.constant(text.lower()) if isinstance(text, str) else None
         case "builtins.type" if first and not rest:
             return a.each(
                 first.real(),
