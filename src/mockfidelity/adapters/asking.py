@@ -7,14 +7,17 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from mockfidelity.api import library_answers
 from mockfidelity.api.reals import Unknown
 from mockfidelity.api.sources import Sources
+from mockfidelity.core.inputs import Inputs
 from mockfidelity.core.layout import FileRole
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.engine import Api
@@ -40,17 +43,25 @@ def _asked(sources: Sources, package: str, script: str, arguments: tuple[str, ..
         return Unknown(f"{package} is the project's own code, which is never imported", code=Reason.DYNAMIC)
     if not sources.exists(package):
         return Unknown(f"{package} is not installed", code=Reason.NOT_INSTALLED)
-    try:
-        reply = _run(sources, script, arguments)
-    except (OSError, ValueError, TimeoutExpired) as error:
-        reply = {"failure": type(error).__name__}
+
+    def ask(inputs: Inputs) -> tuple[dict[str, Any], bool]:
+        try:
+            reply = _run(sources, script, arguments)
+        except (OSError, ValueError, TimeoutExpired) as error:
+            reply = {"failure": type(error).__name__}
+        homes = tuple(f"{folder}/" for folder in sources.locate(package)[1])
+        for path in (script, *(path for path in reply.pop("files", ()) if path.startswith(homes))):
+            with suppress(OSError):
+                inputs.depend_on(path)
+        # What the answer was made from may belong to another package, whose version shows here.
+        for folder in sources.environment.path:
+            if folder.endswith("-packages"):
+                inputs.listing(folder)
+        return reply, "failure" not in reply
+
+    reply = library_answers.remembered(sources, package, [script, arguments], ask)
     if "failure" in reply:
         return Unknown(f"{package} could not be asked ({reply['failure']})", code=Reason.IMPORT_FAILED)
-    homes = tuple(f"{folder}/" for folder in sources.locate(package)[1])
-    for path in reply["files"]:
-        # A remembered verdict rests on these.
-        if path.startswith(homes) and os.path.isfile(path):
-            sources.inputs.depend_on(path)
     return reply["answer"]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -25,6 +25,7 @@ from mockfidelity.binding.bound_use import Binding
 from mockfidelity.binding.learned import Learned
 from mockfidelity.binding.seen_sites import claimed_node, seen_sites
 from mockfidelity.core import learned_shapes
+from mockfidelity.core.cache import Cache
 from mockfidelity.core.findings import CheckedUse, Finding, Verdict
 from mockfidelity.core.layout import Files
 from mockfidelity.core.reasons import Doubt, Reason
@@ -35,16 +36,27 @@ from mockfidelity.rules import leaked_patch, missed_patch, registry
 
 
 class Analyzer:
-    def __init__(self, request: AnalysisRequest) -> None:
-        self._request = request
-        self.sources = Sources(Files(request.layout), request.environment)
+    """`imported` are the libraries that the tests' own process really imported. None forbids importing any.
+
+    `checkpoint` is called between steps, where it is safe to end the analysis by raising a `BaseException`.
+    """
+
+    def __init__(
+        self,
+        request: AnalysisRequest,
+        kept: Cache | None = None,
+        imported: tuple[str, ...] | None = (),
+        checkpoint: Callable[[], object] = tuple,
+    ) -> None:
+        self._request, self._checkpoint = request, checkpoint
+        self.sources = Sources(Files(request.layout), request.environment, kept)
         self._faults: list[str] = []
         library = Library(self.sources, loading.load(request.adapters, self.sources, self._faults))
         self._project = Project(library, Learned(self._learned_shapes(), self.sources))
         self._faults += self._project.learned.stale
         self.api = Binder(self._project)
         self._guessing = Binder(self._project, admits=WeakEvidence.SEEN_REALS)
-        self._confirmer = Confirmer(self.api, Prober(self.sources, request.import_seconds, request.imported))
+        self._confirmer = Confirmer(self.api, Prober(self.sources, request.import_seconds, imported))
         self._checker = UseChecker(self._project, self._confirmer, dict(request.observed.passed))
         self._locate = cache(self._find)
         self._binders: dict[Root, Binder] = {}
@@ -71,6 +83,7 @@ class Analyzer:
         @contextmanager
         def contained(index: int) -> Iterator[None]:
             """A fault of ours on one sighting leaves that use unverified, and no other."""
+            self._checkpoint()
             try:
                 yield
             except Exception as error:
@@ -96,7 +109,7 @@ class Analyzer:
                     findings += [builder.finding(index, each, o) for o in filter(None, (each.violation, *drift))]
                     uses.append(builder.checked(index, each))
         uses = once_each(uses)
-        diff = DoubleDiff(self.api, self._confirmer, request, checks)
+        diff = DoubleDiff(self.api, self._confirmer, request, checks, self._checkpoint)
         in_tests, doubles = diff.run(f for f in findings if registry.named(f.rule).is_on)
         findings += in_tests
         self._faults += diff.faults

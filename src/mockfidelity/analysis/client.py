@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import marshal
 import os
 import pickle
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
-from mockfidelity.analysis import process
+from mockfidelity.analysis import process, stored
 from mockfidelity.core.cache import Cache, digest, slot_among
-from mockfidelity.core.inputs import unchanged
 from mockfidelity.core.layout import Files
 from mockfidelity.core.plain import packed
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult, Environment
+
+if TYPE_CHECKING:
+    from mockfidelity.analysis.early_process import EarlyProcess
 
 # Taken now, since tests leave it changed.
 _FIRST_FOLDER = Path.cwd()
@@ -38,18 +42,54 @@ def _imported() -> tuple[str, ...]:
     return tuple(name for name, module in modules if "." not in name and vars(module).get("__spec__") is not None)
 
 
-def analyze(request: AnalysisRequest, cache: Cache, variables: Mapping[str, str] = os.environ) -> AnalysisResult:
-    """Return the analysis of a run. `variables` are the environment variables that this process started with."""
-    question = packed(request).encode()
-    key = digest(question)
-    slot = slot_among("targets" if request.targets else "analysis", key)
-    if stored := cache.get(slot, key.encode()):
-        # The cache holds bytecode too, so it is trusted as far as a pickle must be.
-        inputs, analysed = pickle.loads(stored)
-        if unchanged(inputs, Files(request.layout)):
-            return cast(AnalysisResult, analysed)
-    answer = process.run(packed(request._replace(imported=_imported())).encode(), variables)
-    inputs, analysed = pickle.loads(answer)
-    if inputs is not None:
-        cache.put(slot, key.encode(), answer)
-    return cast(AnalysisResult, analysed)
+class Client:
+    """`variables` are the environment variables that this process started with."""
+
+    def __init__(self, cache: Cache, variables: Mapping[str, str] = os.environ) -> None:
+        self._cache, self._variables = cache, variables
+        self._early: EarlyProcess | None = None
+        self._selection = ""
+        # The digest of the question that the same selection last asked, and whether it only changes with the files.
+        self._last, self._is_steady = "", True
+
+    def start_early(self, selection: str, files: Files) -> bool:
+        """Start the analysis process now, unless the tests that `selection` stands for are likely to need none."""
+        self._selection = digest(selection.encode(errors="replace"))
+        if content := self._cache.get(slot_among("selection", self._selection), self._selection.encode()):
+            self._last, self._is_steady = marshal.loads(content)
+        if self._last and self._is_steady and stored.seems_current(self._cache, self._last, files):
+            return False
+        from mockfidelity.analysis import early_process
+
+        # Where it cannot start, the usual process says why.
+        with suppress(OSError):
+            if early_process.is_worthwhile():
+                self._early = early_process.EarlyProcess(self._cache.folder, self._last, self._variables)
+        return self._early is not None
+
+    def read_ahead(self, part: AnalysisRequest, may_import: bool) -> None:
+        if self._early:
+            self._early.send(packed(part).encode(), _imported() if may_import else None)
+
+    def stop(self) -> None:
+        if self._early:
+            self._early.stop()
+
+    def analyze(self, request: AnalysisRequest) -> AnalysisResult:
+        question = packed(request).encode()
+        key, early = digest(question), None if request.targets else self._early
+        result = stored.result_of(self._cache, key, request)
+        if self._selection and not request.targets:
+            self._remember(key, result is not None or (early is not None and self._is_steady))
+        if result is not None:
+            return result
+        answer = early and early.answer(question, _imported())
+        answer = answer or process.run(marshal.dumps((question, _imported(), self._cache.folder)), self._variables)
+        result, entries = pickle.loads(answer)
+        self._cache.unsaved.update(entries)
+        return cast(AnalysisResult, result)
+
+    def _remember(self, key: str, is_steady: bool) -> None:
+        if (key, is_steady) != (self._last, self._is_steady):
+            slot = slot_among("selection", self._selection)
+            self._cache.put(slot, self._selection.encode(), marshal.dumps((key, is_steady)))

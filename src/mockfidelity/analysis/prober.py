@@ -8,13 +8,16 @@ import sys
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
+from mockfidelity.api import library_answers
 from mockfidelity.api.sources import Sources
+from mockfidelity.core.inputs import Inputs
 from mockfidelity.core.reasons import Doubt, Reason
 
 # The name of a function in `probe`, and its arguments, of which the first is a "module:qualified.name".
@@ -32,27 +35,39 @@ _HOMES = (
 
 
 class Prober:
-    """`imported` are the libraries that the tests imported too. It `is_repeatable` until an import fails."""
+    """`imported` is as `Analyzer` takes it. A prober `is_repeatable` until an import fails."""
 
-    def __init__(self, sources: Sources, import_seconds: float, imported: tuple[str, ...] = ()) -> None:
+    def __init__(self, sources: Sources, import_seconds: float, imported: tuple[str, ...] | None = ()) -> None:
         self._sources, self._seconds, self._imported = sources, import_seconds, imported
         self.is_repeatable = True
 
     def ask(self, questions: Iterable[ProbeQuery]) -> dict[ProbeQuery, Doubt | None]:
         groups: dict[str, list[ProbeQuery]] = {}
-        for question in dict.fromkeys(questions):
+        for question in sorted(set(questions), key=repr):
             top = question[1][0].partition(":")[0].partition(".")[0]
             groups.setdefault("the standard library" if self._sources.is_stdlib(top) else top, []).append(question)
         if not groups:
             return {}
         project = [*self._sources.production, *self._sources.files.tests()]
+
+        def said_by(library: str) -> list[Doubt | None]:
+            probe = partial(self._probe, library, groups[library], project)
+            said = library_answers.remembered(self._sources, library, groups[library], probe)
+            return [Doubt(Reason(code), text) if text else None for code, text in said]
+
         with ThreadPoolExecutor(_PROBES_AT_ONCE) as pool:
-            said = list(pool.map(lambda library: self._probe(library, groups[library], project), groups))
-        answers = dict(zip(chain(*groups.values()), chain(*said), strict=True))
+            answers = dict(zip(chain(*groups.values()), chain(*pool.map(said_by, groups)), strict=True))
         self.is_repeatable &= not any(doubt and doubt.code is Reason.IMPORT_FAILED for doubt in answers.values())
         return answers
 
-    def _probe(self, library: str, questions: list[ProbeQuery], project: list[str]) -> list[Doubt | None]:
+    def _probe(self, library: str, questions: list[ProbeQuery], project: list[str], inputs: Inputs) -> tuple[Any, bool]:
+        """Return the value of a `Reason` and a disproof for each question, and whether the import worked."""
+
+        def failed(cause: str) -> tuple[Any, bool]:
+            return [(Reason.IMPORT_FAILED.value, f"{library} could not be imported{cause}")] * len(questions), False
+
+        if self._imported is None:
+            return failed(" yet")
         # typeguard comes from our own environment, where the library's has none.
         path = [*self._sources.environment.path, *(entry for entry in sys.path if entry.endswith("-packages"))]
         request = {"path": path, "project": project, "questions": questions, "seconds": self._seconds}
@@ -60,13 +75,16 @@ class Prober:
         try:
             reply = self._run(request)
         except TimeoutExpired:
-            return [Doubt(Reason.IMPORT_FAILED, f"{library} could not be imported in {self._seconds:g} s")] * len(
-                questions
-            )
+            return failed(f" in {self._seconds:g} s")
         except (OSError, ValueError):
-            return [Doubt(Reason.IMPORT_FAILED, f"{library} could not be imported: it crashed")] * len(questions)
-        self._rest_on(reply["read"], path)
-        return [Doubt(Reason(code), text) if text else None for code, text in reply["answers"]]
+            return failed(": it crashed")
+        # An answer rests on what the import read, and on the folders where it may have missed a module.
+        for folder in {*path, *(os.path.dirname(file) for file in reply["read"] if file.endswith(".py"))}:
+            inputs.listing(folder)
+        for file in reply["read"]:
+            with suppress(OSError):
+                inputs.depend_on(file)
+        return reply["answers"], not any(text and code == Reason.IMPORT_FAILED for code, text in reply["answers"])
 
     def _run(self, request: dict[str, Any]) -> Any:
         with TemporaryDirectory(prefix="mockfidelity-", ignore_cleanup_errors=True) as scratch:
@@ -81,11 +99,3 @@ class Prober:
                 finally:
                     probe.kill()
             return json.loads(answered.read_bytes())
-
-    def _rest_on(self, files: list[str], path: list[str]) -> None:
-        """A cached result rests on what an import read, and on the folders where it may have missed a module."""
-        for folder in {*path, *(os.path.dirname(file) for file in files if file.endswith(".py"))}:
-            self._sources.inputs.listing(folder)
-        for file in files:
-            with suppress(OSError):
-                self._sources.inputs.depend_on(file)

@@ -31,7 +31,7 @@ _START = (
     "import runpy, sys; sys.path.append(sys.argv.pop(1));"
     " runpy.run_module('mockfidelity.analysis', run_name='__main__')"
 )
-_COMMAND = (PYTHON, "-P", "-c", _START, str(Path(__file__).parents[2]))
+COMMAND = (PYTHON, "-P", "-c", _START, str(Path(__file__).parents[2]))
 
 
 class AnalysisError(Exception):
@@ -51,11 +51,17 @@ def _private_subprocess() -> Any:
 _SUBPROCESS = _private_subprocess()
 
 
-def _environment(at_start: Mapping[str, str]) -> dict[str, str]:
+def environment(at_start: Mapping[str, str]) -> dict[str, str]:
     """Return the variables as the tests left them, so that a home or a key which they took away stays away."""
     kept = {name: value for name, value in _VARIABLES.items() if not name.startswith(_FOR_PYTHON)}
     kept |= {name: value for name, value in at_start.items() if name.startswith(_FOR_PYTHON)}
     return {name: value for name, value in kept.items() if not name.startswith(_INHERITED)} | {"PYTHONHASHSEED": "0"}
+
+
+def start(command: list[str], variables: Mapping[str, str], stdin: int, shared: int) -> None:
+    """Run a command that detaches the process and returns. It inherits two of our descriptors."""
+    streams = {"stdin": stdin, "stdout": _SUBPROCESS.DEVNULL, "stderr": _SUBPROCESS.DEVNULL, "pass_fds": [shared]}
+    _SUBPROCESS.call(command, env=environment(variables), start_new_session=True, **streams)
 
 
 def run(question: bytes, variables: Mapping[str, str]) -> bytes:
@@ -64,7 +70,7 @@ def run(question: bytes, variables: Mapping[str, str]) -> bytes:
         with TemporaryDirectory(prefix="mockfidelity-") as scratch:
             asked, answered, errors = (Path(scratch, name) for name in ("request", "result", "errors"))
             asked.write_bytes(question)
-            code = _wait_for([*_COMMAND, str(asked), str(answered)], errors, _environment(variables))
+            code = _wait_for([*COMMAND, str(asked), str(answered)], errors, environment(variables))
             if code < 0:
                 raise AnalysisError(f"the analysis process was killed by signal {-code}")
             if code or not answered.exists():

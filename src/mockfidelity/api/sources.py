@@ -15,6 +15,7 @@ from typeshed_client import finder, parser
 
 from mockfidelity.api.reals import Unknown
 from mockfidelity.api.scopes import Module, dotted, last_name
+from mockfidelity.core.cache import Cache
 from mockfidelity.core.findings import PROJECT, STDLIB, Dependency
 from mockfidelity.core.inputs import Inputs
 from mockfidelity.core.layout import FileRole, Files, python_files
@@ -32,14 +33,14 @@ class Missing(Unknown):
 
 
 class Sources:
-    def __init__(self, files: Files, environment: Environment) -> None:
-        self.files, self.environment = files, environment
+    def __init__(self, files: Files, environment: Environment, kept: Cache | None = None) -> None:
+        self.files, self.environment, self.cache = files, environment, kept or Cache(None)
         self.inputs = Inputs()
         self._version = (environment.version[0], environment.version[1])
         self._modules: dict[str, Module | Unknown] = {}
         self._parsed: dict[str, Module | Unknown] = {}
         self.listing = cache(self._listing)
-        self.text = cache(self._text)
+        self.text = cache(self.inputs.text)
         self.locate = cache(self._locate)
         self.in_production = cache(self._in_production)
         self.package_files = cache(self._package_files)
@@ -49,13 +50,6 @@ class Sources:
 
     def _listing(self, folder: str) -> frozenset[str]:
         return frozenset(self.inputs.listing(folder))
-
-    def _text(self, path: str) -> str:
-        """Return a file's text, or nothing if it cannot be read."""
-        try:
-            return decode_source(self.inputs.read(path))
-        except (OSError, SyntaxError, UnicodeError):
-            return ""
 
     def _locate(self, name: str, suffix: str = "") -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Return a module's files, stub first, and the folders that hold its submodules."""
@@ -127,7 +121,7 @@ class Sources:
                 return Unknown(f"{self.files.name(path)} is over {MAX_SOURCE_BYTES:,} bytes", code=Reason.UNREADABLE)
             text = decode_source(self.inputs.read(path))
             is_project = self.files.role(path) is not FileRole.FOREIGN
-            return Module(name, path, text, ast.parse(text), is_project, partial(_holds, self._version))
+            return _module(name, path, text, is_project, self._version)
         except (OSError, SyntaxError, ValueError, RecursionError) as error:
             return Unknown(f"{self.files.name(path)} cannot be parsed ({type(error).__name__})", code=Reason.UNREADABLE)
 
@@ -193,6 +187,12 @@ class Sources:
                     distribution, _, version = record.removesuffix(".dist-info").partition("-")
                     return Dependency(distribution.replace("_", "-").replace(".", "-").lower(), version)
         return None
+
+
+@cache
+def _module(name: str, path: str, text: str, is_project: bool, version: tuple[int, int]) -> Module:
+    """A module holds only what its own text says, so every analysis in this process can share it."""
+    return Module(name, path, text, ast.parse(text), is_project, partial(_holds, version))
 
 
 @cache

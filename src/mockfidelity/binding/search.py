@@ -40,6 +40,7 @@ def _occurs(text: str, word: str, before: str, after: str) -> bool:
     return False
 
 
+@cache
 def _by_word(texts: Texts) -> dict[str, list[str]]:
     index: dict[str, list[str]] = {}
     for path, text in texts:
@@ -48,6 +49,7 @@ def _by_word(texts: Texts) -> dict[str, list[str]]:
     return index
 
 
+@cache
 def _heirs(texts: Texts) -> dict[str, list[tuple[str, str]]]:
     """Map a name to the classes that list it among their bases, and its aliases, each with its file."""
     heirs: dict[str, list[tuple[str, str]]] = {}

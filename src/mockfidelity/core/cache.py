@@ -57,17 +57,17 @@ class Cache:
     """Entries are written only by `flush`, so that no test ever sees us write."""
 
     def __init__(self, folder: str | None) -> None:
-        self._folder = folder
-        self._unsaved: dict[str, bytes] = {}
+        self.folder = folder
+        self.unsaved: dict[str, bytes] = {}
         self._version = own_version()
 
     def _file(self, slot: str) -> str:
-        return f"{self._folder}/{digest(slot.encode(errors='surrogatepass'))}"
+        return f"{self.folder}/{digest(slot.encode(errors='surrogatepass'))}"
 
     def get(self, slot: str, key: bytes) -> bytes | None:
         """Return what `slot` holds, if it was stored under this key and is intact."""
-        stored = self._unsaved.get(slot)
-        if stored is None and self._folder:
+        stored = self.unsaved.get(slot)
+        if stored is None and self.folder:
             with suppress(OSError):
                 stored = read_bytes(self._file(slot))
         if stored is None:
@@ -80,12 +80,12 @@ class Cache:
         return digest(self._version, key, b"%d %d" % (len(content), crc32(content))).encode()
 
     def put(self, slot: str, key: bytes, content: bytes) -> None:
-        self._unsaved[slot] = self._seal(key, content) + content
+        self.unsaved[slot] = self._seal(key, content) + content
 
     def flush(self) -> None:
         """Save new entries. Raises OSError if the folder cannot be written."""
-        unsaved, self._unsaved = self._unsaved, {}
-        if self._folder and unsaved:
-            Path(self._folder).mkdir(parents=True, exist_ok=True)
+        unsaved, self.unsaved = self.unsaved, {}
+        if self.folder and unsaved:
+            Path(self.folder).mkdir(parents=True, exist_ok=True)
             for slot, stored in unsaved.items():
                 write_atomically(Path(self._file(slot)), stored)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from importlib.util import decode_source
 from time import time_ns
 
 from mockfidelity.core.cache import digest, read_bytes
@@ -12,6 +13,7 @@ from mockfidelity.core.layout import Files
 _IMPORTABLE = (".py", ".pyi", ".so", ".pyd", ".pth", ".dist-info", ".egg-info", "-stubs")
 # Some file systems keep times this coarsely, so a younger file's times cannot vouch for its content.
 _SETTLED_NANOSECONDS = 3 * 10**9
+_MAX_HASHED_BYTES = 50_000_000
 
 # What was read ("file", "folder", "production" or "tests"), its path, its times, and a digest of its content.
 Input = tuple[str, str, str, str]
@@ -45,9 +47,17 @@ class Inputs:
         self.read_so_far.add(("file", path, stamp, digest(content)))
         return content
 
+    def text(self, path: str) -> str:
+        """Return a source file's text, or nothing if it cannot be read."""
+        try:
+            return decode_source(self.read(path))
+        except (OSError, SyntaxError, UnicodeError):
+            return ""
+
     def depend_on(self, path: str) -> None:
-        """Note a file that another process read. Its times vouch for it where they can, since it may be huge."""
-        if stamp := stamp_of(os.stat(path)):
+        """Note a file that another process read. Only its content outlasts a new installation, but it may be huge."""
+        status = os.stat(path)
+        if status.st_size > _MAX_HASHED_BYTES and (stamp := stamp_of(status)):
             self.read_so_far.add(("file", path, stamp, ""))
         else:
             self.read(path)

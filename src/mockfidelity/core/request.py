@@ -33,7 +33,6 @@ class AnalysisRequest(NamedTuple):
     """What the analysis is asked: a run's uses and doubles, and whether some names exist.
 
     `shapes` names the file of learned shapes. `owners_wanted` are the reals whose dependency is asked for.
-    `imported` are the libraries that the tests' own process really imported.
     """
 
     layout: Layout
@@ -45,4 +44,3 @@ class AnalysisRequest(NamedTuple):
     import_seconds: float = 60.0
     shapes: str = ""
     owners_wanted: tuple[str, ...] = ()
-    imported: tuple[str, ...] = ()

@@ -194,6 +194,10 @@ class Recorder:
         where = f"{trace.tb_frame.f_code.co_name}, line {trace.tb_lineno}"
         self.faults.add(f"some uses went unseen, because watching failed with {type(error).__name__} in {where}")
 
+    @property
+    def count(self) -> int:
+        return len(self._sightings)
+
     def observations(self) -> list[tuple[Observation, list[str]]]:
         """Return each distinct sighting, with the tests that reached it."""
         return [*self._sightings.values()]

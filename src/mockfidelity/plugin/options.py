@@ -72,6 +72,13 @@ class Options:
                 if other != key:
                     raise SettingError(f"{other} and {key} both name {name}, and one would replace the other")
 
+    @property
+    def selection(self) -> str:
+        """Return a text that is the same for runs which are likely to run the same tests."""
+        given = self._config.known_args_namespace
+        names = ("file_or_dir", "keyword", "markexpr", "deselect", "ignore", "collectonly", "lf")
+        return repr([self._config.invocation_params.dir, *(getattr(given, name, None) for name in names)])
+
     def writes(self, report_format: str) -> bool:
         return any(formats.format_of(path) == report_format for path, _ in self.reports)
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import pytest
 
-from mockfidelity.analysis.client import analyze, current_environment
+from mockfidelity.analysis.client import Client, current_environment
 from mockfidelity.analysis.process import AnalysisError
 from mockfidelity.core.findings import Level
 from mockfidelity.core.gc_pause import CollectorPaused
@@ -33,6 +33,7 @@ from mockfidelity.plugin.output import Output
 from mockfidelity.plugin.pinning import Pinning
 from mockfidelity.plugin.receipt import Receipts
 from mockfidelity.plugin.selection import SelectionTracker
+from mockfidelity.plugin.warming_up import WarmingUp
 from mockfidelity.plugin.watching import Watching
 from mockfidelity.report.causes import gathered
 from mockfidelity.report.model import Receipt, Report, Setup, reading_order
@@ -68,6 +69,11 @@ class Run:
         self._watching = Watching(self._files, self._options.settings.bindings, self._cache, self._options.learns)
         config.pluginmanager.register(self._watching, "mockfidelity-watching")
         config.add_cleanup(self._watching.stop)
+        self._client = Client(self._cache, self._options.variables)
+        config.add_cleanup(self._client.stop)
+        is_worker = "PYTEST_XDIST_WORKER" in self._options.variables
+        if not is_worker and self._client.start_early(self._options.selection, self._files):
+            config.pluginmanager.register(WarmingUp(self._client, self._watching.recorder, self._files, self._request))
 
     @property
     def _level(self) -> Level:
@@ -98,7 +104,7 @@ class Run:
 
     def _analyze(self, request: AnalysisRequest) -> AnalysisResult:
         with self._watching.recorder.patches.lifted():
-            return analyze(request, self._cache, self._options.variables)
+            return self._client.analyze(request)
 
     def conclude_worker(self) -> str:
         """Return what an xdist worker sends to the controller."""
@@ -132,6 +138,7 @@ class Run:
                 reason = str(error) if isinstance(error, AnalysisError) else f"{type(error).__name__}: {error}"
                 self._gaps.append(f"nothing was checked, because {reason}")
                 report = Report(self._level)
+            self._client.stop()
             self._save_cache()
             self._output.publish(self._with_gaps(report, recording), recording, session)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from mockfidelity.analysis import hints, wording
@@ -37,17 +37,23 @@ def _by_feature(doubles: list[Double]) -> Iterable[tuple[Feature, list[Double]]]
 
 
 class DoubleDiff:
-    """`uses` are the checks of production's uses, by the number of their observation."""
+    """`uses` are the checks of production's uses, by the number of their observation. `checkpoint` is `Analyzer`'s."""
 
     def __init__(
-        self, api: Binder, confirmer: Confirmer, request: AnalysisRequest, uses: Mapping[int, UseCheck]
+        self,
+        api: Binder,
+        confirmer: Confirmer,
+        request: AnalysisRequest,
+        uses: Mapping[int, UseCheck],
+        checkpoint: Callable[[], object],
     ) -> None:
         self._api, self._confirmer, self._request, self._uses = api, confirmer, request, uses
-        self._purposes = Purposes(api)
+        self._purposes, self._checkpoint = Purposes(api), checkpoint
         self.faults: list[str] = []
 
     @contextmanager
     def _contained(self, what: object) -> Iterator[None]:
+        self._checkpoint()
         try:
             yield
         except Exception as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from mockfidelity.analysis.client import analyze
+from mockfidelity.analysis.client import Client
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult, Environment
@@ -37,7 +37,7 @@ def tried(
         adapters=setup.adapters,
         shapes=setup.shapes,
     )
-    analysed = analyze(request, cache)
+    analysed = Client(cache).analyze(request)
     # An edit can move a use within its line, and leave the quoted text as it was.
     had = {(use.site, use.reason) for use in report.uses}
     for use in analysed.uses:

@@ -1,0 +1,92 @@
+"""Start the analysis process while the tests have yet to run, in such a way that no test can notice it.
+
+It is no child of ours, since tests wait for any child. Messages go through a file with no name, which never blocks or
+signals the writer, and keeps the environment's values off the file system. This runs between tests, under whatever a
+fixture has patched.
+"""
+
+from __future__ import annotations
+
+import os
+import struct
+from _socket import socketpair
+from collections.abc import Mapping
+from marshal import dumps
+from tempfile import TemporaryFile
+from types import SimpleNamespace
+
+from mockfidelity.analysis import process
+
+LENGTH = struct.Struct("Q")
+
+# pyfakefs replaces every module's own names for the functions of `os`.
+_OS = SimpleNamespace(**vars(os))
+# The shell gives a background job no standard input unless it is told to.
+_DETACHED = ("/bin/sh", "-c", 'exec 3<&0; "$@" <&3 3<&- &', "-")
+
+
+def is_worthwhile() -> bool:
+    """It takes a second core. Orphans return to process 1, which pytest may be in a container."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.name == "posix" and cores > 1 and os.getpid() != 1 and os.path.exists(_DETACHED[0])
+
+
+class EarlyProcess:
+    """`last` is the digest of the question that this run is likely to ask again, if any. Making one raises OSError."""
+
+    def __init__(self, cache_folder: str | None, last: str, variables: Mapping[str, str]) -> None:
+        self._variables, self._pid, self._size = variables, _OS.getpid(), 0
+        ours, theirs = socketpair()
+        try:
+            with TemporaryFile() as file:
+                arguments = ["early", str(file.fileno()), cache_folder or "", last]
+                process.start([*_DETACHED, *process.COMMAND, *arguments], variables, theirs.fileno(), file.fileno())
+                self._file, self._lifeline = _OS.dup(file.fileno()), _OS.dup(ours.fileno())
+        finally:
+            ours.close()
+            theirs.close()
+        self._identities = {each: _identity(each) for each in (self._file, self._lifeline)}
+
+    @property
+    def _is_intact(self) -> bool:
+        """A test may fork, or close every descriptor, whose numbers other files then get."""
+        known = self._identities
+        return _OS.getpid() == self._pid and bool(known) and {each: _identity(each) for each in known} == known
+
+    def send(self, question: bytes, imported: tuple[str, ...] | None, is_whole: bool = False) -> bool:
+        """Leave a part of the run, or the whole, and tell whether that worked. `imported` is as `Analyzer` takes it."""
+        content = dumps((is_whole, question, imported, process.environment(self._variables) if imported else {}))
+        message = LENGTH.pack(len(content)) + content
+        try:
+            is_sent = self._is_intact and _OS.pwrite(self._file, message, self._size) == len(message)
+        except OSError:
+            is_sent = False
+        self._size += len(message)
+        if not is_sent:
+            self.stop()
+        return bool(is_sent)
+
+    def answer(self, question: bytes, imported: tuple[str, ...]) -> bytes | None:
+        """Wait for the answer to a whole run. There is none if the process has failed."""
+        if not self.send(question, imported, is_whole=True):
+            return None
+        # gevent may have made a new socket one that does not wait.
+        _OS.set_blocking(self._lifeline, True)
+        if not _OS.read(self._lifeline, 1):
+            return None
+        content: bytes = _OS.pread(self._file, _OS.fstat(self._file).st_size - self._size, self._size)
+        return content
+
+    def stop(self) -> None:
+        known, self._identities = self._identities, {}
+        for descriptor, identity in known.items():
+            if _identity(descriptor) == identity:
+                _OS.close(descriptor)
+
+
+def _identity(descriptor: int) -> tuple[int, int] | None:
+    try:
+        status = _OS.fstat(descriptor)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

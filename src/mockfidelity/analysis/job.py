@@ -1,0 +1,71 @@
+"""One analysis, as a process of ours runs it: from the question to the answer and what is worth keeping."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import pickle
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from typing import NamedTuple
+
+from mockfidelity.analysis import stored
+from mockfidelity.core.cache import Cache
+from mockfidelity.core.inputs import Input
+from mockfidelity.core.plain import from_plain
+from mockfidelity.core.request import AnalysisRequest, AnalysisResult
+
+ANALYSIS_SECONDS = 1800
+
+
+class Analyzed(NamedTuple):
+    """`inputs` is None if the same inputs might give another result. `lines` are as `stored.LastRun` has them."""
+
+    result: AnalysisResult
+    inputs: list[Input] | None
+    lines: dict[str, list[int]]
+
+
+def prepare_process() -> None:
+    # Nearly everything that an analysis builds stays in use until the process ends.
+    gc.disable()
+    sys.setrecursionlimit(20_000)
+    warnings.simplefilter("ignore")
+
+
+def limit_time() -> None:
+    def give_up() -> None:
+        print(f"it took over {ANALYSIS_SECONDS} seconds", file=sys.stderr, flush=True)
+        os._exit(1)
+
+    timer = threading.Timer(ANALYSIS_SECONDS, give_up)
+    timer.daemon = True
+    timer.start()
+
+
+def request_in(question: bytes) -> AnalysisRequest:
+    return from_plain(AnalysisRequest, json.loads(question))
+
+
+def analyzed(
+    request: AnalysisRequest, cache: Cache, imported: tuple[str, ...] | None, checkpoint: Callable[[], object] = tuple
+) -> Analyzed:
+    """`imported` and `checkpoint` are as `Analyzer` takes them."""
+    # Only now, when the collector is off.
+    from mockfidelity.analysis.analyzer import Analyzer
+
+    analyzer = Analyzer(request, cache, imported, checkpoint)
+    result, sources = analyzer.analyze(), analyzer.sources
+    files = {each.sighting.site.file for each in request.observed.observations}
+    lines = {name: stored.line_sums(sources.text(sources.files.absolute(name))) for name in files}
+    return Analyzed(result, sorted(sources.inputs.read_so_far) if analyzer.is_repeatable else None, lines)
+
+
+def answer(question: bytes, request: AnalysisRequest, done: Analyzed, cache: Cache) -> bytes:
+    """Return the result, with the entries that the asker should add to its cache."""
+    if done.inputs is not None:
+        stored.keep(cache, question, request, done.result, done.inputs, done.lines)
+    return pickle.dumps((done.result, cache.unsaved))
