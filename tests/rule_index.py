@@ -8,7 +8,7 @@ from mockfidelity.rules import registry
 
 def table():
     rules = map(registry.named, sorted(registry.NAMES))
-    rows = [f"| [{r.name}](#{r.name}) | {'on' if r.is_on else 'off'} | {r.description} |" for r in rules]
+    rows = [f"| [{r.name}](#{r.name}) | {'on' if registry.is_on(r.name) else 'off'} | {r.description} |" for r in rules]
     return "\n".join(["| Rule | Default | When |", "|---|---|---|", *rows, ""])
 
 

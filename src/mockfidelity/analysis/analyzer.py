@@ -110,7 +110,7 @@ class Analyzer:
                     uses.append(builder.checked(index, each))
         uses = once_each(uses)
         diff = DoubleDiff(self.api, self._confirmer, request, checks, self._checkpoint)
-        in_tests, doubles = diff.run(f for f in findings if registry.named(f.rule).is_on)
+        in_tests, doubles = diff.run(f for f in findings if registry.is_on(f.rule))
         findings += in_tests
         self._faults += diff.faults
         explained = {finding.used.place for finding in findings if finding.used}

@@ -13,14 +13,13 @@ from _socket import socketpair
 from collections.abc import Mapping
 from marshal import dumps
 from tempfile import TemporaryFile
-from types import SimpleNamespace
 
 from mockfidelity.analysis import process
+from mockfidelity.core.private_copy import private_copy
 
 LENGTH = struct.Struct("Q")
 
-# pyfakefs replaces every module's own names for the functions of `os`.
-_OS = SimpleNamespace(**vars(os))
+_OS = private_copy(os)
 # The shell gives a background job no standard input unless it is told to.
 _DETACHED = ("/bin/sh", "-c", 'exec 3<&0; "$@" <&3 3<&- &', "-")
 

@@ -64,6 +64,11 @@ def analyzed(
     return Analyzed(result, sorted(sources.inputs.read_so_far) if analyzer.is_repeatable else None, lines)
 
 
+# CPython maps and unmaps a block of its stack whenever a call crosses a block's end, as deep inference often does.
+# One huge frame gets a block with room for all the frames above it.
+analyzed.__code__ = analyzed.__code__.replace(co_stacksize=1 << 18)
+
+
 def answer(question: bytes, request: AnalysisRequest, done: Analyzed, cache: Cache) -> bytes:
     """Return the result, with the entries that the asker should add to its cache."""
     if done.inputs is not None:

@@ -24,10 +24,10 @@ def moved(request: AnalysisRequest, lines: dict[str, list[int]]) -> AnalysisRequ
     def shifted(value: Any) -> Any:
         if not isinstance(value, tuple):
             return value
+        if isinstance(value, Site):
+            value = value._replace(end_line=moves.get((value.file, value.end_line), value.end_line))
         if isinstance(value, Site | Place):
-            fields = ("line", "end_line") if isinstance(value, Site) else ("line",)
-            was = {field: getattr(value, field) for field in fields}
-            return value._replace(**{field: moves.get((value.file, line), line) for field, line in was.items()})
+            return value._replace(line=moves.get((value.file, value.line), value.line))
         return tuple.__new__(type(value), map(shifted, value))
 
     return request._replace(observed=shifted(request.observed)) if moves else request

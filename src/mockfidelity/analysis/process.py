@@ -9,8 +9,9 @@ from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import SimpleNamespace
 from typing import Any
+
+from mockfidelity.core.private_copy import private_copy
 
 # Taken now, like the names imported above, since tests leave such things changed.
 PYTHON = sys.executable
@@ -44,7 +45,7 @@ def _private_subprocess() -> Any:
     assert spec and spec.loader
     module = module_from_spec(spec)
     spec.loader.exec_module(module)
-    vars(module)["os"] = SimpleNamespace(**vars(os))
+    vars(module)["os"] = private_copy(os)
     return module
 
 

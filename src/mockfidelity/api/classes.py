@@ -114,8 +114,12 @@ class Class(ABC):
         return self.is_protocol or self.module.name in ("typing", "_collections_abc", "numbers", "_typeshed")
 
     def own(self, name: str) -> list[Definition]:
-        found = self.scope.index.names.get(name)
-        return [d for d in visible(found) if d.source is not Source.TYPE_PARAMETER] if found else []
+        return self._own.get(name, [])
+
+    @cached_property
+    def _own(self) -> dict[str, list[Definition]]:
+        names = self.scope.index.names.items()
+        return {name: [d for d in visible(found) if d.source is not Source.TYPE_PARAMETER] for name, found in names}
 
     def find(self, name: str) -> tuple[Class, list[Definition]] | None:
         return next(((ancestor, found) for ancestor in self.mro if (found := ancestor.own(name))), None)

@@ -317,7 +317,7 @@ def union(reals: Iterable[Real]) -> Real:
     given = list(reals)
     if len(given) == 1:
         return given[0]
-    found = tuple(dict.fromkeys(arm for real in given for arm in arms(real)))
+    found = tuple(dict.fromkeys([arm for real in given for arm in arms(real)]))
     if len(found) > MAX_ARMS and len(set(map(widened, found))) > MAX_ARMS:
         return Unknown(f"it can be any of more than {MAX_ARMS} types", code=Reason.TOO_COMPLEX)
     return found[0] if len(found) == 1 else Union(found)
@@ -332,6 +332,8 @@ def widened(real: Real) -> Real:
 
 def _is_too_large(real: Real) -> bool:
     """Tell whether what the arms hold, at all depths, comes to more than the limit."""
+    if not isinstance(real, Union | Function) and not (isinstance(real, Instance) and (real.args or real.items)):
+        return False
     waiting, left = list(arms(real)), MAX_PARTS + len(arms(real))
     while waiting and left:
         part, left = waiting.pop(), left - 1

@@ -161,6 +161,7 @@ class Scope:
         self.is_function = isinstance(node, Def)
         self.is_class = isinstance(node, ast.ClassDef)
         self._children: dict[ast.AST, Scope] = {}
+        self._within: dict[str, list[Scope]] = {}
 
     @property
     def name(self) -> str:
@@ -235,12 +236,18 @@ class Scope:
             return []
         return sorted((node for node in self.expressions if isinstance(node, kinds)), key=start)
 
-    def within(self, clue: str) -> Iterator[Scope]:
-        """Yield this scope and those inside it, at any depth, passing over those whose text lacks the `clue`."""
-        if clue in self.text:
-            yield self
-            for node in self.index.nested:
-                yield from self.child(node).within(clue)
+    def within(self, clue: str) -> list[Scope]:
+        """Return this scope and those inside it, at any depth, passing over those whose text lacks the `clue`."""
+        if clue not in self._within:
+            self._within[clue] = self._having(clue) if clue in self.text else []
+        return self._within[clue]
+
+    def _having(self, clue: str) -> list[Scope]:
+        return [self, *[scope for inner in self._inner if clue in inner.text for scope in inner._having(clue)]]
+
+    @cached_property
+    def _inner(self) -> list[Scope]:
+        return [self.child(node) for node in self.index.nested]
 
     def symbol(self, node: ast.expr) -> str:
         """Return the path of a dotted name or a callee, going by this module alone: `t.cast` is `typing.cast`."""

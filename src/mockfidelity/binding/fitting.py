@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 
@@ -137,8 +138,13 @@ class Fitting:
 
 def _may_fit(cls: Class, needed: frozenset[str], telling: set[str]) -> bool:
     """Tell from the text, which spares reading most classes, whether a class may have enough of the members."""
-    spelt = {name for name in needed if any(name in each.scope.text for each in cls.mro)}
+    spelt = frozenset().union(*(needed & _words(each.scope) for each in cls.mro))
     return len(telling - spelt) <= 1 or len(spelt) >= MIN_SHARED_IF_ONE_LACKS
+
+
+@cache
+def _words(scope: Scope) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", scope.text))
 
 
 def lacked(cls: Class, names: frozenset[str]) -> frozenset[str]:
@@ -146,8 +152,12 @@ def lacked(cls: Class, names: frozenset[str]) -> frozenset[str]:
     lacking = frozenset(name for name in names if not any(each.own(name) or each.stores(name) for each in cls.mro))
     if not lacking or not cls.find("__getattr__"):
         return lacking
-    nodes = (node for each in cls.mro if not each.module.is_stub for node in ast.walk(each.scope.node))
-    return lacking - {node.value for node in nodes if isinstance(node, ast.Constant)}
+    return lacking.difference(*(_constants(each.scope) for each in cls.mro if not each.module.is_stub))
+
+
+@cache
+def _constants(scope: Scope) -> set[object]:
+    return {node.value for node in ast.walk(scope.node) if isinstance(node, ast.Constant)}
 
 
 def _topmost(classes: Iterable[Class]) -> list[Class]:

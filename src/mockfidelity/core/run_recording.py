@@ -13,6 +13,7 @@ from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.plain import packed
 from mockfidelity.core.settings import TestSettings
 from mockfidelity.core.sightings import (
+    Appearance,
     Exchange,
     LeakedPatch,
     MissedPatch,
@@ -22,6 +23,7 @@ from mockfidelity.core.sightings import (
     SeenDouble,
     Sighting,
     Site,
+    Touch,
 )
 
 _UNBOUND = Evidence(None, "")
@@ -78,7 +80,8 @@ class RunRecording(NamedTuple):
     @property
     def observed(self) -> Observed:
         # A real matters only beside a double, so the rest need not make this run differ from the last.
-        files = {observation.sighting.site.file for observation, _ in self.sightings}
+        sites = {observation.sighting.site for observation, _ in self.sightings}
+        files = {site.file for site in sites}
         reals = tuple(entry for entry in self.reals if entry[0].file in files)
         return Observed(
             tuple(observation for observation, _ in self.sightings),
@@ -88,7 +91,7 @@ class RunRecording(NamedTuple):
             self.test_modules,
             self.missed_patches,
             self.leaked_patches,
-            tuple(entry for entry in self.passed if entry[0].file in files),
+            tuple(entry for entry in self.passed if entry[0] in sites),
         )
 
     def attributed(self, finding: Finding) -> Finding:
@@ -126,6 +129,19 @@ def evidence_order(observation: Observation) -> tuple[object, ...]:
     return (observation.double.place or ("~",), observation.double.text, bound.place or ("~",), bound.text)
 
 
+def _appearance_order(seen: Appearance) -> tuple[object, ...]:
+    return seen.site, seen.root or (), seen.is_callee
+
+
+def _touch_order(touch: Touch) -> tuple[object, ...]:
+    return *touch[:3], repr(touch.value)
+
+
+def _sighting_order(sighting: Sighting) -> tuple[object, ...]:
+    """Lines count as numbers, so that moving a function keeps the order."""
+    return sighting.site, sighting.root or (), packed((*sighting[1:4], *sighting[5:]))
+
+
 def _joined(doubles: Iterable[SeenDouble]) -> tuple[SeenDouble, ...]:
     by_key: dict[str, list[SeenDouble]] = {}
     for double in doubles:
@@ -134,8 +150,8 @@ def _joined(doubles: Iterable[SeenDouble]) -> tuple[SeenDouble, ...]:
         min(group, key=lambda each: each.name)._replace(
             holders=tuple(sorted({holder for each in group for holder in each.holders})),
             claims=tuple(sorted({claim for each in group for claim in each.claims})),
-            appearances=tuple(sorted({seen for each in group for seen in each.appearances}, key=packed)),
-            touches=tuple(sorted({touch for each in group for touch in each.touches}, key=packed)),
+            appearances=tuple(sorted({seen for each in group for seen in each.appearances}, key=_appearance_order)),
+            touches=tuple(sorted({touch for each in group for touch in each.touches}, key=_touch_order)),
         )
         for _, group in sorted(by_key.items())
     )
@@ -167,7 +183,7 @@ def combined(recordings: list[RunRecording]) -> RunRecording:
     starts = {sighting: sighting.answered(None) for sighting in shown if sighting.result is not None}
     for sighting, start in starts.items():
         tests[sighting] = list(dict.fromkeys(tests[sighting] + tests.get(start, [])))
-    kept = sorted(shown.keys() - starts.values(), key=lambda each: (each.site, packed(each[1:])))
+    kept = sorted(shown.keys() - starts.values(), key=_sighting_order)
     return RunRecording(
         tuple((shown[sighting], tuple(tests[sighting])) for sighting in kept),
         _grouped(entry for part in recordings for entry in part.reals),

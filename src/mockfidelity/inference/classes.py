@@ -55,7 +55,7 @@ class InferredClass(Class):
         # What is kept for good must not be cut short by the search under way.
         with self._api.query():
             heads = [self._head(base) for base in self.scope.node.bases]
-        for early in ("mro", "_ancestry", "is_typed_dict", "is_protocol"):
+        for early in ("bases", "mro", "_ancestry", "is_typed_dict", "is_protocol"):
             vars(self).pop(early, None)
         return heads
 
@@ -77,7 +77,7 @@ class InferredClass(Class):
     def has_form(self, name: str) -> bool:
         return any(Special(name) in arms(head) for head in self._heads)
 
-    @property
+    @cached_property
     def bases(self) -> list[Class | None]:
         forms = {Special("Generic"), Special("Protocol"), Special("TypedDict")}
         named = (

@@ -6,6 +6,7 @@ import ast
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeGuard
 
 import pluggy
@@ -45,6 +46,15 @@ class Library:
     stub_classes: dict[str, Class | None] = field(default_factory=dict)
     reads_arguments: set[Scope] = field(default_factory=set)
     memo: Answers = field(default_factory=dict)
+
+    @cached_property
+    def askers(self) -> list[Callable[[object, Api], Any]]:
+        """Return what to ask, in order. pluggy's own call takes a tenth of an analysis, but wrappers need it."""
+        hook = self.adapters.hook.mockfidelity_adapt
+        every = hook.get_hookimpls()
+        if any(each.wrapper or each.hookwrapper or each.argnames != ("question", "api") for each in every):
+            return [lambda question, api: hook(question=question, api=api)]
+        return [each.function for each in reversed(every)]
 
 
 class Api(Memo, Instances, Production):
@@ -88,7 +98,10 @@ class Api(Memo, Instances, Production):
 
     def ask(self, question: object) -> Any:
         """Return the first adapter's answer to one of `questions`, or None."""
-        return self.library.adapters.hook.mockfidelity_adapt(question=question, api=self)
+        for adapter in self.library.askers:
+            if (answer := adapter(question, self)) is not None:
+                return answer
+        return None
 
     def attribute(self, real: Real, name: str) -> Real:
         """Return what `real.name` is. Arms that do not show the member are passed over if another does."""

@@ -31,8 +31,10 @@ def unwrapped(value: object) -> Iterator[FunctionType]:
     for _ in range(_MAX_WRAPPERS):
         if type(value) is FunctionType:
             yield value
-        is_method = type(value) is staticmethod or type(value) is classmethod
-        value = getattr(value, "__func__") if is_method else own_dict(value).get("__wrapped__")  # noqa: B009
+            value = value.__dict__.get("__wrapped__")
+        else:
+            is_method = type(value) is staticmethod or type(value) is classmethod
+            value = getattr(value, "__func__") if is_method else own_dict(value).get("__wrapped__")  # noqa: B009
         if value is None:
             return
 

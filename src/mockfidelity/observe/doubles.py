@@ -30,7 +30,7 @@ from mockfidelity.observe.patches import MOCK_MODULES, Patches, is_automatic, is
 
 __builtins__ = private_builtins()
 
-_MAKERS = (*MOCK_MODULES, "pretend", "flexmock._api", "mockito.mocking")
+MAKERS = (*MOCK_MODULES, "pretend", "flexmock._api", "mockito.mocking")
 _FAKE_NAME = regex(FAKE_NAME).fullmatch
 _MAX_STEPS = 12
 _DOCTEST = "<doctest "
@@ -87,7 +87,7 @@ class Doubles:
         return info
 
     def _instances(self, cls: type, path: str) -> Recognised | None:
-        if cls is SimpleNamespace or module_of(cls) in _MAKERS:
+        if cls is SimpleNamespace or module_of(cls) in MAKERS:
             return Recognised(DoubleKind.NAMESPACE, Evidence(None, class_name(cls)))
         if self.is_fake(cls):
             return self._fake(cls)

@@ -120,7 +120,7 @@ class Importer:
             if fullname in self._awaited and code is not None:
                 return self._then_hook(code, fullname)
             path = loader.path
-            if type(path) is not str or self._files.role(path) is not FileRole.PRODUCTION:
+            if type(path) is not str or not self.is_watched(path):
                 return code
             self._recorder.missed.module_names.setdefault(self._files.name(path), set()).add(fullname)
             return self._watched(path, loader if self._is_altered(loader, path, code) else None) or code
@@ -134,6 +134,14 @@ class Importer:
                 self.loaded[path] = code
                 module.report_to(self._recorder, self._files.name(path))
         self.catch_up()
+
+    def is_watched(self, path: str) -> bool:
+        """Hear that a file is being imported, and tell whether it is production."""
+        role = self._files.role(path)
+        if role is FileRole.TEST:
+            self._recorder.foresight.is_stale = True
+            self._recorder.wake()
+        return role is FileRole.PRODUCTION
 
     def unwatched(self) -> set[Unwatched]:
         return self._unwatched | {*unwatched(self._files, self.loaded)}

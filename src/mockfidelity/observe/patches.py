@@ -21,6 +21,8 @@ __builtins__ = private_builtins()
 MOCK_MODULES = ("unittest.mock", "mock.mock")
 _DATA = frozenset(map(id, (str, bytes, int, float, bool, type(None), list, tuple, set, frozenset, dict)))
 _MAX_FRAMES = 40
+# Beyond these lie dozens of pytest's own frames.
+_CALLED_BY_PYTEST = frozenset({"pytest_pyfunc_call", "call_fixture_func"})
 
 
 class MockOrigin(NamedTuple):
@@ -109,6 +111,11 @@ class Patches:
         """Return the ids of the values that are patched in, and of the objects that had a member forced on them."""
         return [*self.installed, *[owner for owner, _ in [*self.forced]]]
 
+    def any_of_tests(self) -> bool:
+        """Tell whether a double is patched in. pytest patches its own classes for the whole run."""
+        live = (*self.installed.values(), *self.forced.values())
+        return any(patch.code or not (patch.claim and patch.claim.real.startswith("_pytest.")) for patch in live)
+
     def unhook(self) -> None:
         while self._hooks:
             setattr(*self._hooks.pop())
@@ -162,6 +169,8 @@ class Patches:
             # A decorator applies its patch before the test's own frame exists.
             elif code.co_name == "patched" and type(test := frame.f_locals.get("func")) is FunctionType:
                 yield test.__code__, test.__code__.co_firstlineno
+            elif code.co_name in _CALLED_BY_PYTEST:
+                break
             frame = frame.f_back
 
     def caller(self) -> Place | None:

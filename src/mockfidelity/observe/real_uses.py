@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from sys import stdlib_module_names
-from types import BuiltinFunctionType, CoroutineType, FrameType, FunctionType, MethodType
+from sys import modules, stdlib_module_names
+from types import BuiltinFunctionType, CoroutineType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from mockfidelity.core.layout import Files
@@ -119,3 +119,19 @@ class RealUses:
                 self._unawaited[id(value)] = studied
             else:
                 self.learner.learn(spot.site, *studied, frame, value, spot.watchpoint.module)
+
+
+def is_fixed(spot: WatchedSite, callee: Any, receiver: str, frame: FrameType) -> bool:
+    """Tell whether a call is to a global or to the receiver's own method, and not to a callback of a test's."""
+    name = spot.site.member
+    if not name:
+        code, variable = frame.f_code, spot.variable
+        is_local = variable in code.co_varnames or variable in code.co_cellvars or variable in code.co_freevars
+        return variable != "" and not is_local
+    function = callee.__func__ if type(callee) is MethodType else callee
+    is_bound = (
+        type(function) is FunctionType if function is not callee else inspection.is_a(callee, BuiltinFunctionType)
+    )
+    if is_bound and function.__name__ == name and inspection.path_of(callee.__self__) == receiver:
+        return True
+    return type(module := modules.get(receiver)) is ModuleType and vars(module).get(name) is callee

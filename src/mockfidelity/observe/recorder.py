@@ -28,6 +28,7 @@ from mockfidelity.core.sightings import (
 from mockfidelity.observe import inspection, private_builtins, replies, shapes
 from mockfidelity.observe.double_log import DoubleLog
 from mockfidelity.observe.doubles import ClassInfo, Doubles, Recognised
+from mockfidelity.observe.foresight import Foresight
 from mockfidelity.observe.handed import Handed
 from mockfidelity.observe.http_log import HttpLog
 from mockfidelity.observe.inspection import MISSING
@@ -35,11 +36,13 @@ from mockfidelity.observe.leaked_patches import LeakedPatches
 from mockfidelity.observe.missed_patches import MissedPatches
 from mockfidelity.observe.offered import Offered, shut_sites_reading
 from mockfidelity.observe.patches import Patch, Patches
-from mockfidelity.observe.real_uses import DECODING, REAL, RealUses
+from mockfidelity.observe.real_uses import DECODING, REAL, RealUses, is_fixed
 from mockfidelity.observe.rewrite import SPREAD
 from mockfidelity.observe.watchpoint import (
     BUDGET,
     BUDGET_WITHOUT_DOUBLES,
+    CALM_TESTS,
+    RESTLESS,
     SPARE_RUNS,
     SPARE_STEP,
     WatchedSite,
@@ -50,6 +53,7 @@ from mockfidelity.observe.watchpoint import (
 __builtins__ = private_builtins()
 
 _CALL, _WRITE, _PASS = Op.CALL, Op.WRITE, Op.PASS
+_SUSPENDED = ("builtins.coroutine", "builtins.generator", "builtins.async_generator")
 _FAKES = (DoubleKind.FAKE, DoubleKind.CLASS)
 
 
@@ -58,7 +62,7 @@ class Recorder:
 
     A `round` begins whenever watchpoints reopen. One last renewed before `first_round` gets its whole `budget` anew.
     `marked` holds the id of every object that may matter although its class is real, so that one look clears the rest.
-    `patched` is the part of it that patches account for.
+    `patched` is the part of it that patches account for. No watchpoint sleeps in a test that `expects_doubles`.
     """
 
     def __init__(self, files: Files, bindings: Iterable[tuple[str, str]], learns: bool = False) -> None:
@@ -66,6 +70,7 @@ class Recorder:
         self.doubles = Doubles(files, self.patches, bindings)
         self.log = DoubleLog(files, self.patches, self.doubles, self.fault)
         self.offered = Offered(files, self.doubles)
+        self.foresight = Foresight(files, self.doubles)
         self.missed = MissedPatches(files, self.doubles)
         self.leaked = LeakedPatches(files, self.patches, self.doubles)
         self.exchanges = replies.Exchanges(files, self.patches, self._made_up_exchange)
@@ -79,6 +84,8 @@ class Recorder:
         self.watchpoints: list[Watchpoint] = []
         self.budgeted: list[Watchpoint] = []
         self.shut: list[Watchpoint] = []
+        self.expects_doubles = True
+        self._asleep: list[Watchpoint] = []
         self.marked: set[int] = set()
         self.patched: set[int] = set()
         self.handed: dict[int, Handed] = {}
@@ -93,7 +100,8 @@ class Recorder:
     def follow_http(self) -> None:
         self.http = HttpLog(self.marked.add, self.doubles.is_double)
 
-    def start(self, test: str | None) -> None:
+    def start(self, test: str | None, is_foreseen: bool = False) -> None:
+        """A test `is_foreseen` if the caller will `wake` us for any code of its that may make a double."""
         self.test = test
         self.log.start(test)
         self.real_uses.start(test)
@@ -112,10 +120,34 @@ class Recorder:
         for watchpoint in budgeted:
             watchpoint.budget = 0
         self.reopen(BUDGET_WITHOUT_DOUBLES)
+        self.expects_doubles = False
+        has_doubles = self.patches.any_of_tests() or self.missed.live or self.leaked.left
+        if has_doubles or not is_foreseen or self.foresight.is_blind or self.real_uses.learner:
+            self.wake()
+
+    def wake(self) -> None:
+        """Watch even the calmest sites, for the rest of the test."""
+        self.expects_doubles = True
+        asleep, self._asleep = self._asleep, []
+        for watchpoint in asleep:
+            watchpoint.isascii = None
+
+    def lets_sleep(self, watchpoint: Watchpoint) -> bool:
+        if watchpoint.isascii is None:
+            if watchpoint.calm == CALM_TESTS + 1 and self.foresight.may_meet_lasting_double(watchpoint):
+                watchpoint.calm = RESTLESS
+                return False
+            watchpoint.isascii = True
+            self._asleep.append(watchpoint)
+            if self.expects_doubles:
+                self.wake()  # Another thread has just made one.
+        return True
 
     def reopen(self, budget: int = BUDGET) -> None:
         """Watch every site again, since something has happened that may bring a new double to it."""
         self.round += 1
+        if budget == BUDGET and not self.expects_doubles:
+            self.wake()
         if BUDGET_WITHOUT_DOUBLES in (budget, self.budget):
             self.first_round, self.budget = self.round, budget
         try:
@@ -205,7 +237,7 @@ class Recorder:
     def release(self) -> None:
         """Let go of all that was recorded, which every collection of garbage would otherwise go through."""
         watchpoints, self.watchpoints, self.reals, self._sightings = self.watchpoints, [], [], {}
-        self.passed = []
+        self.passed, self._asleep = [], []
         for watchpoint in watchpoints:
             watchpoint.reset()
 
@@ -252,6 +284,8 @@ class Recorder:
         elif spot.site.op in (_CALL, Op.READ) and replies.is_made_up(value):
             self._made_up_body(spot, info.path)
             return
+        else:
+            spot.watchpoint.calm = RESTLESS
         self.real_uses.operand(spot, value, info)
 
     def _made_up_body(self, spot: WatchedSite, real: str) -> None:
@@ -349,7 +383,9 @@ class Recorder:
                 if self.http and receiver.partition(".")[0] in replies.CLIENTS:
                     self._real_request(spot, self.http, receiver, id(_getframe(2)))
                 if is_settled and spot.seen is None and not spot.calls and not self.real_uses.learner:
-                    spot.real_callee = self._mark_of(spot, function, info)
+                    spot.called(function, self._mark_of(spot, function, info))
+                if spot.watchpoint.calm >= 0 and not (is_settled and is_fixed(spot, value, receiver, _getframe(2))):
+                    spot.watchpoint.calm = RESTLESS
             return
         spot.try_real("")
         if self.http:
@@ -465,7 +501,7 @@ class Recorder:
     def _weakly(self, value: object) -> ref[Any] | None:
         """Leave libraries' objects alone: numpy will not resize an array that has a weak reference."""
         info = self.doubles.class_info(type(value))
-        is_safe = info.varies or info.path in self.doubles.own_classes
+        is_safe = info.varies or info.path in self.doubles.own_classes or info.path in _SUSPENDED
         return ref(value) if is_safe and inspection.weak_offset(type(value)) else None
 
     def imported(self, spot: WatchedSite) -> None:

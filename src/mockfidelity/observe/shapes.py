@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container
 from itertools import islice
+from operator import itemgetter
 from types import MethodWrapperType
 from typing import Any
 
@@ -78,7 +79,8 @@ class _Walk:
         if kind is dict:
             pairs = [(key, item) for key, item in [*islice(value.items(), MAX_ITEMS)] if type(key) is str]
             named = [(key, item) for key, item in pairs if key in self._words or (keywords and key.isidentifier())]
-            fields = tuple((key, self.shape(item, depth - 1)) for key, item in named)
+            # A dict that is made from a set has another order in every run.
+            fields = tuple((key, self.shape(item, depth - 1)) for key, item in sorted(named, key=itemgetter(0)))
             return Shape("builtins.dict", fields=fields, complete=len(named) == len(value))
         if id(kind) in _COLLECTIONS:
             items = [self.shape(item, depth - 1) for item in parts(value)]

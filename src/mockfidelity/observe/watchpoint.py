@@ -9,13 +9,15 @@ from sys import _getframe
 from types import CodeType, MethodType
 from typing import Any, Protocol, TypeVar
 
-from mockfidelity.core.sightings import Observation, Op, Site
+from mockfidelity.core.sightings import DoubleKind, Observation, Op, Site
 from mockfidelity.observe import private_builtins
 from mockfidelity.observe.rewrite import WATCHPOINT_MARK, Row
 
 __builtins__ = private_builtins()
 
 T = TypeVar("T")
+# A weak reference to what a real is known again by.
+Mark = Callable[[], object]
 
 # A watchpoint shuts once its expression has run this often in one test, so that a hot loop runs production's own code.
 # It is quicker to shut while the test has not made a mock or a patch, or shown a double.
@@ -24,6 +26,10 @@ BUDGET, BUDGET_WITHOUT_DOUBLES = 50, 20
 RENEWED_BUDGET = 5
 # A site that names a member of one of the test's doubles goes on, in steps, while the test has runs to spare.
 SPARE_RUNS, SPARE_STEP = 10_000, 50
+# One that has shown nothing new in this many tests without doubles sleeps through such tests.
+CALM_TESTS = 6
+RESTLESS = -(1 << 60)
+_MAX_REALS = 128
 
 
 class Listener(Protocol):
@@ -33,6 +39,7 @@ class Listener(Protocol):
     round: int
     first_round: int
     budget: int
+    expects_doubles: bool
     marked: set[int]
     patched: set[int]
     reals: list[tuple[Site, tuple[str]]]
@@ -47,6 +54,7 @@ class Listener(Protocol):
     def result(self, spot: WatchedSite, value: Any) -> None: ...
     def imported(self, spot: WatchedSite) -> None: ...
     def keeps_open(self, watchpoint: Watchpoint) -> bool: ...
+    def lets_sleep(self, watchpoint: Watchpoint) -> bool: ...
     def fault(self, error: Exception) -> None: ...
 
 
@@ -60,6 +68,7 @@ class WatchedSite:
 
     `real` refers to the last real operand's class, or to the operand itself if it `is_unique`, as a module is.
     `real_callee` refers to what was called on it, or to that thing's class. A repeat of either shows nothing new.
+    `earlier` has the same of the reals before that, by id, and `callees` the functions that were called on each class.
     `feeder` is the site of the loop or `with` that set the operand, and `feeds` is the reverse.
     `lent` are the ids of the arguments that production gave a double here.
     `variable` is the operand's name, if it is one. `doubled_in` is the last test in which the operand was a double.
@@ -79,6 +88,8 @@ class WatchedSite:
             "on_trial",
             "passed",
             "key",
+            "earlier",
+            "callees",
             "last",
         ),
         *("lent", "marked", "real", "real_callee", "reals", "receiver", "seen", "site"),
@@ -102,8 +113,12 @@ class WatchedSite:
         self.feeder: WatchedSite | None = None
         self.doubled_in: str | None = None
         self.passed: tuple[str, ...] = ()
-        self.on_trial = ""
-        self.forget()
+        self.on_trial = self.receiver = ""
+        self.earlier: dict[int, tuple[Mark, bool, str, Mark]] = {}
+        self.callees: dict[tuple[int, str], Mark] = {}
+        self.real: Mark = unknown
+        self.real_callee: Mark = unknown
+        self.seen: Observation | None = None
         if feeder is not None:
             self.feeder = watchpoint.module.watchpoints[watchpoint.first + feeder].prepared()[0]
             self.feeder.feeds += (self,)
@@ -112,6 +127,11 @@ class WatchedSite:
     @property
     def is_fed(self) -> bool:
         return self.feeder is not None and self.feeder.seen is not None
+
+    def called(self, function: object, mark: Mark) -> None:
+        if len(self.callees) > _MAX_REALS:
+            self.callees.clear()
+        self.real_callee = self.callees[id(function), self.receiver] = mark
 
     def try_real(self, real: str) -> None:
         """Wait to see the operation succeed on a real, once for each. An empty name ends the wait."""
@@ -122,26 +142,47 @@ class WatchedSite:
     def succeeded(self) -> None:
         if real := self.on_trial:
             self.passed += (real,)
+            self.watchpoint.stir()
             self.watchpoint.module.recorder.passed.append((self.site, (real,)))
             self.try_real("")
 
+    def set_aside(self) -> None:
+        """Keep what is known of the last real, before another operand takes its place."""
+        if self.real is not unknown and not self.on_trial:
+            if len(self.earlier) > _MAX_REALS:
+                self.earlier.clear()
+            self.earlier[id(self.real())] = self.real, self.is_unique, self.receiver, self.real_callee
+
+    def recalls(self, value: object) -> bool:
+        """Go back to an earlier real, if an operand is like it."""
+        self.set_aside()
+        known = self.earlier.get(id(type(value))) or self.earlier.get(id(value))
+        if known is None or known[0]() is not (value if known[1] else type(value)) or self.on_trial or self.is_fed:
+            return False
+        self.seen = None
+        self.real, self.is_unique, self.receiver, self.real_callee = known
+        return True
+
     def forget(self) -> None:
+        if self.real is not unknown:
+            self.set_aside()
         if self.on_trial:
             self.try_real("")
-        self.seen: Observation | None = None
-        self.receiver = ""
-        self.real: Callable[[], object] = unknown
-        self.real_callee: Callable[[], object] = unknown
+        self.seen, self.receiver, self.real, self.real_callee = None, "", unknown, unknown
 
     def expect(self, seen: Observation) -> None:
         """Have the watchpoint show what the operation gives, and what a loop or a `with` takes from it."""
         self.seen, self.real, self.real_callee, self.watchpoint.is_alert = seen, unknown, unknown, True
+        # A value counts only in the test in which a double handed it out, but a double may be left for later tests.
+        if seen.sighting.kind is not DoubleKind.VALUE:
+            self.watchpoint.calm = RESTLESS
         for spot in self.feeds:
             spot.real, spot.watchpoint.is_alert = unknown, True
 
     def met(self, real: str) -> None:
         if real not in self.reals:
             self.reals += (real,)
+            self.watchpoint.stir()
             self.watchpoint.module.recorder.reals.append((self.site, (real,)))
 
 
@@ -155,10 +196,13 @@ class Watchpoint(bytearray):
     Its methods run for every operand, nearly all of them real, so they settle those without a further call.
     A watchpoint `is_alert` once one of its sites has had anything under way. Its rows number other watchpoints
     from the module's `first`. `trials` counts its sites that have a real `on_trial`.
+    `calm` counts the tests without doubles since it last met a new real. It is `RESTLESS` where a double has come,
+    or where one can come without warning.
     """
 
     __slots__ = (
         "budget",
+        "calm",
         "first",
         "is_alert",
         "isascii",
@@ -179,7 +223,7 @@ class Watchpoint(bytearray):
         self.reset()
 
     def reset(self) -> None:
-        self.budget, self.round, self.is_alert, self.trials = 0, -1, False, 0
+        self.budget, self.round, self.is_alert, self.trials, self.calm = 0, -1, False, 0, 0
         self.isascii: Any = None
         self.spots: tuple[WatchedSite, ...] = ()
 
@@ -196,12 +240,20 @@ class Watchpoint(bytearray):
             module.recorder.watchpoints.append(self)
         return self.spots
 
+    def stir(self) -> None:
+        self.calm = min(self.calm, 0)
+
     def _renew(self) -> bool:
         """Tell whether an operand is to be looked at, although the watchpoint's budget has run out."""
         recorder = self.module.recorder
         if not self.spots:
             self.prepared()
         if self.round != recorder.round and recorder.test is not None:
+            if not recorder.expects_doubles:
+                self.calm += 1
+                if self.calm > CALM_TESTS and recorder.lets_sleep(self):
+                    self.budget = 0
+                    return False
             runs = recorder.budget if self.round < recorder.first_round else RENEWED_BUDGET
             self.round, self.budget = recorder.round, self.operands * runs - 1
             recorder.budgeted.append(self)
@@ -221,7 +273,8 @@ class Watchpoint(bytearray):
             if self.budget >= 0 or self._renew():
                 spot = self.spots[index]
                 real = spot.real
-                if real() is not (value if spot.is_unique else type(value)) or id(value) in spot.marked:
+                is_repeat = real() is (value if spot.is_unique else type(value))
+                if id(value) in spot.marked or not (is_repeat or spot.recalls(value)):
                     self.module.recorder.operand(spot, value)
             else:
                 self.spots[index].forget()
@@ -233,11 +286,14 @@ class Watchpoint(bytearray):
         try:
             self.budget -= 1
             if self.budget >= 0 or self._renew():
-                mark = self.spots[index].real_callee
-                real, kind = mark(), type(value)
-                is_known = real is kind or real is (value.__func__ if kind is MethodType else value)
+                spot, kind = self.spots[index], type(value)
+                mark = spot.real_callee
+                real, function = mark(), value.__func__ if kind is MethodType else value
+                is_known = real is kind or real is function
+                if not is_known and spot.seen is None and not spot.calls and not spot.on_trial:
+                    is_known = spot.callees.get((id(function), spot.receiver), unknown)() is function
                 if not is_known or id(value) in self.marked:
-                    self.module.recorder.callee(self.spots[index], value)
+                    self.module.recorder.callee(spot, value)
             else:
                 self.spots[index].forget()
                 self.spots[index].calls.pop(id(_getframe(1)), None)

@@ -25,15 +25,17 @@ from mockfidelity.core.settings import TestSettings
 from mockfidelity.observe.bytecode import unwrapped
 from mockfidelity.observe.doubles import Doctest
 from mockfidelity.observe.importing import Importer
-from mockfidelity.observe.inspection import find_in_class
+from mockfidelity.observe.inspection import class_dict, find_in_class, mro, own_dict
 from mockfidelity.observe.recorder import Recorder
-from mockfidelity.observe.watchpoint import BUDGET
+from mockfidelity.observe.watchpoint import BUDGET, CALM_TESTS
 
 # Stands for a test while conftests are imported. A test module's own import is named by its id.
 _START_UP = ""
 # A step sets this if it has something to hold stubbed HTTP exchanges against.
 FOLLOWS_HTTP = pytest.StashKey[bool]()
 _SET_UP_METHODS = ("setUp", "asyncSetUp", "setup_method")
+# pytest calls these from fixtures of its own.
+_CLASS_SET_UP, _MODULE_SET_UP = ("setUpClass", "setup_class"), ("setUpModule", "setup_module", "setup_function")
 _FROM_FORK = "mockfidelity_recording"
 _FORKED = "what it ran in a forked process is out of sight"
 
@@ -73,7 +75,7 @@ class Watching:
 
         def read_watched(source: Path, *args: Any, **kwargs: Any) -> CodeType | None:
             path, watched = str(source), None
-            if self._files.role(path) is FileRole.PRODUCTION:
+            if self._importer.is_watched(path):
                 config = getattr(_getframe(1).f_locals.get("self"), "config", None)
 
                 def explain(tree: ast.Module, text: bytes) -> None:
@@ -91,6 +93,11 @@ class Watching:
             self.recorder.follow_http()
         self._importer.catch_up()
         self._test_modules = tuple(map(self._files.name, self._importer.modules(FileRole.TEST)))
+        try:
+            if len(items) > CALM_TESTS:
+                self.recorder.foresight.survey()
+        except Exception as error:
+            self.recorder.fault(error)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, object, object]:
@@ -102,13 +109,16 @@ class Watching:
         recorder, entry = self.recorder, self._items.get(item.nodeid)
         self._running = item.nodeid if entry and entry[2].level is not Level.OFF else None
         recorder.real_uses.is_collecting, recorder.leaked.lifetime = False, item.nodeid
+        recorder.start(self._running, is_foreseen=isinstance(item, pytest.Function))
         self._will_run(_functions_of(item))
-        recorder.offered.sources += [fixture.func for fixture in self._shared_fixtures]
-        recorder.offered.sources += item.callspec.params.values() if hasattr(item, "callspec") else ()
+        shared = [getattr(fixture.func, "__func__", fixture.func) for fixture in self._shared_fixtures]
+        shared += item.callspec.params.values() if hasattr(item, "callspec") else ()
+        recorder.offered.sources += shared
+        if not recorder.expects_doubles:
+            self._foresee(shared + _wider_set_up(item))
         if isinstance(item, pytest.DoctestItem):
             place = Place(self._files.name(str(item.path)), (item.location[1] or 0) + 1)
             recorder.doubles.doctest = Doctest(place, item.dtest.globs)
-        recorder.start(self._running)
         try:
             return (yield)
         finally:
@@ -124,6 +134,16 @@ class Watching:
                 self.recorder.leaked.will_run(function)
         except Exception as error:
             self.recorder.fault(error)
+        self._foresee(functions)
+
+    def _foresee(self, sources: list[object]) -> None:
+        recorder = self.recorder
+        try:
+            if not recorder.expects_doubles and any(map(recorder.foresight.may_make_double, sources)):
+                recorder.wake()
+        except Exception as error:
+            recorder.wake()
+            recorder.fault(error)
 
     def _end(self, lifetime: str) -> None:
         try:
@@ -261,3 +281,11 @@ def _functions_of(item: pytest.Item) -> list[object]:
     if item.cls is None:
         return [item.obj]
     return [find_in_class(item.cls, name)[1] for name in (item.originalname, *_SET_UP_METHODS)]
+
+
+def _wider_set_up(item: pytest.Item) -> list[object]:
+    if not isinstance(item, pytest.Function):
+        return []
+    classes, module = mro(item.cls) if item.cls else (), own_dict(item.module)
+    found = [class_dict(cls).get(name) for cls in classes[:-1] for name in _CLASS_SET_UP]
+    return [each for each in (*found, *map(module.get, _MODULE_SET_UP)) if each is not None]

@@ -36,7 +36,7 @@ def doubled(uses: Iterable[CheckedUse]) -> dict[str, str]:
 
 def has_own_real(finding: Finding) -> bool:
     """Tell whether a finding's `definition` is in the project, as its own code and its lock file are."""
-    return dependency_name(finding) in (PROJECT, UNBOUND) or registry.named(finding.rule).is_about_package
+    return dependency_name(finding) in (PROJECT, UNBOUND) or registry.is_about_package(finding.rule)
 
 
 def counted_under(report: Report) -> list[Dependency]:

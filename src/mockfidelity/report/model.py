@@ -61,7 +61,7 @@ class BaselineEntry(NamedTuple):
 
 
 def key(item: Finding | BaselineEntry) -> Key:
-    return item.rule, item.real, item.member, "" if registry.named(item.rule).is_about_package else item.function
+    return item.rule, item.real, item.member, "" if registry.is_about_package(item.rule) else item.function
 
 
 def subject(item: Finding | CheckedUse | BaselineEntry) -> str:
@@ -73,7 +73,7 @@ def subject(item: Finding | CheckedUse | BaselineEntry) -> str:
 def reading_order(finding: Finding) -> tuple[bool, Place, str, str, str]:
     side = finding.used or finding.double
     place = (side and side.place) or Place("", 0)
-    return registry.named(finding.rule).is_about_package, place, finding.rule, finding.real, finding.member
+    return registry.is_about_package(finding.rule), place, finding.rule, finding.real, finding.member
 
 
 @dataclass(frozen=True)

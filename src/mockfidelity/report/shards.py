@@ -97,7 +97,7 @@ class _Joiner:
             # The pin rules list their tests by name.
             in_order = (
                 sorted
-                if registry.named(first.rule).is_about_package and first.rule != never_real.RULE.name
+                if registry.is_about_package(first.rule) and first.rule != never_real.RULE.name
                 else self._in_order
             )
             failing = in_order({each.fails_under for _, each in group if each.fails_under is not None})

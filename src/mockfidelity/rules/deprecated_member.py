@@ -28,4 +28,4 @@ def _used(use: Use) -> Iterator[Violation]:
         yield Violation(found, "is deprecated, and the double gives no warning of that", certainty=Certainty.LIKELY)
 
 
-RULE = Rule("deprecated-member", "A double hides the real's deprecation warning.", is_on=False, on_faithful_use=_used)
+RULE = Rule("deprecated-member", "A double hides the real's deprecation warning.", on_faithful_use=_used)

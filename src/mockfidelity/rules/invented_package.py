@@ -8,7 +8,6 @@ from mockfidelity.rules.rule import Rule
 RULE = Rule(
     "invented-package",
     "A stub module stands for a package that is neither installed nor declared.",
-    is_about_package=True,
 )
 
 

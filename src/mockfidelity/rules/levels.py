@@ -39,7 +39,7 @@ def apply(findings: Iterable[Finding], settings: Settings, of_test: Callable[[st
 
 
 def _applies(rule: str, level: Level, settings: Settings) -> bool:
-    return level is not Level.OFF and (rule in settings.rules or level is Level.STRICT or registry.named(rule).is_on)
+    return level is not Level.OFF and (rule in settings.rules or level is Level.STRICT or registry.is_on(rule))
 
 
 def _fails(severity: Severity, level: Level) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from mockfidelity.core.findings import CheckedUse, Finding, Hint, Severity
 from mockfidelity.rules.rule import Rule
 
-RULE = Rule("never-real", "Production only ever met doubles of a dependency.", is_on=False, is_about_package=True)
+RULE = Rule("never-real", "Production only ever met doubles of a dependency.")
 
 
 def check(uses: list[CheckedUse], met_elsewhere: set[str]) -> Iterator[Finding]:

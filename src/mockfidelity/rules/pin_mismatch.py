@@ -7,9 +7,7 @@ from collections.abc import Iterator
 from mockfidelity.core.findings import Dependency, Finding, Hint, Severity
 from mockfidelity.rules.rule import Rule
 
-RULE = Rule(
-    "pin-mismatch", "The installed version of a doubled dependency is not the pinned one.", is_about_package=True
-)
+RULE = Rule("pin-mismatch", "The installed version of a doubled dependency is not the pinned one.")
 
 
 def check(dependency: Dependency, differs: bool) -> Iterator[Finding]:

@@ -45,6 +45,19 @@ NAMES = (
     "never-real",
     "contract-divergence",
 )
+# Every run's report asks about these, and importing a rule brings in much of the analysis.
+_OFF = ("signature-drift", "deprecated-member", "unverified-double", "unpinned-dependency", "never-real")
+_ABOUT_PACKAGES = ("pin-mismatch", "unpinned-dependency", "invented-package", "never-real")
+
+
+def is_on(name: str) -> bool:
+    """A rule that is not applies only at the strict level, or where the settings name it."""
+    return name not in _OFF
+
+
+def is_about_package(name: str) -> bool:
+    """Tell whether a rule makes one finding for a whole dependency, wherever that is first used."""
+    return name in _ABOUT_PACKAGES
 
 
 @cache

@@ -38,17 +38,13 @@ def _holds(assumption: object) -> Iterable[Violation]:
 
 @dataclass(frozen=True)
 class Rule:
-    """One that is not `is_on` applies only at the strict level, or where the settings name it.
+    """`on_use` decides the verdict on what production did. `on_faithful_use` only adds a remark to one that holds.
 
-    `on_use` decides the verdict on what production did. `on_faithful_use` only adds a remark to one that holds.
     `on_offer` is about what a double itself defines or is configured with, and `on_assertion` about a test's check.
-    One that `is_about_package` makes one finding for a whole dependency, wherever that is first used.
     """
 
     name: str
     description: str
-    is_on: bool = True
-    is_about_package: bool = False
     on_use: Callable[[Use], Iterable[Violation]] = _holds
     on_faithful_use: Callable[[Use], Iterable[Violation]] = _holds
     on_offer: Callable[[Offer], Iterable[Violation]] = _holds

@@ -22,4 +22,4 @@ def _used(use: Use) -> Iterator[Violation]:
         )
 
 
-RULE = Rule("signature-drift", "The double accepts calls that the real refuses.", is_on=False, on_faithful_use=_used)
+RULE = Rule("signature-drift", "The double accepts calls that the real refuses.", on_faithful_use=_used)

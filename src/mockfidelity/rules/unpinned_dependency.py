@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from mockfidelity.core.findings import Dependency, Finding, Hint, Severity
 from mockfidelity.rules.rule import Rule
 
-RULE = Rule("unpinned-dependency", "A doubled dependency is not pinned.", is_on=False, is_about_package=True)
+RULE = Rule("unpinned-dependency", "A doubled dependency is not pinned.")
 
 
 def check(dependency: Dependency, is_pinned: bool) -> Iterator[Finding]:

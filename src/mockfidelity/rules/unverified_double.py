@@ -6,7 +6,7 @@ from mockfidelity.core.findings import CheckedUse, Finding, Hint, Severity
 from mockfidelity.core.places import Evidence
 from mockfidelity.rules.rule import Rule
 
-RULE = Rule("unverified-double", "Production uses a double that could not be checked.", is_on=False)
+RULE = Rule("unverified-double", "Production uses a double that could not be checked.")
 
 
 def check(use: CheckedUse, double: Evidence) -> Finding:

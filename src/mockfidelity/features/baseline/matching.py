@@ -15,7 +15,7 @@ from mockfidelity.rules import registry
 
 def _entry(finding: Finding) -> BaselineEntry:
     entry = BaselineEntry(*key(finding), tests=tuple(test.partition("::")[0] for test in finding.tests))
-    if finding.used is None or registry.named(finding.rule).is_about_package:
+    if finding.used is None or registry.is_about_package(finding.rule):
         return entry
     return entry._replace(code=(finding.used.text,), faults=(finding.message,))
 

@@ -29,7 +29,7 @@ class _Listed(NamedTuple):
     @property
     def code(self) -> str:
         rule, used = self.finding.rule, self.finding.used
-        is_nameless = registry.named(rule).is_about_package or rule == contract_divergence.RULE.name
+        is_nameless = registry.is_about_package(rule) or rule == contract_divergence.RULE.name
         return used.text if used and not is_nameless else ""
 
 

@@ -20,6 +20,7 @@ def _section(name: str) -> str:
 def lines(name: str) -> Iterator[str]:
     rule = registry.named(name)
     yield f"{name}: {rule.description}"
-    yield "It is on by default." if rule.is_on else "It applies at the strict level, or if mockfidelity_rules names it."
+    is_on = registry.is_on(name)
+    yield "It is on by default." if is_on else "It applies at the strict level, or if mockfidelity_rules names it."
     if section := _section(name):
         yield f"\n{section}"

@@ -1,0 +1,102 @@
+"""The analysis process starts before the tests, where no test notices it, and changes no verdict."""
+
+import os
+
+import pytest
+
+from mockfidelity.analysis import early_process
+
+pytestmark = pytest.mark.skipif(not early_process.is_worthwhile(), reason="needs a second core, and a POSIX shell")
+
+APP = "import mailer\ndef run():\n    mailer.Client().ring()\n"
+TEST = "from unittest.mock import patch\nimport app\ndef test_run():\n    with patch('mailer.Client'): app.run()\n"
+MAILER = "class Client:\n    def ping(self): pass\n"
+# Each analysis loads the adapter anew, which logs how its process was started.
+ADAPTER = """
+import sys
+with open({log!r}, "a") as log:
+    print("early" if sys.argv[1] == "early" else "late", file=log)
+"""
+AFTER_AN_ANALYSIS = """
+import pathlib, time
+def test_wait():
+    while not pathlib.Path("analyses.log").read_text():
+        time.sleep(0.05)
+"""
+
+
+@pytest.fixture
+def analyses(project):
+    """Write a project, and return a function that runs it and also gives the analyses that this took."""
+    log = project.path / "analyses.log"
+    project.write({"app.py": APP, "test_app.py": TEST, "site-packages/mailer.py": MAILER})
+    project.write({"tests/adapter.py": ADAPTER.format(log=str(log)), "analyses.log": ""})
+    project.write({"pytest.ini": "[pytest]\npythonpath = site-packages\nmockfidelity_adapters = tests/adapter.py"})
+
+    def run():
+        log.write_text("")
+        return project.run(), log.read_text().split()
+
+    return run
+
+
+def test_a_cold_run_starts_early_and_a_warm_one_not_at_all(analyses):
+    (cold, started), (warm, again) = analyses(), analyses()
+    assert (cold.rules, set(started), again) == (["invented-attribute"], {"early"}, [])
+    assert warm.report == cold.report
+
+
+def test_after_an_edit_that_moves_lines_the_guess_is_the_only_analysis(project, analyses):
+    analyses()
+    project.write({"app.py": APP.replace("def run", "def other():\n    pass\ndef run")})
+    edited, started = analyses()
+    assert ([each["used_at"] for each in edited.findings], started) == (["app.py:5"], ["early"])
+    assert project.run("--cache-clear").findings == edited.findings
+
+
+def test_a_wrong_guess_is_not_used(project, analyses):
+    analyses()
+    project.write({"app.py": APP.replace("ring", "ping")})
+    assert analyses()[0].rules == []
+
+
+def test_a_file_that_changes_after_it_was_read_ahead_is_read_again(project, analyses):
+    mend = "    time.sleep(1)\n    path = pathlib.Path('site-packages/mailer.py')\n    path.write_text({!r})\n"
+    project.write({"test_later.py": AFTER_AN_ANALYSIS + mend.format(MAILER.replace("ping", "ring"))})
+    assert analyses()[0].rules == []
+    project.write({"site-packages/mailer.py": MAILER, "app.py": f"{APP}# Edited."})
+    assert analyses()[0].rules == []
+
+
+def test_a_test_finds_no_child_process(project, analyses):
+    test = "def test_alone():\n    import os, pytest\n    with pytest.raises(ChildProcessError):\n        os.wait()"
+    project.write({"test_later.py": AFTER_AN_ANALYSIS + test})
+    result, started = analyses()
+    assert (result.run.parseoutcomes()["passed"], set(started)) == (2, {"early"})
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/self/fd"), reason="needs Linux")
+def test_a_test_may_take_our_descriptors_for_its_own_files(project, analyses):
+    test = """
+    import os
+    def test_take():
+        own = os.open("own.txt", os.O_CREAT | os.O_RDWR)
+        sockets = [int(n) for n in os.listdir("/proc/self/fd") if "socket" in os.path.realpath(f"/proc/self/fd/{n}")]
+        # The file of messages was opened just before the socket.
+        for number in (max(sockets), max(sockets) - 1):
+            os.dup2(own, number)
+    """
+    project.write({"test_later.py": test})
+    result, started = analyses()
+    assert (result.rules, started[-1]) == (["invented-attribute"], "late")
+    assert (project.path / "own.txt").read_bytes() == b""
+
+
+def test_a_library_is_not_imported_again_after_an_edit(project, analyses):
+    # Only the probe's import has a home folder that is named for us.
+    slow = "import os, time\nif 'mockfidelity-' in os.environ.get('HOME', ''):\n    time.sleep(1.5)\n"
+    project.write({"site-packages/mailer.py": slow + MAILER})
+    assert analyses()[0].rules == ["invented-attribute"]
+    project.write({"app.py": f"{APP}# Edited."})
+    assert project.run("-omockfidelity_import_timeout=1").rules == ["invented-attribute"]
+    assert project.run("-omockfidelity_import_timeout=1", "--cache-clear").rules == []

@@ -1,0 +1,97 @@
+"""A site that has only met reals sleeps through tests with no double, and still sees any double that comes later."""
+
+import pytest
+
+from mockfidelity.observe.watchpoint import CALM_TESTS
+
+APP = """
+class Mailer:
+    def send(self): return 1
+    def __getitem__(self, key): return 1
+def real(): return 1
+HELD = {"real": Mailer()}
+CALLBACKS = {"real": real}
+def send(mailer): return mailer.send()
+def index(mailer): return mailer[0]
+def send_held(name): return send(HELD[name])
+def index_held(name): return index(HELD[name])
+def call(name): return call_back(CALLBACKS[name])
+def call_back(real): return real()
+def call_global(): return real()
+"""
+HEAD = f"""
+from types import SimpleNamespace as Bag
+from unittest.mock import Mock, patch
+import pytest
+import app
+
+@pytest.mark.parametrize("number", range({3 * CALM_TESTS}))
+def test_reals(number):
+    assert app.send_held("real") == app.index_held("real") == app.call("real") == app.call_global() == 1
+"""
+FAKE = "class Fake:\n    def send(self): pass\n"
+SEND, INDEX, CALLBACK, GLOBAL = "app.py:7", "app.py:8", "app.py:12", "app.py:13"
+LATE = {
+    "mock": (SEND, "def test_it(): app.send(Mock())"),
+    "patch": (GLOBAL, "@patch('app.real', lambda: 1)\ndef test_it(): app.call_global()"),
+    "assignment": (GLOBAL, "def test_it():\n    app.real = lambda: 1\n    app.call_global()"),
+    "local class": (SEND, "def test_it():\n    class Own:\n        def send(self): pass\n    app.send(Own())"),
+    "namespace by another name": (SEND, "def test_it(): app.send(Bag(send=int))"),
+    "helper": (SEND, "def make(): return Bag(send=int)\ndef test_it(): app.send(make())"),
+    "method": (
+        SEND,
+        "class TestIt:\n    def make(self): return Bag(send=int)\n    def test(self): app.send(self.make())",
+    ),
+    "fixture": (SEND, "@pytest.fixture\ndef bag(): return Bag(send=int)\ndef test_it(bag): app.send(bag)"),
+    "factory as parameter": (
+        SEND,
+        "@pytest.mark.parametrize('make', [lambda: Bag(send=int)])\ndef test_it(make): app.send(make())",
+    ),
+    "wider fixture": (
+        SEND,
+        "@pytest.fixture(scope='module')\ndef held(): app.HELD['fake'] = Bag(send=int)\n"
+        "def test_first(held): pass\ndef test_it(): app.send_held('fake')",
+    ),
+    "class set-up": (
+        SEND,
+        "class TestIt:\n    @classmethod\n    def setup_class(cls): app.HELD['fake'] = Bag(send=int)\n"
+        "    def test_first(self): pass\n    def test_it(self): app.send_held('fake')",
+    ),
+    "fake at import": (SEND, f"{FAKE}app.HELD['fake'] = Fake()\ndef test_it(): app.send_held('fake')"),
+    "namespace at import": (SEND, "app.HELD['fake'] = Bag(send=int)\ndef test_it(): app.send_held('fake')"),
+    "mock at import": (SEND, "app.HELD['fake'] = Mock()\ndef test_it(): app.send_held('fake')"),
+    "protocol at import": (
+        INDEX,
+        "class Fake:\n    def __getitem__(self, key): pass\n"
+        "app.HELD['fake'] = Fake()\ndef test_it(): app.index_held('fake')",
+    ),
+    "catch-all at import": (
+        SEND,
+        "class Fake:\n    def __getattr__(self, name): return int\n"
+        "app.HELD['fake'] = Fake()\ndef test_it(): app.send_held('fake')",
+    ),
+    "callback at import": (CALLBACK, "app.CALLBACKS['stub'] = lambda: 1\ndef test_it(): app.call('stub')"),
+    "late import": (SEND, "def test_it():\n    import fakes\n    app.send(fakes.Fake())"),
+}
+
+
+@pytest.mark.parametrize(("place", "test"), LATE.values(), ids=LATE)
+def test_a_late_double_is_seen(project, place, test):
+    project.write({"fakes.py": FAKE})
+    result = project.run(app=APP, test=HEAD + test)
+    assert place in [use["used_at"] for use in result.report["uses"]], result.output
+
+
+def test_a_test_with_no_double_runs_none_of_our_code_in_calm_production(project):
+    test = """
+import sys
+def test_it():
+    entered = []
+    app.send_held("real")
+    sys.setprofile(lambda frame, event, _: event == "call" and entered.append(frame.f_code.co_name))
+    app.send_held("real")
+    sys.setprofile(None)
+    assert entered == ["send_held", "send", "send"]
+"""
+    result = project.run(app=APP, test=HEAD + test)
+    assert result.code == 0, result.output
