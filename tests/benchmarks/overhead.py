@@ -1,9 +1,11 @@
-"""Measure what checking costs: `python tests/benchmarks/overhead.py [loop] [installed] [scale]`.
+"""Measure what checking costs: `python tests/benchmarks/overhead.py [suites] [loop] [installed] [scale]`.
 
-Times are CPU seconds with a warm cache. A shared machine's speed can halve from one second to the next, so the plain
-and the checked run go at once and take turns on one core. A ratio is the median of several such pairs. Needs Linux.
+`suite_overhead.py` describes the first. The others are in CPU seconds, with a warm cache. A shared machine's speed can
+halve from one second to the next, so the plain and the checked run go at once and take turns on one core. A ratio is
+the median of several such pairs. Needs Linux.
 """
 
+import argparse
 import os
 import re
 import subprocess
@@ -11,7 +13,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
+
+import suite_overhead
 
 CHECKED = ("-p", "mockfidelity")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "PYTHONDONT"))}
@@ -84,14 +88,14 @@ def run(folder, *arguments):
 
 
 def compare(files, rounds):
-    """Return the ratio of checked to plain time, and the extra megabytes."""
+    """Return the ratio of checked to plain time, and that of peak memory."""
     with TemporaryDirectory() as folder, ThreadPoolExecutor(2) as pool:
         for name, text in files.items():
             Path(folder, name).write_text(text)
         run(folder, *CHECKED)
         pairs = [list(pool.map(lambda arguments: run(folder, *arguments), [(), CHECKED])) for _ in range(rounds)]
     ratio = median(checked[0] / plain[0] for plain, checked in pairs)
-    return ratio, max(checked[1] - plain[1] for plain, checked in pairs)
+    return ratio, max(checked[1] / plain[1] for plain, checked in pairs)
 
 
 def loop():
@@ -145,16 +149,29 @@ def scale():
             head = f"from unittest.mock import patch\nimport app_{i} as app\n"
             files[f"app_{i}.py"] = MODULE
             files[f"test_{i}.py"] = head + "".join(TEST.format(number=n) for n in range(TESTS_IN_A_FILE))
-        ratio, megabytes = compare(files, 3 if tests < 10_000 else 1)
+        ratio, memory = compare(files, 3 if tests < 10_000 else 1)
         ratios.append(ratio)
-        print(f"{tests:,} tests: {ratio:.2f}x, {megabytes:+.0f} MB (target under 100 MB)")
+        print(f"{tests:,} tests: {ratio:.2f}x, peak memory {memory:.2f}x (target 1.15x)")
     print(f"the larger suite's ratio differs by {ratios[1] / ratios[0] - 1:+.0%} (target within 10%)")
 
 
-if __name__ == "__main__":
+def main():
     measures = {measure.__name__: measure for measure in (loop, installed, scale)}
-    if unknown := set(sys.argv[1:]) - set(measures):
-        sys.exit(f"unknown measure {min(unknown)!r}: choose from {', '.join(measures)}")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("names", nargs="*", metavar="MEASURE", help="default: all")
+    parser.add_argument("--suites", type=Path, help="a file of other published suites, in the form of soundness.toml")
+    parser.add_argument("--rounds", type=int, default=3, help="of the published suites")
+    parser.add_argument("--work", type=Path, default=Path(gettempdir(), "mockfidelity-overhead"))
+    options = parser.parse_args()
+    names = options.names or ["suites", *measures]
+    if unknown := set(names) - {"suites", *measures}:
+        parser.error(f"unknown measure {min(unknown)!r}: choose from suites, {', '.join(measures)}")
+    if "suites" in names:
+        suite_overhead.compare(options.suites, options.work.resolve(), options.rounds)
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    for name in sys.argv[1:] or measures:
+    for name in filter(measures.get, names):
         measures[name]()
+
+
+if __name__ == "__main__":
+    main()

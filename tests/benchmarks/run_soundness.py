@@ -29,7 +29,9 @@ def unpacked(name, version, work):
             download = ["download", "--quiet", "--no-deps", "--no-binary", name, "--dest", scratch]
             subprocess.run([sys.executable, "-m", "pip", *download, f"{name}=={version}"], check=True)
             with tarfile.open(next(Path(scratch).glob("*.tar.gz"))) as archive:
-                archive.extractall(folder.parent, filter="data")
+                archive.extractall(Path(scratch, "source"), filter="data")
+            folder.parent.mkdir(exist_ok=True)
+            next(Path(scratch, "source").iterdir()).rename(folder)
     return folder
 
 
@@ -37,11 +39,18 @@ def environment(name, folder, requirements, work):
     """Return an environment that has the suite and this checkout."""
     prefix = work / "envs" / name
     subprocess.run([*UV, "venv", "--allow-existing", "--python", sys.executable, prefix], check=True)
-    install = [*UV, "pip", "install", "--python", prefix / "bin/python", "--reinstall-package=pytest-mockfidelity"]
-    subprocess.run([*install, "--editable", folder, HERE.parents[1], *requirements], check=True)
+    install = [*UV, "pip", "install", "--python", prefix / "bin/python", "--compile-bytecode"]
+    subprocess.run([*install, "--reinstall-package=pytest-mockfidelity", HERE.parents[1], *requirements], check=True)
+    subprocess.run([*install, "--no-deps", "--editable", folder], check=True)
     # On the path by itself, since the checkout's folder would be taken for the suite's own source.
     shutil.copy(HERE / "soundness.py", next(prefix.glob("lib/*/site-packages")))
     return prefix
+
+
+def offline(prefix, home, *arguments):
+    """Return the command and the environment of a pytest run that has only loopback."""
+    variables = {"PATH": f"{prefix}/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": home, "LANG": "C.UTF-8"}
+    return {"args": [*LOOPBACK_ONLY, "pytest", *arguments], "env": variables, "stdin": subprocess.DEVNULL}
 
 
 def run(name, suite, work):
@@ -53,9 +62,7 @@ def run(name, suite, work):
     options = ["-q", "-p", "soundness", "--mockfidelity-level=warning", f"--mockfidelity-report={report}"]
     options.append(f"-omockfidelity_source={suite['source']}")
     with tempfile.TemporaryDirectory() as home, log.open("wb") as output:
-        variables = {"PATH": f"{prefix}/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": home, "LANG": "C.UTF-8"}
-        command = [*LOOPBACK_ONLY, "pytest", *options, *suite["args"]]
-        subprocess.run(command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        subprocess.run(**offline(prefix, home, *options, *suite["args"]), cwd=folder, stdout=output, stderr=output)
     return json.loads(report.read_bytes()) if report.exists() else None
 
 

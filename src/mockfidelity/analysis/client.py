@@ -6,7 +6,7 @@ import marshal
 import os
 import pickle
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
@@ -75,7 +75,8 @@ class Client:
         if self._early:
             self._early.stop()
 
-    def analyze(self, request: AnalysisRequest) -> AnalysisResult:
+    def analyze(self, request: AnalysisRequest, meanwhile: Callable[[], object] = tuple) -> AnalysisResult:
+        """`meanwhile` is called if there is time to spare."""
         question = packed(request).encode()
         key, early = digest(question), None if request.targets else self._early
         result = stored.result_of(self._cache, key, request)
@@ -83,7 +84,10 @@ class Client:
             self._remember(key, result is not None or (early is not None and self._is_steady))
         if result is not None:
             return result
-        answer = early and early.answer(question, _imported())
+        answer = None
+        if early and early.send(question, _imported(), is_whole=True):
+            meanwhile()
+            answer = early.answer()
         answer = answer or process.run(marshal.dumps((question, _imported(), self._cache.folder)), self._variables)
         result, entries = pickle.loads(answer)
         self._cache.unsaved.update(entries)

@@ -65,10 +65,8 @@ class EarlyProcess:
             self.stop()
         return bool(is_sent)
 
-    def answer(self, question: bytes, imported: tuple[str, ...]) -> bytes | None:
-        """Wait for the answer to a whole run. There is none if the process has failed."""
-        if not self.send(question, imported, is_whole=True):
-            return None
+    def answer(self) -> bytes | None:
+        """Wait for the answer to the whole run. There is none if the process has failed."""
         # gevent may have made a new socket one that does not wait.
         _OS.set_blocking(self._lifeline, True)
         if not _OS.read(self._lifeline, 1):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
+from subprocess import DEVNULL, PIPE, Popen
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
@@ -74,7 +74,7 @@ class Prober:
         request |= {"temporary": gettempdir(), "may_spawn": library in self._imported}
         try:
             reply = self._run(request)
-        except TimeoutExpired:
+        except TimeoutError:
             return failed(f" in {self._seconds:g} s")
         except (OSError, ValueError):
             return failed(": it crashed")
@@ -95,7 +95,8 @@ class Prober:
             # The probe ends when its standard input closes, as it does however this process ends.
             with Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, cwd=scratch, env=variables) as probe:
                 try:
-                    probe.wait(self._seconds)
+                    # Given a time limit, `wait` would look only every 50 ms.
+                    ThreadPoolExecutor(1).submit(probe.wait).result(self._seconds)
                 finally:
                     probe.kill()
             return json.loads(answered.read_bytes())

@@ -64,6 +64,10 @@ class Cache:
     def _file(self, slot: str) -> str:
         return f"{self.folder}/{digest(slot.encode(errors='surrogatepass'))}"
 
+    def has(self, slot: str) -> bool:
+        """Tell whether `slot` holds anything, under any key."""
+        return slot in self.unsaved or bool(self.folder and os.path.exists(self._file(slot)))
+
     def get(self, slot: str, key: bytes) -> bytes | None:
         """Return what `slot` holds, if it was stored under this key and is intact."""
         stored = self.unsaved.get(slot)

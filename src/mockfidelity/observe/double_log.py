@@ -75,6 +75,9 @@ class DoubleLog:
             for entry in list(self._entries.values())
         )
 
+    def release(self) -> None:
+        self._entries, self.touched_by = {}, {}
+
     def hook_mock(self, module: Any) -> None:
         self._patches.after(module.NonCallableMock, "_mock_add_spec", partial(self._made, module))
         self._patches.after(module.NonCallableMock, "__setattr__", self._assigned)

@@ -5,7 +5,7 @@ Mocks and patches announce themselves as they are made. Fakes and namespaces do 
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from gc import get_objects
 from itertools import compress
 from opcode import opmap
@@ -20,16 +20,17 @@ from mockfidelity.observe.doubles import MAKERS, Doubles
 from mockfidelity.observe.inspection import class_dict, is_a, module_of, mro, own_dict, path_of
 from mockfidelity.observe.shapes import SCALARS, is_container, parts
 from mockfidelity.observe.unwatched import loaded_modules
-from mockfidelity.observe.watchpoint import Watchpoint
+from mockfidelity.observe.watchpoint import CALM_TESTS, Watchpoint
 
 __builtins__ = private_builtins()
 
+_MOST_WITH_DOUBLES = 0.7
 # A class statement makes a fake, and an assignment may put a function in a method's place.
 _TELLING_OPERATIONS = (opmap["LOAD_BUILD_CLASS"], opmap["STORE_ATTR"])
 _TELLING_NAMES = frozenset(
     {"SimpleNamespace", "ModuleType", "type", "new_class", "namedtuple", "NamedTuple", "make_dataclass", "create_model"}
     | {"Mock", "MagicMock", "AsyncMock", "NonCallableMock", "NonCallableMagicMock", "create_autospec", "mock_open"}
-    | {"setattr", "__setattr__", "__dict__", "vars", "modules", "exec", "eval", "getattr", "globals"}
+    | {"patch", "setattr", "__setattr__", "__dict__", "vars", "modules", "exec", "eval", "getattr", "globals"}
     | {maker.partition(".")[0] for maker in MAKERS} - {"unittest"}
 )
 
@@ -58,15 +59,20 @@ class Foresight:
                 self._known.add(path)
                 self._read(names)
 
-    def survey(self) -> None:
-        """Look at the test code that collection has loaded, and at the doubles which that has made."""
-        self._catch_up()
+    def survey(self, sample: Sequence[object]) -> None:
+        """Look at the test code that collection has loaded, and at the doubles which that has made.
+
+        `sample` has the functions of some of the tests.
+        """
+        self.is_stale = True
+        # Going through every object takes tens of milliseconds, which only tests without doubles repay.
+        if len(sample) <= CALM_TESTS or sum(map(self.may_make_double, sample)) > len(sample) * _MOST_WITH_DOUBLES:
+            return
         everything = get_objects()
-        kinds = [*map(id, map(type, everything))]
-        # One object of each class shows what that class is. A fake may well be made in a function.
-        classes = {key: type(each) for key, each in dict(zip(kinds, everything, strict=True)).items()}
+        # A class is known by its id, since a metaclass may have a `__hash__` of its own.
+        classes = dict(zip(map(id, map(type, everything)), map(type, everything), strict=True))
         wanted = {key for key, cls in classes.items() if self._is_maker(cls)}
-        for double in compress(everything, map(wanted.__contains__, kinds)):
+        for double in compress(everything, map(wanted.__contains__, map(id, map(type, everything)))):
             self._lasting.update(own_dict(double))
         for key in wanted:
             self._lasting.update(self._members(classes[key]))

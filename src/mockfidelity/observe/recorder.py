@@ -235,9 +235,10 @@ class Recorder:
         return [*self._sightings.values()]
 
     def release(self) -> None:
-        """Let go of all that was recorded, which every collection of garbage would otherwise go through."""
+        """Let go of all that was recorded, so that the report can use its memory."""
         watchpoints, self.watchpoints, self.reals, self._sightings = self.watchpoints, [], [], {}
         self.passed, self._asleep = [], []
+        self.log.release()
         for watchpoint in watchpoints:
             watchpoint.reset()
 

@@ -12,7 +12,7 @@ import pytest
 from mockfidelity.core.project_files import BASELINE, PYTEST_SETTINGS, relative
 from mockfidelity.plugin.options import Options
 from mockfidelity.plugin.step import Step
-from mockfidelity.report.model import Report
+from mockfidelity.report.model import Receipt, Report, Setup
 
 # Where pytest and its common plugins write after we have finished.
 _OUTPUT_OPTIONS = ("xmlpath", "log_file", "json_report_file", "htmlpath", "report_log", "debug")
@@ -29,19 +29,25 @@ class Receipts(Step):
             # Asked now, since tests may leave `subprocess` replaced.
             self._tracked = data_files.tracked(config.rootpath.as_posix())
 
+    def meanwhile(self) -> None:
+        if self.options.writes("json"):
+            # The cache keeps the hashes.
+            self._stamped(Receipt(), Setup())
+
+    def _stamped(self, receipt: Receipt, setup: Setup) -> Receipt:
+        from mockfidelity.features.receipt import fingerprints
+
+        root, options = self.config.rootpath, self.options
+        named = (setup.baseline, BASELINE, self.config.inipath, setup.shapes)
+        names = [*options.source_files(), *(relative(root / name, root) for name in named if name)]
+        receipt = receipt._replace(outputs=tuple(self._outputs()))
+        return fingerprints.stamped(receipt, root.as_posix(), names, self._began, options.cache, self._tracked)
+
     def finish(self, report: Report) -> Report:
         if report.receipt is None:
             return report
         receipt = report.receipt._replace(overrides=tuple(self._overrides()))
-        if self.options.writes("json"):
-            from mockfidelity.features.receipt import fingerprints
-
-            root, setup, options = self.config.rootpath, report.setup, self.options
-            named = (setup.baseline, BASELINE, self.config.inipath, setup.shapes)
-            names = [*options.source_files(), *(relative(root / name, root) for name in named if name)]
-            receipt = receipt._replace(outputs=tuple(self._outputs()))
-            receipt = fingerprints.stamped(receipt, root.as_posix(), names, self._began, options.cache, self._tracked)
-        return replace(report, receipt=receipt)
+        return replace(report, receipt=self._stamped(receipt, report.setup) if self.options.writes("json") else receipt)
 
     def _outputs(self) -> Iterator[str]:
         config = self.config

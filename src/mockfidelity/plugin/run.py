@@ -104,7 +104,13 @@ class Run:
 
     def _analyze(self, request: AnalysisRequest) -> AnalysisResult:
         with self._watching.recorder.patches.lifted():
-            return self._client.analyze(request)
+            return self._client.analyze(request, self._meanwhile)
+
+    def _meanwhile(self) -> None:
+        for step in self._steps:
+            # The step does the same again later, and reports what fails.
+            with suppress(Exception):
+                step.meanwhile()
 
     def conclude_worker(self) -> str:
         """Return what an xdist worker sends to the controller."""
@@ -147,7 +153,6 @@ class Run:
         self._watching.recorder.start(None)
         with self._watching.recorder.patches.lifted(), CollectorPaused():
             yield
-            self._watching.recorder.release()
 
     def _with_gaps(self, report: Report, recording: RunRecording) -> Report:
         """A gate must not pass on what it did not check."""
@@ -164,7 +169,9 @@ class Run:
     def _recording(self) -> RunRecording:
         if self._config.pluginmanager.has_plugin("dsession") and not self._recordings:
             raise AnalysisError("no xdist worker finished")
-        return combined([self._watching.recording(), *self._recordings])
+        own = self._watching.recording()
+        self._watching.recorder.release()
+        return combined([own, *self._recordings])
 
     def _analyzed(self, recording: RunRecording, session: pytest.Session) -> Report:
         self._notes += recording.faults

@@ -24,6 +24,9 @@ class Step:
         """Add to what the analysis is asked about a run."""
         return request
 
+    def meanwhile(self) -> None:
+        """Do some of the later work now, while the analysis runs on another core. This is not always called."""
+
     def answered(self, analysed: AnalysisResult, recording: RunRecording) -> str:
         """Take the analysis's answer, and return a note for the user if there is one."""
         return ""

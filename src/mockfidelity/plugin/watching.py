@@ -27,7 +27,7 @@ from mockfidelity.observe.doubles import Doctest
 from mockfidelity.observe.importing import Importer
 from mockfidelity.observe.inspection import class_dict, find_in_class, mro, own_dict
 from mockfidelity.observe.recorder import Recorder
-from mockfidelity.observe.watchpoint import BUDGET, CALM_TESTS
+from mockfidelity.observe.watchpoint import BUDGET
 
 # Stands for a test while conftests are imported. A test module's own import is named by its id.
 _START_UP = ""
@@ -36,6 +36,7 @@ FOLLOWS_HTTP = pytest.StashKey[bool]()
 _SET_UP_METHODS = ("setUp", "asyncSetUp", "setup_method")
 # pytest calls these from fixtures of its own.
 _CLASS_SET_UP, _MODULE_SET_UP = ("setUpClass", "setup_class"), ("setUpModule", "setup_module", "setup_function")
+_SAMPLE = 40
 _FROM_FORK = "mockfidelity_recording"
 _FORKED = "what it ran in a forked process is out of sight"
 
@@ -94,8 +95,7 @@ class Watching:
         self._importer.catch_up()
         self._test_modules = tuple(map(self._files.name, self._importer.modules(FileRole.TEST)))
         try:
-            if len(items) > CALM_TESTS:
-                self.recorder.foresight.survey()
+            self.recorder.foresight.survey([_functions_of(item) for item, _ in items[:: len(items) // _SAMPLE + 1]])
         except Exception as error:
             self.recorder.fault(error)
 

@@ -7,6 +7,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,10 @@ from mockfidelity.core.pin_files.pin import Pin, PinError
 
 MAX_BYTES = 64_000_000
 _SELECTION = re.compile(r"""extra *[=!]= *["'][^"']*["']|["'][^"']*["'] *(not )?in +(extras|dependency_groups)""")
+
+
+# A lock file may take half a second, and is read once ahead of time.
+_toml = lru_cache(maxsize=4)(tomllib.loads)
 
 
 class Document:
@@ -41,7 +46,7 @@ class Document:
 
     def toml(self) -> dict[str, Any]:
         try:
-            return tomllib.loads(self.text)
+            return _toml(self.text)
         except tomllib.TOMLDecodeError as error:
             found = re.search(r"at line (\d+)", str(error))
             self.line = int(found[1]) if found else self.text.rstrip().count("\n") + 1

@@ -6,12 +6,14 @@ import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.inputs import Inputs, unchanged
 from mockfidelity.core.layout import Files
 from mockfidelity.core.pin_files import discovery
+from mockfidelity.core.pin_files.pin import PinError
 from mockfidelity.core.plain import from_plain, to_plain
 from mockfidelity.features.pins.model import PinStatus
 
@@ -44,6 +46,18 @@ def pin_status(
         cache.put(_SLOT, key, json.dumps({"inputs": sorted(inputs.read_so_far), "status": to_plain(found)}).encode())
     own = _own_modules(root) if found.undeclared else set()
     return found._replace(undeclared=tuple(module for module in found.undeclared if module not in own))
+
+
+def read_ahead(files: Files, named: Sequence[str], cache: Cache) -> None:
+    """Read the files of pins, if `pin_status` will have to. A fault in one is for that to report."""
+    if cache.has(_SLOT):
+        return
+    from mockfidelity.core.pin_files import reading
+    from mockfidelity.features.pins import comparison  # noqa: F401
+
+    with suppress(PinError):
+        for name in named or discovery.pin_files(Path(files.root)):
+            reading.read(Path(files.root), name)
 
 
 def _own_modules(root: Path) -> set[str]:
