@@ -27,7 +27,7 @@ _PLAIN = (str, bytes, int, float, list, tuple, dict, set)
 class RealsAsDoubles(Recorder):
     """Records what production does to reals, and leaves out the suite's own doubles."""
 
-    def start(self, test):
+    def start(self, test, is_foreseen=False):
         """Give each site one budget for the whole run. The source alone binds it, so later runs would add little."""
         self.budgeted.clear()
         super().start(test)

@@ -16,7 +16,6 @@ if sys.argv[1] == "early":
     serve(*sys.argv[2:])
 else:
     end_with_parent()
-    job.limit_time()
     question, imported, folder = marshal.loads(Path(sys.argv[1]).read_bytes())
     request, cache = job.request_in(question), Cache(folder)
     Path(sys.argv[2]).write_bytes(job.answer(question, request, job.analyzed(request, cache, imported), cache))

@@ -9,7 +9,8 @@ import pickle
 import sys
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from mockfidelity.analysis import stored
@@ -36,7 +37,8 @@ def prepare_process() -> None:
     warnings.simplefilter("ignore")
 
 
-def limit_time() -> None:
+@contextmanager
+def _time_limit() -> Iterator[None]:
     def give_up() -> None:
         print(f"it took over {ANALYSIS_SECONDS} seconds", file=sys.stderr, flush=True)
         os._exit(1)
@@ -44,6 +46,10 @@ def limit_time() -> None:
     timer = threading.Timer(ANALYSIS_SECONDS, give_up)
     timer.daemon = True
     timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def request_in(question: bytes) -> AnalysisRequest:
@@ -57,8 +63,9 @@ def analyzed(
     # Only now, when the collector is off.
     from mockfidelity.analysis.analyzer import Analyzer
 
-    analyzer = Analyzer(request, cache, imported, checkpoint)
-    result, sources = analyzer.analyze(), analyzer.sources
+    with _time_limit():
+        analyzer = Analyzer(request, cache, imported, checkpoint)
+        result, sources = analyzer.analyze(), analyzer.sources
     files = {each.sighting.site.file for each in request.observed.observations}
     lines = {name: stored.line_sums(sources.text(sources.files.absolute(name))) for name in files}
     return Analyzed(result, sorted(sources.inputs.read_so_far) if analyzer.is_repeatable else None, lines)

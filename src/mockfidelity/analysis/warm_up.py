@@ -56,7 +56,6 @@ class _Inbox:
             message = _Message(question, job.request_in(question), imported, variables)
             if is_whole:
                 self.whole = message
-                job.limit_time()
             else:
                 self.parts.append(message)
 
@@ -83,7 +82,8 @@ class _WarmUp:
         done = self._attempt(request, None)
         if done and done.inputs is not None:
             self._guess, observed = (request, done), request.observed
-            self._covered = {*observed.test_modules, *(each.sighting.site for each in observed.observations)}
+            self._covered.update(map(Files(request.layout).absolute, observed.test_modules))
+            self._covered.update(each.sighting.site for each in observed.observations)
 
     def rehearse(self) -> None:
         parts, self._inbox.parts = self._inbox.parts, []

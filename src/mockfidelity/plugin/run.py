@@ -73,7 +73,7 @@ class Run:
         config.add_cleanup(self._client.stop)
         is_worker = "PYTEST_XDIST_WORKER" in self._options.variables
         if not is_worker and self._client.start_early(self._options.selection, self._files):
-            config.pluginmanager.register(WarmingUp(self._client, self._watching.recorder, self._files, self._request))
+            config.pluginmanager.register(WarmingUp(self._client, self._watching.recorder, self._request, self._notes))
 
     @property
     def _level(self) -> Level:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import pytest
 
 from mockfidelity.analysis.client import Client
-from mockfidelity.core.layout import Files
 from mockfidelity.core.request import AnalysisRequest
 from mockfidelity.core.sightings import Observed
 from mockfidelity.observe.recorder import Recorder
@@ -17,25 +17,39 @@ _LEAST, _GROWTH = 4, 0.1
 
 
 class WarmingUp:
-    """`request` makes an empty request. That looks at more than is safe once fixtures may have patched it."""
+    """`request` makes an empty request, which is not safe to do once fixtures may have patched the standard library.
+
+    A fault here adds to `notes`.
+    """
 
     def __init__(
-        self, client: Client, recorder: Recorder, files: Files, request: Callable[[], AnalysisRequest]
+        self, client: Client, recorder: Recorder, request: Callable[[], AnalysisRequest], notes: list[str]
     ) -> None:
-        self._client, self._recorder, self._files, self._request = client, recorder, files, request
+        self._client, self._recorder, self._request, self._notes = client, recorder, request, notes
         self._collected: AnalysisRequest | None = None
         self._sent = 0
 
+    @contextmanager
+    def _contained(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            note = f"the analysis could not read ahead ({type(error).__name__}), which cost only time"
+            self._notes += [note] * (note not in self._notes)
+
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
         if isinstance(collector, pytest.Module):
-            observed = Observed(test_modules=(self._files.name(str(collector.path)),))
-            self._client.read_ahead(self._request()._replace(observed=observed), may_import=False)
+            with self._contained():
+                observed = Observed(test_modules=(collector.path.as_posix(),))
+                self._client.read_ahead(self._request()._replace(observed=observed), may_import=False)
 
     def pytest_collection_finish(self) -> None:
-        self._collected = self._request()
+        with self._contained():
+            self._collected = self._request()
 
     def pytest_runtest_logfinish(self) -> None:
         if self._collected and self._recorder.count - self._sent >= max(_LEAST, self._sent * _GROWTH):
-            new = tuple(observation for observation, _ in self._recorder.observations()[self._sent :])
-            self._sent += len(new)
-            self._client.read_ahead(self._collected._replace(observed=Observed(new)), may_import=True)
+            with self._contained():
+                new = tuple(observation for observation, _ in self._recorder.observations()[self._sent :])
+                self._sent += len(new)
+                self._client.read_ahead(self._collected._replace(observed=Observed(new)), may_import=True)
