@@ -2,7 +2,7 @@
 
 import pytest
 
-from mockfidelity.observe.watchpoint import CALM_TESTS
+from mockfidelity.observe.foresight import LEAST_TESTS
 
 APP = """
 class Mailer:
@@ -25,7 +25,7 @@ from unittest.mock import Mock, patch
 import pytest
 import app
 
-@pytest.mark.parametrize("number", range({3 * CALM_TESTS}))
+@pytest.mark.parametrize("number", range({LEAST_TESTS + 20}))
 def test_reals(number):
     assert app.send_held("real") == app.index_held("real") == app.call("real") == app.call_global() == 1
 """

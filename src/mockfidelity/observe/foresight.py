@@ -20,11 +20,12 @@ from mockfidelity.observe.doubles import MAKERS, Doubles
 from mockfidelity.observe.inspection import class_dict, is_a, module_of, mro, own_dict, path_of
 from mockfidelity.observe.shapes import SCALARS, is_container, parts
 from mockfidelity.observe.unwatched import loaded_modules
-from mockfidelity.observe.watchpoint import CALM_TESTS, Watchpoint
+from mockfidelity.observe.watchpoint import Watchpoint
 
 __builtins__ = private_builtins()
 
-_MOST_WITH_DOUBLES = 0.7
+# Going through every object takes tens of milliseconds, which only this many tests without doubles repay.
+LEAST_TESTS, _LEAST_SHARE = 100, 0.3
 # A class statement makes a fake, and an assignment may put a function in a method's place.
 _TELLING_OPERATIONS = (opmap["LOAD_BUILD_CLASS"], opmap["STORE_ATTR"])
 _TELLING_NAMES = frozenset(
@@ -59,14 +60,16 @@ class Foresight:
                 self._known.add(path)
                 self._read(names)
 
-    def survey(self, sample: Sequence[object]) -> None:
+    def survey(self, sample: Sequence[object], count: int) -> None:
         """Look at the test code that collection has loaded, and at the doubles which that has made.
 
-        `sample` has the functions of some of the tests.
+        `sample` has the functions of some of the `count` tests.
         """
         self.is_stale = True
-        # Going through every object takes tens of milliseconds, which only tests without doubles repay.
-        if len(sample) <= CALM_TESTS or sum(map(self.may_make_double, sample)) > len(sample) * _MOST_WITH_DOUBLES:
+        if count < LEAST_TESTS:
+            return
+        share = sum(not self.may_make_double(functions) for functions in sample) / len(sample)
+        if share < _LEAST_SHARE or share * count < LEAST_TESTS:
             return
         everything = get_objects()
         # A class is known by its id, since a metaclass may have a `__hash__` of its own.
@@ -121,6 +124,8 @@ class Foresight:
 
     def _may_call_for_one(self, function: FunctionType) -> bool:
         code = function.__code__
+        if "patchings" in function.__dict__:
+            return True
         if id(code) not in self._answers:
             is_own = self._files.role(code.co_filename) is FileRole.TEST
             # Keeping the code keeps its id its own.

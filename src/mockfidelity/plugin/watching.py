@@ -95,7 +95,8 @@ class Watching:
         self._importer.catch_up()
         self._test_modules = tuple(map(self._files.name, self._importer.modules(FileRole.TEST)))
         try:
-            self.recorder.foresight.survey([_functions_of(item) for item, _ in items[:: len(items) // _SAMPLE + 1]])
+            sample = [_functions_of(item) for item, _ in items[:: len(items) // _SAMPLE + 1]]
+            self.recorder.foresight.survey(sample, len(items))
         except Exception as error:
             self.recorder.fault(error)
 
