@@ -85,3 +85,14 @@ def test_an_entry_needs_its_own_key_and_our_own_build(tmp_path, monkeypatch):
     assert Cache(str(tmp_path)).get("slot \udcff", b"other") is None
     monkeypatch.setattr(cache, "own_version", lambda: b"another build")
     assert Cache(str(tmp_path)).get("slot \udcff", b"key") is None
+
+
+def test_the_cache_outlasts_a_new_checkout_and_environment(mailer):
+    first = mailer.run()
+    for path in [*mailer.path.glob("*.py"), *mailer.path.glob("site-packages/*.py")]:
+        content = path.read_bytes()
+        path.unlink()
+        path.write_bytes(content)
+    saved = entries(mailer)
+    assert "ring does not exist" in mailer.pytest("-p", "mockfidelity").output
+    assert entries(mailer) == saved and first.rules == ["invented-attribute"]

@@ -1,6 +1,8 @@
 """The analysis process starts before the tests, where no test notices it, and changes no verdict."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -66,6 +68,15 @@ def test_a_file_that_changes_after_it_was_read_ahead_is_read_again(project, anal
     assert analyses()[0].rules == []
     project.write({"site-packages/mailer.py": MAILER, "app.py": f"{APP}# Edited."})
     assert analyses()[0].rules == []
+
+
+def test_a_relative_python_path_brings_none_of_the_project_into_the_analysis(project, analyses, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", ".")
+    project.write({"griffe.py": "open(__file__ + '.ran', 'w')"})
+    # pytester would add the project's absolute path.
+    done = subprocess.run([sys.executable, "-m", "pytest", "-p", "mockfidelity"], capture_output=True, text=True)
+    assert "ring does not exist" in done.stdout
+    assert not (project.path / "griffe.py.ran").exists()
 
 
 def test_a_test_finds_no_child_process(project, analyses):

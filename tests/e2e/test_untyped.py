@@ -94,6 +94,14 @@ def reset():
 with patch("web.Session"):
     app.reset()
 """,
+        "plugin_chooses": """\
+import plugged_web
+def reset():
+    plugged_web.Agent().jar.wipe()  # unverified
+---
+with patch("plugged_web.Agent"):
+    app.reset()
+""",
         "caller_chooses": """\
 import other_web
 def reset(jar):
@@ -103,5 +111,9 @@ with patch("other_web.Browser"):
     app.reset(None)
 """,
     },
-    {"lib/site-packages/web.py": LIBRARY, "lib/site-packages/other_web.py": LIBRARY.replace("Session", "Browser")},
+    {
+        "lib/site-packages/plugged_web.py": LIBRARY.replace("Session", "Agent").replace("or MemoryJar()", "or load()"),
+        "lib/site-packages/web.py": LIBRARY,
+        "lib/site-packages/other_web.py": LIBRARY.replace("Session", "Browser"),
+    },
 )

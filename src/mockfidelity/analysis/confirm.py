@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable
 from functools import cache, partial
 
@@ -99,28 +100,27 @@ class Confirmer:
         return subclass or self._set_elsewhere(found.holder, found.name, searches)
 
     def _is_chosen_by_library(self, found: Absent, producer: Member | None) -> bool:
-        """Tell whether an abstract real can only be one of its library's own classes, all of which we search.
+        """Tell whether an abstract real is one of its library's own classes, which we can search.
 
-        That is so where production only ever makes the object that hands it out with no arguments, and leaves it be.
+        It is where an object that production only ever makes with no arguments holds it, and makes one itself.
         """
-        real, maker, project = found.holder, producer and producer.holder, self._api.project
-        if not (producer and isinstance(real, Instance) and isinstance(maker, Instance) and maker.exact):
+        real, holder, search = found.holder, producer and producer.holder, self._api.project.search
+        if not (producer and isinstance(real, Instance) and isinstance(holder, Instance) and holder.exact):
             return False
-        library = self._api.sources.package(real.cls.module.name)
-        if (
-            real.cls.module.is_project
-            or real.cls.module.is_stub
-            or self._api.sources.package(maker.cls.module.name) != library
-        ):
+        # A method may be told which class to make.
+        if real.cls.module.is_project or real.cls.module.is_stub or producer.kind is MemberKind.METHOD:
             return False
-        # A method may be told which class to make, or be given the object itself.
-        is_kept = producer.kind is not MemberKind.METHOD and not project.search.stores(producer.name)
-        calls = [call for call, _ in project.search.calls(maker.cls.name)]
-        if not is_kept or not calls or any(call.args or call.keywords for call in calls):
+        calls = [call for call, _ in search.calls(holder.cls.name)]
+        if not calls or any(call.args or call.keywords for call in calls) or search.stores(producer.name):
             return False
-        heirs = map(self._api.class_at, self._library(library).descendants(real.cls.name, ""))
-        is_implemented = any(real.cls in heir.mro[1:] for heir in heirs)
-        return is_implemented and not any(each.files(found.name, r"WORD\b") for each in self._extensions(real))
+        initialiser = holder.cls.method("__init__")
+        heirs = map(self._api.class_at, self._library(real.cls.module.name).descendants(real.cls.name, ""))
+        own = {heir.name for heir in heirs if real.cls in heir.mro[1:]}
+        if not initialiser or own.isdisjoint(map(last_name, initialiser.nodes(ast.Call, "("))):
+            return False
+        # A method may still put another object in its place, which would have to come from one of these.
+        others = self._extensions(real)
+        return not search.definers(found.name) and not any(each.files(found.name, r"WORD\b") for each in others)
 
     def about_absence(self, found: Absent) -> list[ProbeQuery]:
         """Return what to ask the imported library about a member that its source lacks."""

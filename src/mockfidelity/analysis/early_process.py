@@ -7,9 +7,9 @@ fixture has patched.
 
 from __future__ import annotations
 
+import _socket
 import os
 import struct
-from _socket import socketpair
 from collections.abc import Mapping
 from marshal import dumps
 from tempfile import TemporaryFile
@@ -35,7 +35,7 @@ class EarlyProcess:
 
     def __init__(self, cache_folder: str | None, last: str, variables: Mapping[str, str]) -> None:
         self._variables, self._pid, self._size = variables, _OS.getpid(), 0
-        ours, theirs = socketpair()
+        ours, theirs = _socket.socketpair()
         try:
             with TemporaryFile() as file:
                 arguments = ["early", str(file.fileno()), cache_folder or "", last]

@@ -62,7 +62,8 @@ def environment(at_start: Mapping[str, str]) -> dict[str, str]:
 def start(command: list[str], variables: Mapping[str, str], stdin: int, shared: int) -> None:
     """Run a command that detaches the process and returns. It inherits two of our descriptors."""
     streams = {"stdin": stdin, "stdout": _SUBPROCESS.DEVNULL, "stderr": _SUBPROCESS.DEVNULL, "pass_fds": [shared]}
-    _SUBPROCESS.call(command, env=environment(variables), start_new_session=True, **streams)
+    # Elsewhere than in the project, which a relative PYTHONPATH would put on its path.
+    _SUBPROCESS.call(command, cwd=os.sep, env=environment(variables), start_new_session=True, **streams)
 
 
 def run(question: bytes, variables: Mapping[str, str]) -> bytes:

@@ -27,7 +27,7 @@ __builtins__ = private_builtins()
 # Going through every object takes tens of milliseconds, which only this many tests without doubles repay.
 LEAST_TESTS, _LEAST_SHARE = 100, 0.3
 # A class statement makes a fake, and an assignment may put a function in a method's place.
-_TELLING_OPERATIONS = (opmap["LOAD_BUILD_CLASS"], opmap["STORE_ATTR"])
+_TELLING_OPERATIONS = {opmap["LOAD_BUILD_CLASS"], opmap["STORE_ATTR"]}
 _TELLING_NAMES = frozenset(
     {"SimpleNamespace", "ModuleType", "type", "new_class", "namedtuple", "NamedTuple", "make_dataclass", "create_model"}
     | {"Mock", "MagicMock", "AsyncMock", "NonCallableMock", "NonCallableMagicMock", "create_autospec", "mock_open"}
@@ -136,10 +136,7 @@ class Foresight:
         waiting, followed = [function], set[str]()
         while waiting:
             for code in nested(waiting.pop()):
-                operations = code.co_code[::2]
-                if not self._telling.isdisjoint(code.co_names) or any(
-                    each in operations for each in _TELLING_OPERATIONS
-                ):
+                if self._telling.intersection(code.co_names) or _TELLING_OPERATIONS.intersection(code.co_code[::2]):
                     return True
                 new = (self._helpers.keys() & code.co_names) - followed
                 followed |= new

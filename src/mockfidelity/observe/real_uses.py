@@ -128,10 +128,8 @@ def is_fixed(spot: WatchedSite, callee: Any, receiver: str, frame: FrameType) ->
         code, variable = frame.f_code, spot.variable
         is_local = variable in code.co_varnames or variable in code.co_cellvars or variable in code.co_freevars
         return variable != "" and not is_local
-    function = callee.__func__ if type(callee) is MethodType else callee
-    is_bound = (
-        type(function) is FunctionType if function is not callee else inspection.is_a(callee, BuiltinFunctionType)
-    )
-    if is_bound and function.__name__ == name and inspection.path_of(callee.__self__) == receiver:
+    is_method = type(callee) is MethodType and type(callee.__func__) is FunctionType
+    is_bound = is_method or inspection.is_a(callee, BuiltinFunctionType)
+    if is_bound and callee.__name__ == name and inspection.path_of(callee.__self__) == receiver:
         return True
     return type(module := modules.get(receiver)) is ModuleType and vars(module).get(name) is callee
