@@ -11,6 +11,7 @@ import time
 import tomllib
 from collections import Counter
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -33,6 +34,11 @@ def edited(folder, report):
         yield
     finally:
         path.write_bytes(source)
+
+
+def verdicts(entries):
+    """Leave out the indices into a run's own sightings, which one more sighting would shift."""
+    return [{key: value for key, value in entry.items() if key != "observations"} for entry in entries]
 
 
 def measure(name, suite, work, rounds):
@@ -61,8 +67,11 @@ def measure(name, suite, work, rounds):
             run("pytest-cov", "--cov=.", "--cov-report=")
             shutil.rmtree(folder / ".pytest_cache", ignore_errors=True)
             cold, warm = checked("cold"), checked("warm")
-            if any(cold[part] != warm[part] for part in VERDICTS):
-                print(f"{name}: the warm run's verdicts differ from the cold one's")
+            for part in VERDICTS:
+                for one, other in zip_longest(verdicts(cold[part]), verdicts(warm[part])):
+                    if one != other:
+                        print(f"{name}: the first of the {part} that differs\n  cold {one}\n  warm {other}")
+                        break
             with edited(folder, cold):
                 checked("edited")
             run("compiling", "--collect-only")
