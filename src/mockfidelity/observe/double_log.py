@@ -8,7 +8,7 @@ from itertools import islice
 from re import compile as regex
 from sys import _getframe, modules
 from types import CodeType, FrameType, FunctionType, MethodType
-from typing import Any
+from typing import Any, Generic, TypeVar
 from weakref import ref
 
 from mockfidelity.core.layout import FileRole, Files
@@ -21,6 +21,7 @@ from mockfidelity.observe.patches import MOCK_MODULES, Patch, Patches, is_automa
 
 __builtins__ = private_builtins()
 
+T = TypeVar("T")
 _RECORDS = {
     "NonCallableMock": ("called", "call_count", "call_args", "call_args_list", "mock_calls"),
     "AsyncMockMixin": ("await_count", "await_args", "await_args_list"),
@@ -34,30 +35,34 @@ _ORIGIN_LINES, _MOCKS_PER_LINE = 2, 16
 _MAX_STEPS = 12
 
 
-class _Entry:
-    """A `SeenDouble` that is still growing. It holds plain data alone, and so keeps no double alive."""
+class _Facts(Generic[T]):
+    """One kind of fact about every double, by its key. A set for each double would take several times the memory."""
 
-    __slots__ = ("appearances", "claims", "fixed", "holders", "touches")
+    def __init__(self) -> None:
+        self._pairs: set[tuple[str, T]] = set()
+        # A thousand tests' mocks appear at the same few sites.
+        self._shared: dict[T, T] = {}
 
-    def __init__(self, fixed: SeenDouble) -> None:
-        self.fixed = fixed
-        self.holders: set[tuple[str, str]] = set()
-        self.claims: set[Claim] = set()
-        self.appearances: set[Appearance] = set()
-        self.touches: set[Touch] = set()
+    def add(self, double: SeenDouble, fact: T) -> None:
+        self._pairs.add((double.key, self._shared.setdefault(fact, fact)))
+
+    def by_key(self) -> dict[str, tuple[T, ...]]:
+        found: dict[str, tuple[T, ...]] = {}
+        for key, fact in list(self._pairs):
+            found[key] = (*found.get(key, ()), fact)
+        return found
 
 
 class DoubleLog:
-    """`touched_by` has the tests behind each line that acted on a mock."""
+    """Holds plain data alone, and so keeps no double alive. `touched_by` has the tests behind each act on a mock."""
 
     def __init__(self, files: Files, patches: Patches, doubles: Doubles, on_fault: Callable[[Exception], None]) -> None:
         self._files, self._patches, self._doubles, self._on_fault = files, patches, doubles, on_fault
         self._test: str | None = None
-        self._entries: dict[str, _Entry] = {}
         # Each mock has a class of its own, so that class's id names the mock, and its death ends the entry here.
-        self._mocks: dict[int, tuple[_Entry, object]] = {}
+        self._mocks: dict[int, tuple[SeenDouble, object]] = {}
         self._made_at: dict[str, int] = {}
-        self.touched_by: dict[Place, list[str]] = {}
+        self.clear()
         patches.on_patch = self._patched
 
     def start(self, test: str | None) -> None:
@@ -65,18 +70,23 @@ class DoubleLog:
         self._made_at.clear()
 
     def doubles(self) -> tuple[SeenDouble, ...]:
+        holders, claims, touches = self._holders.by_key(), self._claims.by_key(), self._touches.by_key()
+        appearances = self._appearances.by_key()
         return tuple(
-            entry.fixed._replace(
-                holders=tuple(entry.holders),
-                claims=tuple(entry.claims),
-                appearances=tuple(entry.appearances),
-                touches=tuple(entry.touches),
+            entry._replace(
+                holders=holders.get(key, ()),
+                claims=claims.get(key, ()),
+                appearances=appearances.get(key, ()),
+                touches=touches.get(key, ()),
             )
-            for entry in list(self._entries.values())
+            for key, entry in list(self._entries.items())
         )
 
-    def release(self) -> None:
-        self._entries, self.touched_by = {}, {}
+    def clear(self) -> None:
+        self._entries: dict[str, SeenDouble] = {}
+        self._holders, self._claims = _Facts[tuple[str, str]](), _Facts[Claim]()
+        self._appearances, self._touches = _Facts[Appearance](), _Facts[Touch]()
+        self.touched_by: dict[Place, list[str]] = {}
 
     def hook_mock(self, module: Any) -> None:
         self._patches.after(module.NonCallableMock, "_mock_add_spec", partial(self._made, module))
@@ -88,21 +98,19 @@ class DoubleLog:
 
     def appeared(self, value: object, double: Recognised, appearance: Appearance) -> None:
         if self._test is not None and (entry := self._entry_of(value, double)):
-            entry.appearances.add(appearance)
+            self._appearances.add(entry, appearance)
 
     def claimed(self, value: object, claim: Claim) -> None:
         if self._test is not None and (entry := self._entry_of(value)):
-            entry.claims.add(claim)
+            self._claims.add(entry, claim)
 
-    def _entry(self, key: str, kind: DoubleKind, name: str, place: Place | None, **more: Any) -> _Entry:
-        return self._entries.get(key) or self._entries.setdefault(
-            key, _Entry(SeenDouble(key, kind, name, place, **more))
-        )
+    def _entry(self, key: str, kind: DoubleKind, name: str, place: Place | None, **more: Any) -> SeenDouble:
+        return self._entries.get(key) or self._entries.setdefault(key, SeenDouble(key, kind, name, place, **more))
 
     def _is_mock(self, value: object) -> bool:
         return self._doubles.class_info(type(value)).is_mock
 
-    def _entry_of(self, value: Any, double: Recognised | None = None) -> _Entry | None:
+    def _entry_of(self, value: Any, double: Recognised | None = None) -> SeenDouble | None:
         if self._is_mock(value):
             return self._of_mock(value)
         double = double or self._doubles.identify(value, self._doubles.class_info(type(value)))
@@ -130,7 +138,7 @@ class DoubleLog:
             return self._entry(f"{place} {names}", double.kind, class_name(type(value)), place, names=names)
         return None
 
-    def _of_mock(self, mock: object, depth: int = _MAX_STEPS) -> _Entry | None:
+    def _of_mock(self, mock: object, depth: int = _MAX_STEPS) -> SeenDouble | None:
         """A child gets its entry only once it matters, since autospec makes hundreds that never do."""
         if known := self._mocks.get(id(type(mock))):
             return known[0]
@@ -139,13 +147,13 @@ class DoubleLog:
         if holder is None:
             return None
         step = fields.get("_mock_new_name") or ""
-        name = holder.fixed.name + (step if step == "()" else f".{step}")
-        entry = self._entry(f"{holder.fixed.key} {step}", DoubleKind.MOCK, name, holder.fixed.place, is_automatic=True)
-        entry.holders.add((holder.fixed.key, step))
+        name = holder.name + (step if step == "()" else f".{step}")
+        entry = self._entry(f"{holder.key} {step}", DoubleKind.MOCK, name, holder.place, is_automatic=True)
+        self._holders.add(entry, (holder.key, step))
         self._keep(mock, entry)
         return entry
 
-    def _keep(self, mock: object, entry: _Entry) -> None:
+    def _keep(self, mock: object, entry: SeenDouble) -> None:
         key = id(type(mock))
         self._mocks[key] = entry, ref(type(mock), partial(self._mocks.pop, key))
 
@@ -172,7 +180,7 @@ class DoubleLog:
             entry = self._entry(f"{origin} {name} {number}", DoubleKind.MOCK, name, lines[0], is_async=is_async)
             self._keep(mock, entry)
         if (made := self._patches.origins.get(id(type(mock)))) and made.spec:
-            entry.claims.add(Claim(How.SPEC, made.spec))
+            self._claims.add(entry, Claim(How.SPEC, made.spec))
         # The constructor stores this keyword without an assignment.
         given = fields.get("_mock_return_value")
         if given is not None and given is not module.DEFAULT:
@@ -208,13 +216,13 @@ class DoubleLog:
         handed = [value] if act is not Act.EFFECT else shapes.parts(value) if type(value) is not dict else []
         for each in handed:
             if not is_data(type(each)) and (entry := self._entry_of(each)):
-                entry.holders.add((holder.fixed.key, name if act is Act.ASSIGN else "()"))
+                self._holders.add(entry, (holder.key, name if act is Act.ASSIGN else "()"))
 
-    def _touch(self, mock: object, act: Act, name: str, value: Any = None) -> _Entry | None:
+    def _touch(self, mock: object, act: Act, name: str, value: Any = None) -> SeenDouble | None:
         entry, place = self._of_mock(mock), self._patches.caller()
         if entry is None or place is None or self._test is None:
             return None
-        entry.touches.add(Touch(place, act, name, value))
+        self._touches.add(entry, Touch(place, act, name, value))
         tests = self.touched_by.setdefault(place, [])
         if not tests or tests[-1] is not self._test:
             tests.append(self._test)

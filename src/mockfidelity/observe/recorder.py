@@ -238,7 +238,7 @@ class Recorder:
         """Let go of all that was recorded, so that the report can use its memory."""
         watchpoints, self.watchpoints, self.reals, self._sightings = self.watchpoints, [], [], {}
         self.passed, self._asleep = [], []
-        self.log.release()
+        self.log.clear()
         for watchpoint in watchpoints:
             watchpoint.reset()
 
