@@ -194,7 +194,7 @@ def test_what_a_fake_wraps_up_stays_productions_own(project):
     assert {site[-1] for site in sites} == {"wrap", "", "keys"}
 
 
-@pytest.mark.parametrize("make", ["Parcel()", "lambda: 1", "type('Made', (), {})", "{}.keys()"])
+@pytest.mark.parametrize("make", ["Parcel()", "lambda: 1", "type('Made', (), {})", "{}.keys()", "enumerate('')"])
 def test_a_later_object_at_the_address_of_a_doubles_value_is_not_that_value(project, make):
     app = f"""
         import gc

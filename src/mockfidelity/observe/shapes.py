@@ -22,7 +22,8 @@ _END = 32
 DOUBLE = Shape("")
 SCALARS = {id(kind): Shape(class_path(kind)) for kind in (str, bytes, int, float, type(None))}
 # These are made for one operation, and the next of their type then takes the same address.
-FLEETING = frozenset(map(id, (type({}.keys()), type({}.values()), type({}.items()), MethodWrapperType)))
+_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
+FLEETING = frozenset(map(id, (*_VIEWS, enumerate, zip, map, filter, reversed, MethodWrapperType)))
 _TRUTHS = {value: Shape("builtins.bool", value) for value in (True, False)}
 _COLLECTIONS = {id(kind): class_path(kind) for kind in (list, tuple, set, frozenset)}
 
