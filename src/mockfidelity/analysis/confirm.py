@@ -114,8 +114,7 @@ class Confirmer:
         if not calls or any(call.args or call.keywords for call in calls) or search.stores(producer.name):
             return False
         initialiser = holder.cls.method("__init__")
-        heirs = map(self._api.class_at, self._library(real.cls.module.name).descendants(real.cls.name, ""))
-        own = {heir.name for heir in heirs if real.cls in heir.mro[1:]}
+        own = {heir.name for heir in self._api.subclasses(real.cls, self._library(real.cls.module.name))}
         if not initialiser or own.isdisjoint(map(last_name, initialiser.nodes(ast.Call, "("))):
             return False
         # A method may still put another object in its place, which would have to come from one of these.

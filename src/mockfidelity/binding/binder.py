@@ -311,10 +311,9 @@ class Binder(Reader):
         """Return production's classes that join a class with others, whose members its methods may then use."""
         return [Instance(cls) for cls in self.subclasses(mixin.cls) if len(cls.bases) > 1]
 
-    def subclasses(self, cls: Class) -> list[Class]:
-        return [
-            heir for heir in map(self.class_at, self.project.search.descendants(cls.name, "")) if cls in heir.mro[1:]
-        ]
+    def subclasses(self, cls: Class, search: Search | None = None) -> list[Class]:
+        heirs = map(self.class_at, (search or self.project.search).descendants(cls.name, ""))
+        return [heir for heir in heirs if cls in heir.mro[1:]]
 
     def overriding(self, instance: Instance, name: str, search: Search | None = None) -> list[Instance]:
         classes = (

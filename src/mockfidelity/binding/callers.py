@@ -66,10 +66,10 @@ class Callers:
         if scope.name != "__init__" or not scope.parent or not scope.parent.is_class:
             return self._search.calls(scope.name)
         cls = self._api.class_at(scope.parent)
-        family = [heir for heir in map(self._api.class_at, self._search.descendants(cls.name, "")) if cls in heir.mro]
+        family = self._api.subclasses(cls)
         inheriting = {heir.name for heir in family if (heir.find("__init__") or [None])[0] is cls}
         found = [call for name in sorted({cls.name, *inheriting}) for call in self._search.calls(name)]
-        for method in filter(None, (heir.method("__init__") for heir in family if heir is not cls)):
+        for method in filter(None, (heir.method("__init__") for heir in family)):
             found += [(call, method) for call in method.nodes(ast.Call, "__init__") if last_name(call) == "__init__"]
         return found
 
