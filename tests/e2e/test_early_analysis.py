@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(not early_process.is_worthwhile(), reason="needs
 APP = "import mailer\ndef run():\n    mailer.Client().ring()\n"
 TEST = "from unittest.mock import patch\nimport app\ndef test_run():\n    with patch('mailer.Client'): app.run()\n"
 MAILER = "class Client:\n    def ping(self): pass\n"
-# Each analysis loads the adapter anew, which logs how its process was started.
+# Each analyzer loads the adapter anew, which logs how its process was started.
 ADAPTER = """
 import sys
 with open({log!r}, "a") as log:
@@ -111,3 +111,43 @@ def test_a_library_is_not_imported_again_after_an_edit(project, analyses):
     project.write({"app.py": f"{APP}# Edited."})
     assert project.run("-omockfidelity_import_timeout=1").rules == ["invented-attribute"]
     assert project.run("-omockfidelity_import_timeout=1", "--cache-clear").rules == []
+
+
+LOADER = """
+def load():
+    return {"name": "x"}
+def show(row):
+    return row["title"]
+def main():
+    show(load())
+def greet(a, b, c, d):
+    a.ring(), b.ring(), c.ring(), d.ring()
+"""
+FIRST_HALF = """
+from unittest.mock import MagicMock
+import app
+def test_show():
+    app.show(MagicMock()), app.greet(*[MagicMock()] * 4)
+def test_pause():
+    import time
+    time.sleep(2)
+"""
+SECOND_HALF = """
+from unittest.mock import patch
+import app
+def test_main():
+    with patch("app.load", return_value={"title": "x"}):
+        app.main()
+"""
+
+
+def test_what_a_later_test_shows_replaces_what_was_inferred_ahead(project, analyses):
+    project.write({"app.py": LOADER, "test_app.py": FIRST_HALF})
+    assert analyses()[0].rules == []
+    project.write({"test_later.py": SECOND_HALF})
+    after_a_guess, started = analyses()
+    assert (after_a_guess.rules, started) == (["invented-key"], ["early"])
+    cold = project.run("--cache-clear")
+    at_once = project.run("--cache-clear", "-p", "xdist", "-n1")
+    for part in ("findings", "uses", "doubles"):
+        assert after_a_guess.report[part] == cold.report[part] == at_once.report[part]

@@ -1,6 +1,8 @@
 import pytest
 from reading import lookup, read, returned, value
 
+from mockfidelity.inference import memo
+
 FALLBACK = """
 try:
     {imports}
@@ -61,9 +63,10 @@ def test_what_may_have_more_members_than_it_shows(tmp_path):
     assert lookup(api, "app.Plain", "extra") == "absent"
 
 
-def test_a_query_has_its_own_budget_and_provenance(tmp_path):
+def test_a_query_has_its_own_budget_and_provenance(tmp_path, monkeypatch):
     api = read(tmp_path, "a = b''\nb = a\nc = b\nx = b''\ny = x\nz = y")
-    with api.query(budget=2):
+    with monkeypatch.context() as patched:
+        patched.setattr(memo, "MAX_STEPS", 2)
         assert api.resolve("app.c").code == "too-complex"
     with api.query() as provenance:
         assert api.attribute(api.module("app"), "z") == api.constant(b"")

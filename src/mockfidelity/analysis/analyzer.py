@@ -35,32 +35,36 @@ from mockfidelity.inference.engine import Library
 from mockfidelity.rules import leaked_patch, missed_patch, registry
 
 
+def _basis(request: AnalysisRequest) -> tuple[object, ...]:
+    return request.layout, request.environment, request.adapters, request.shapes
+
+
 class Analyzer:
-    """`imported` are the libraries that the tests' own process really imported. None forbids importing any.
+    """Analyses requests like the one that it is made with. Each reuses those earlier answers that still hold."""
 
-    `checkpoint` is called between steps, where it is safe to end the analysis by raising a `BaseException`.
-    """
-
-    def __init__(
-        self,
-        request: AnalysisRequest,
-        kept: Cache | None = None,
-        imported: tuple[str, ...] | None = (),
-        checkpoint: Callable[[], object] = tuple,
-    ) -> None:
-        self._request, self._checkpoint = request, checkpoint
+    def __init__(self, request: AnalysisRequest, kept: Cache | None = None) -> None:
+        self._request = request
         self.sources = Sources(Files(request.layout), request.environment, kept)
         self._faults: list[str] = []
         library = Library(self.sources, loading.load(request.adapters, self.sources, self._faults))
         self._project = Project(library, Learned(self._learned_shapes(), self.sources))
         self._faults += self._project.learned.stale
-        self.api = Binder(self._project)
+        self.api = self._project.plain
         self._guessing = Binder(self._project, admits=WeakEvidence.SEEN_REALS)
-        self._confirmer = Confirmer(self.api, Prober(self.sources, request.import_seconds, imported))
-        self._checker = UseChecker(self._project, self._confirmer, dict(request.observed.passed))
         self._locate = cache(self._find)
         self._binders: dict[Root, Binder] = {}
-        self._project.sites = seen_sites(request.observed, self._locate)
+        self._has_failed = False
+
+    @property
+    def is_reusable(self) -> bool:
+        """A class is read only once, so how near a query comes to a limit depends on what was analysed before.
+
+        A fault may leave a class half read.
+        """
+        return not (self._has_failed or self._project.library.memo.has_overrun)
+
+    def serves(self, request: AnalysisRequest) -> bool:
+        return self.is_reusable and _basis(request) == _basis(self._request)
 
     def _learned_shapes(self) -> tuple[learned_shapes.LearnedShape, ...]:
         path = Path(self.sources.files.absolute(self._request.shapes))
@@ -69,13 +73,12 @@ class Analyzer:
         self.sources.inputs.read(str(path))
         return learned_shapes.read(path)
 
-    @property
-    def is_repeatable(self) -> bool:
-        """Tell whether the same inputs would give the same result."""
-        return self._confirmer.prober.is_repeatable
-
-    def analyze(self) -> AnalysisResult:
-        request, builder = self._request, FindingBuilder(self.api, self._request.observed)
+    def analyze(self, request: AnalysisRequest, prober: Prober, checkpoint: Callable[[], object]) -> AnalysisResult:
+        """`checkpoint` is called between steps, where it is safe to end the analysis by raising a `BaseException`."""
+        self._project.library.start_over()
+        self._project.sites = seen_sites(request.observed, self._locate)
+        confirmer, builder = Confirmer(self.api, prober), FindingBuilder(self.api, request.observed)
+        checker, faults = UseChecker(self._project, confirmer, dict(request.observed.passed)), [*self._faults]
         checks: dict[int, UseCheck] = {}
         uses: list[CheckedUse] = []
         findings: list[Finding] = []
@@ -83,24 +86,25 @@ class Analyzer:
         @contextmanager
         def contained(index: int) -> Iterator[None]:
             """A fault of ours on one sighting leaves that use unverified, and no other."""
-            self._checkpoint()
+            checkpoint()
             try:
                 yield
             except Exception as error:
                 frame = traceback.extract_tb(error.__traceback__)[-1]
                 reason = f"checking it failed with {type(error).__name__} in {frame.name}, line {frame.lineno}"
                 place = place_of(request.observed.observations[index].sighting.site)
-                self._faults.append(f"{place} is unverified: {reason}")
+                self._has_failed = True
+                faults.append(f"{place} is unverified: {reason}")
                 uses.extend(builder.unchecked(index, Doubt(Reason.INTERNAL_FAULT, reason)))
 
         for index, observation in enumerate(request.observed.observations):
             with contained(index):
-                outcome = self._check(observation.sighting)
+                outcome = self._check(observation.sighting, checker)
                 if isinstance(outcome, UseCheck):
                     checks[index] = outcome
                 elif outcome:
                     uses += builder.unchecked(index, outcome)
-        answers = self._confirmer.ask(question for each in checks.values() for question in each.questions)
+        answers = confirmer.ask(question for each in checks.values() for question in each.questions)
         for index, each in checks.items():
             with contained(index):
                 each.settle(answers)
@@ -109,10 +113,11 @@ class Analyzer:
                     findings += [builder.finding(index, each, o) for o in filter(None, (each.violation, *drift))]
                     uses.append(builder.checked(index, each))
         uses = once_each(uses)
-        diff = DoubleDiff(self.api, self._confirmer, request, checks, self._checkpoint)
+        diff = DoubleDiff(self.api, confirmer, request, checks, checkpoint)
         in_tests, doubles = diff.run(f for f in findings if registry.is_on(f.rule))
         findings += in_tests
-        self._faults += diff.faults
+        faults += diff.faults
+        self._has_failed |= bool(diff.faults)
         explained = {finding.used.place for finding in findings if finding.used}
         unexplained = (use for use in uses if use.verdict is Verdict.UNVERIFIED and use.used.place not in explained)
         findings += [*map(builder.unverified, unexplained), *builder.never_real(uses)]
@@ -121,7 +126,7 @@ class Analyzer:
         return AnalysisResult(
             tuple(uses),
             one_per_cause(findings),
-            tuple(dict.fromkeys(self._faults)),
+            tuple(dict.fromkeys(faults)),
             tuple(filter(None, (targets.problem(self.api, path) for path in request.targets))),
             tuple((real, self.sources.dependency(real.rpartition(".")[0])) for real in request.owners_wanted),
             doubles,
@@ -140,7 +145,7 @@ class Analyzer:
             self._binders[root] = Binder(self._project, claimed and (claimed[0], root))
         return self._binders[root]
 
-    def _check(self, sighting: Sighting) -> UseCheck | Doubt | None:
+    def _check(self, sighting: Sighting, checker: UseChecker) -> UseCheck | Doubt | None:
         """Return the check, why there can be none, or None if the sighting is no use."""
         if sighting.why_unchecked:
             code = Reason.STUBBED_HTTP if sighting.kind is DoubleKind.TRANSPORT else Reason.UNWATCHED
@@ -155,4 +160,4 @@ class Analyzer:
         if not solid(binding.real) and WeakEvidence.SEEN_REALS in binding.provenance.turning_points:
             guessed = Binding(self._guessing, sighting, *found)
             binding = guessed if solid(guessed.real) else binding
-        return self._checker.check(binding) if use_check.is_use(binding) else None
+        return checker.check(binding) if use_check.is_use(binding) else None

@@ -53,7 +53,7 @@ class EarlyProcess:
         return _OS.getpid() == self._pid and bool(known) and {each: _identity(each) for each in known} == known
 
     def send(self, question: bytes, imported: tuple[str, ...] | None, is_whole: bool = False) -> bool:
-        """Leave a part of the run, or the whole, and tell whether that worked. `imported` is as `Analyzer` takes it."""
+        """Leave a part of the run, or the whole, and tell whether that worked. `imported` is as `Prober` takes it."""
         content = dumps((is_whole, question, imported, process.environment(self._variables) if imported else {}))
         message = LENGTH.pack(len(content)) + content
         try:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import os
 import pickle
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from mockfidelity.analysis import stored
+from mockfidelity.analysis.analyzer import Analyzer
+from mockfidelity.analysis.prober import Prober
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.inputs import Input
 from mockfidelity.core.plain import from_plain
@@ -28,13 +28,6 @@ class Analyzed(NamedTuple):
     result: AnalysisResult
     inputs: list[Input] | None
     lines: dict[str, list[int]]
-
-
-def prepare_process() -> None:
-    # Nearly everything that an analysis builds stays in use until the process ends.
-    gc.disable()
-    sys.setrecursionlimit(20_000)
-    warnings.simplefilter("ignore")
 
 
 @contextmanager
@@ -57,18 +50,19 @@ def request_in(question: bytes) -> AnalysisRequest:
 
 
 def analyzed(
-    request: AnalysisRequest, cache: Cache, imported: tuple[str, ...] | None, checkpoint: Callable[[], object] = tuple
+    analyzer: Analyzer,
+    request: AnalysisRequest,
+    imported: tuple[str, ...] | None,
+    checkpoint: Callable[[], object] = tuple,
 ) -> Analyzed:
-    """`imported` and `checkpoint` are as `Analyzer` takes them."""
-    # Only now, when the collector is off.
-    from mockfidelity.analysis.analyzer import Analyzer
-
+    """`imported` is as `Prober` takes it, and `checkpoint` as `Analyzer.analyze` does."""
+    sources = analyzer.sources
+    prober = Prober(sources, request.import_seconds, imported)
     with _time_limit():
-        analyzer = Analyzer(request, cache, imported, checkpoint)
-        result, sources = analyzer.analyze(), analyzer.sources
+        result = analyzer.analyze(request, prober, checkpoint)
     files = {each.sighting.site.file for each in request.observed.observations}
     lines = {name: stored.line_sums(sources.text(sources.files.absolute(name))) for name in files}
-    return Analyzed(result, sorted(sources.inputs.read_so_far) if analyzer.is_repeatable else None, lines)
+    return Analyzed(result, sorted(sources.inputs.read_so_far) if prober.is_repeatable else None, lines)
 
 
 # CPython maps and unmaps a block of its stack whenever a call crosses a block's end, as deep inference often does.

@@ -35,7 +35,10 @@ _HOMES = (
 
 
 class Prober:
-    """`imported` is as `Analyzer` takes it. A prober `is_repeatable` until an import fails."""
+    """`imported` are the libraries that the tests' own process really imported. None forbids importing any.
+
+    A prober `is_repeatable` until an import fails.
+    """
 
     def __init__(self, sources: Sources, import_seconds: float, imported: tuple[str, ...] | None = ()) -> None:
         self._sources, self._seconds, self._imported = sources, import_seconds, imported
@@ -48,7 +51,7 @@ class Prober:
             groups.setdefault("the standard library" if self._sources.is_stdlib(top) else top, []).append(question)
         if not groups:
             return {}
-        project = [*self._sources.production, *self._sources.files.tests()]
+        project = [*self._sources.production, *self._sources.tests]
 
         def said_by(library: str) -> list[Doubt | None]:
             probe = partial(self._probe, library, groups[library], project)

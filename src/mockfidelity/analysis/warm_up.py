@@ -1,7 +1,7 @@
-"""Use the time that the tests take: guess at the run's question, and read whatever its parts will need.
+"""Use the time that the tests take: guess at the run's question, and analyse what they have shown so far.
 
-The answer never depends on how far this got. A guess counts only if it turns out to be the very question. Of the
-parts, only parsed files and what imported libraries said are kept, and nothing that was inferred.
+The answer never depends on how far this got. A guess counts only if it turns out to be the very question. Otherwise
+the question is analysed from the start, which is quick where `inference.traces` shows that an answer still holds.
 """
 
 from __future__ import annotations
@@ -14,7 +14,8 @@ from contextlib import suppress
 from tempfile import mkdtemp
 from typing import NamedTuple
 
-from mockfidelity.analysis import analyzer, job, stored  # noqa: F401 - importing the analyzer is much of the gain.
+from mockfidelity.analysis import job, stored
+from mockfidelity.analysis.analyzer import Analyzer
 from mockfidelity.analysis.early_process import LENGTH
 from mockfidelity.analysis.moved_lines import moved
 from mockfidelity.core.cache import Cache
@@ -22,7 +23,7 @@ from mockfidelity.core.confinement import end_with_parent
 from mockfidelity.core.inputs import unchanged
 from mockfidelity.core.layout import Files
 from mockfidelity.core.request import AnalysisRequest
-from mockfidelity.core.sightings import Observed, Site
+from mockfidelity.core.sightings import Observed
 
 _PAUSE_SECONDS = 0.005
 
@@ -63,8 +64,10 @@ class _Inbox:
 class _WarmUp:
     def __init__(self, inbox: _Inbox, cache: Cache) -> None:
         self._inbox, self._cache = inbox, cache
-        self._guess: tuple[AnalysisRequest, job.Analyzed] | None = None
-        self._covered: set[Site | str] = set()
+        self._analyzer: Analyzer | None = None
+        self._guess: AnalysisRequest | None = None
+        self._guessed: job.Analyzed | None = None
+        self._so_far, self._lacks_imports = Observed(), False
 
     def _attempt(self, request: AnalysisRequest, imported: tuple[str, ...] | None) -> job.Analyzed | None:
         def checkpoint() -> None:
@@ -72,38 +75,58 @@ class _WarmUp:
             if self._inbox.whole and self._inbox.whole.request != request:
                 raise _Superseded
 
-        # Whatever fails here fails again in the run's own analysis, which reports it.
-        with suppress(_Superseded, Exception):
-            return job.analyzed(request, self._cache, imported, checkpoint)
-        return None
+        try:
+            if not (self._analyzer and self._analyzer.serves(request)):
+                self._analyzer = Analyzer(request, self._cache)
+            done = job.analyzed(self._analyzer, request, imported, checkpoint)
+        except _Superseded:
+            return None
+        except Exception:
+            # Whatever fails here fails again in the run's own analysis, which reports it.
+            self._analyzer = None
+            return None
+        self._lacks_imports = imported is None and done.inputs is None
+        return done
 
     def guess(self, last: stored.LastRun) -> None:
-        request = moved(job.request_in(last.question), last.lines)
-        done = self._attempt(request, None)
-        if done and done.inputs is not None:
-            self._guess, observed = (request, done), request.observed
-            self._covered.update(map(Files(request.layout).absolute, observed.test_modules))
-            self._covered.update(each.sighting.site for each in observed.observations)
+        self._guess = moved(job.request_in(last.question), last.lines)
+        self._so_far, self._guessed = self._guess.observed, self._attempt(self._guess, None)
 
     def rehearse(self) -> None:
         parts, self._inbox.parts = self._inbox.parts, []
-        seen, covered = [part.request.observed for part in parts], self._covered
-        observed = Observed(
-            tuple(each for part in seen for each in part.observations if each.sighting.site not in covered),
-            test_modules=tuple(name for part in seen for name in part.test_modules if name not in covered),
-        )
-        if observed != Observed():
-            _take_environment(parts[-1])
-            self._attempt(parts[-1].request._replace(observed=observed), parts[-1].imported)
+        last, before = parts[-1], self._so_far
+        self._so_far = _extended(before, [part.request.observed for part in parts], Files(last.request.layout))
+        if self._so_far != before or (self._lacks_imports and last.imported is not None):
+            _take_environment(last)
+            self._attempt((self._guess or last.request)._replace(observed=self._so_far), last.imported)
             if not self._inbox.whole:
                 gc.collect(0)
 
+    def _analyzed(self, whole: _Message) -> job.Analyzed:
+        request, guessed, analyzer = whole.request, self._guessed, self._analyzer
+        files = Files(request.layout)
+        if guessed and guessed.inputs is not None and request == self._guess and unchanged(guessed.inputs, files):
+            return guessed
+        if analyzer and analyzer.serves(request) and unchanged(analyzer.sources.inputs.read_so_far, files):
+            done = job.analyzed(analyzer, request, whole.imported)
+            if analyzer.is_reusable:
+                return done
+        return job.analyzed(Analyzer(request, self._cache), request, whole.imported)
+
     def answer(self, whole: _Message) -> bytes:
         _take_environment(whole)
-        request, done = self._guess or (None, None)
-        if not (done and request == whole.request and unchanged(done.inputs or (), Files(request.layout))):
-            done = job.analyzed(whole.request, self._cache, whole.imported)
-        return job.answer(whole.question, whole.request, done, self._cache)
+        return job.answer(whole.question, whole.request, self._analyzed(whole), self._cache)
+
+
+def _extended(observed: Observed, parts: list[Observed], files: Files) -> Observed:
+    """Add what will need more inference: new test files, and new claims or sites."""
+    known = {(each.sighting.site, each.sighting.root) for each in observed.observations}
+    given = (each for part in parts for each in part.observations)
+    new = [each for each in given if (each.sighting.site, each.sighting.root) not in known]
+    modules = {*observed.test_modules, *(files.name(path) for part in parts for path in part.test_modules)}
+    # In the order of the whole run, since what needs itself is inferred from wherever it is first met.
+    in_order = sorted([*observed.observations, *new], key=lambda each: each.sighting.site)
+    return observed._replace(observations=tuple(in_order), test_modules=tuple(sorted(modules)))
 
 
 def _take_environment(message: _Message) -> None:

@@ -269,6 +269,10 @@ class Frame:
     arguments: Arguments | None = None
     outer: Frame | None = None
 
+    def __hash__(self) -> int:
+        """Every answer is looked up by its frame, whose receiver may be a deep structure."""
+        return hash((self.scope, self.arguments, getattr(self.receiver, "cls", None)))
+
 
 class MemberKind(Enum):
     METHOD = "method"
@@ -284,7 +288,7 @@ class Member:
     holder: Real
     name: str
     kind: MemberKind
-    value: Lazy
+    value: Lazy = field(compare=False)
     scope: Scope | None = None
     node: ast.AST | None = None
     refuses_writes: str = ""

@@ -162,6 +162,7 @@ class Scope:
         self.is_class = isinstance(node, ast.ClassDef)
         self._children: dict[ast.AST, Scope] = {}
         self._within: dict[str, list[Scope]] = {}
+        self._of_kinds: dict[Any, list[Any]] = {}
 
     @property
     def name(self) -> str:
@@ -234,7 +235,9 @@ class Scope:
         """Return the nodes of some kinds, in source order. Most scopes lack the `clue`, and need no walk."""
         if clue not in self.text:
             return []
-        return sorted((node for node in self.expressions if isinstance(node, kinds)), key=start)
+        if kinds not in self._of_kinds:
+            self._of_kinds[kinds] = sorted((node for node in self.expressions if isinstance(node, kinds)), key=start)
+        return self._of_kinds[kinds]
 
     def within(self, clue: str) -> list[Scope]:
         """Return this scope and those inside it, at any depth, passing over those whose text lacks the `clue`."""

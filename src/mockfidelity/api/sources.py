@@ -145,6 +145,10 @@ class Sources:
     def production(self) -> list[str]:
         return self.inputs.production(self.files)
 
+    @cached_property
+    def tests(self) -> list[str]:
+        return self.inputs.tests(self.files)
+
     def _in_production(self, word: str) -> bool:
         """Tell whether production's code has a word as a name, or inside a string that is no docstring."""
         modules = (self.at(path) for path in self.production if word in self.text(path))

@@ -73,6 +73,15 @@ class Project:
     def seen(self, node: ast.expr, scope: Scope) -> set[str] | None:
         return self.sites.seen.get((scope, dotted(node)))
 
+    def shown_at(self, node: ast.expr) -> tuple[bool, bool, bool]:
+        """Tell whether tests put a double at a node, whether it calls one, and whether they made a claim there."""
+        doubled = self.sites.doubled
+        return node in doubled, isinstance(node, ast.Call) and node.func in doubled, node in self.sites.claimed
+
+    @cached_property
+    def plain(self) -> Binder:
+        return Binder(self)
+
     @cached_property
     def search(self) -> Search:
         return Search(self.library.sources, self.library.sources.production)
@@ -105,19 +114,24 @@ class Binder(Reader):
         self._callers = Callers(self, project.search, lambda: project.shallow)
         self.special = assuming[0] if assuming else admits
 
+    def class_at(self, scope: Scope) -> Class:
+        """A class is read once for all binders, and so by the one that assumes nothing."""
+        return Reader.class_at(self.project.plain, scope)
+
     def _infer(self, node: ast.expr, frame: Frame) -> Real:
         real = super()._infer(node, frame)
         if not frame.scope.module.is_project:
             return real
+        is_double, calls_double, is_claimed = self.tracer.consult(self.project.shown_at, node)
         if isinstance(node, ast.Attribute):
             real = self._just_assigned(node, frame) or real
         if isinstance(node, ast.Name | ast.Attribute):
             real = narrowing.narrowed(self, node, frame, real)
-        if isinstance(node, ast.Call) and node.func in self.project.sites.doubled:
+        if isinstance(node, ast.Call) and calls_double:
             real = own_dicts.refined(self, node, frame, real)
         if isinstance(node, ast.Call | ast.Attribute):
             real = self.project.learned.refined(self, node, frame.scope, real)
-        if node in self.project.sites.claimed:
+        if is_claimed:
             self.provenance.turning_points |= {node}
         if self._assuming and self._assuming[0] is node:
             real = claims.merged(self, real, self._assuming[1], frame)
@@ -127,10 +141,10 @@ class Binder(Reader):
             self.provenance.turning_points |= {WeakEvidence.SEEN_REALS}
             if self.special is WeakEvidence.SEEN_REALS:
                 real = self._guessed(node, frame.scope, real) or real
-        if isinstance(node, ast.Call) and (node.func in self.project.sites.doubled or is_of(real, "typing.Coroutine")):
+        if isinstance(node, ast.Call) and (calls_double or is_of(real, "typing.Coroutine")):
             # The callee produced this value, whatever its body does.
             self.infer(node.func, frame)
-        if node in self.project.sites.doubled and self.provenance.double is None:
+        if is_double and self.provenance.double is None:
             self.provenance.double = node
         return real
 
@@ -190,7 +204,7 @@ class Binder(Reader):
         return [definition for cls in line for definition in (*cls.own(member.name), *cls.stores(member.name))]
 
     def seen(self, node: ast.expr, scope: Scope) -> list[Real]:
-        paths = sorted(self.project.seen(node, scope) or ())
+        paths = sorted(self.tracer.consult(self.project.seen, node, scope) or ())
         with self.aside():
             return solid(union(self.instance(path) for path in paths if not path.startswith("builtins.")))
 

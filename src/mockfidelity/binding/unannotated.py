@@ -10,6 +10,7 @@ from mockfidelity.api.reals import Data, Instance, Real, Routine, Unknown, arms,
 from mockfidelity.api.scopes import Definition, Scope, Source
 from mockfidelity.binding.binder import Binder, Project
 from mockfidelity.core.reasons import Reason
+from mockfidelity.inference.memo import Memory
 
 
 class Unsupported(Unknown):
@@ -21,7 +22,7 @@ class Unannotated(Binder):
 
     def __init__(self, project: Project) -> None:
         apart = copy(project)
-        apart.library = replace(project.library, memo={})
+        apart.library = replace(project.library, memo=Memory())
         super().__init__(apart)
 
     def declared(self, annotation: Real, flow: Callable[[], Real], definition: Definition | Scope) -> Real:

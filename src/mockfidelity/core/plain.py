@@ -11,6 +11,7 @@ from collections.abc import Callable
 from enum import Enum
 from functools import cache
 from json import JSONEncoder
+from operator import call
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -63,16 +64,21 @@ def _reader(kind: Any) -> Callable[[Any], Any]:
     if origin is dict:
         return lambda data: {key: _reader(arguments[1])(item) for key, item in _expect(dict, data).items()}
     if origin is tuple and arguments[-1] is ...:
-        return lambda data: tuple(map(_reader(arguments[0]), _expect(list, data)))
+        return lambda data: () if data == [] else tuple(map(_reader(arguments[0]), _expect(list, data)))
     if origin is tuple:
         return lambda data: tuple(_reader(a)(item) for a, item in zip(arguments, _expect(list, data), strict=True))
     if kind in (str, int, bool, float):
-        return lambda data: _expect((int, float) if kind is float else kind, data)
+        return lambda data: data if type(data) is kind else _expect((int, float) if kind is float else kind, data)
     if issubclass(kind, Enum):
         return typing.cast(Callable[[Any], Any], kind)
     hints = _hints(kind)
 
+    # Not at once, since a kind may hold its like.
+    readers = cache(lambda: [_reader(hint) for hint in hints.values()])
+
     def read(data: Any) -> Any:
+        if type(data) is list and len(data) == len(hints):
+            return kind(*map(call, readers(), data))
         pairs = zip(hints, data, strict=False) if type(data) is list else _expect(dict, data).items()
         return kind(**{name: _reader(hints[name])(item) for name, item in pairs if name in hints})
 

@@ -247,19 +247,28 @@ def _from_body(api: Api, function: Function, arguments: Arguments) -> Real:
     frame = Frame(scope, function.receiver, ANY_ARGUMENTS, function.closure)
     with api.aside() as provenance:
         real: Real = api.remember(frame, scope.module, partial(_returned, api, frame))
-    is_deep = len(api.calls_entered) >= MAX_NESTED_CALLS or scope in api.calls_entered
     # A closure reads its maker's arguments only when it is called.
     is_closure = any(isinstance(arm, Function) and arm.closure == frame for arm in arms(real))
-    if not (is_closure or scope in api.library.reads_arguments) or is_deep or real == CYCLE:
+    if real == CYCLE or not api.tracer.consult(_enters, api, scope, is_closure):
         api.follow(provenance, scope.module)
         return real
     frame = replace(frame, arguments=arguments)
-    api.calls_entered.append(scope)
+    specific: Real = api.remember(frame, scope.module, partial(_entered, api, frame))
+    return specific
+
+
+def _entered(api: Api, frame: Frame) -> Real:
+    api.tracer.spoil()
+    api.calls_entered.append(frame.scope)
     try:
-        specific: Real = api.remember(frame, scope.module, partial(_returned, api, frame))
+        return _returned(api, frame)
     finally:
         api.calls_entered.pop()
-    return specific
+
+
+def _enters(api: Api, scope: Scope, is_closure: bool) -> bool:
+    is_deep = len(api.calls_entered) >= MAX_NESTED_CALLS or scope in api.calls_entered
+    return (is_closure or scope in api.library.reads_arguments) and not is_deep
 
 
 def _returned(api: Api, frame: Frame) -> Real:

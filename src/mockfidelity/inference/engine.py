@@ -32,7 +32,7 @@ from mockfidelity.api.sources import Missing, Sources
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.instances import Instances
-from mockfidelity.inference.memo import Answers, Memo
+from mockfidelity.inference.memo import Memo, Memory
 from mockfidelity.inference.production import Production
 
 
@@ -45,7 +45,12 @@ class Library:
     classes: dict[Scope, Class] = field(default_factory=dict)
     stub_classes: dict[str, Class | None] = field(default_factory=dict)
     reads_arguments: set[Scope] = field(default_factory=set)
-    memo: Answers = field(default_factory=dict)
+    memo: Memory = field(default_factory=Memory)
+
+    def start_over(self) -> None:
+        """Forget what one analysis has inferred. What each answer rested on stays, and so do the classes."""
+        self.memo.clear()
+        self.reads_arguments.clear()
 
     @cached_property
     def askers(self) -> list[Callable[[object, Api], Any]]:
@@ -67,6 +72,7 @@ class Api(Memo, Instances, Production):
         super().__init__(library.memo)
         self.library, self.sources, self._stub_classes = library, library.sources, library.stub_classes
         self.calls_entered: list[Scope] = []
+        self.arguments: dict[tuple[ast.Call, Frame], Arguments] = {}
 
     @abstractmethod
     def infer(self, node: ast.expr, frame: Frame) -> Real:

@@ -118,6 +118,13 @@ def argument(api: Api, name: str | None, node: ast.expr, frame: Frame) -> Argume
 
 
 def arguments(api: Api, call: ast.Call, frame: Frame) -> Arguments:
+    """Return the same object each time, so that what is inferred within this call is known again."""
+    if (call, frame) not in api.arguments:
+        api.arguments[call, frame] = _arguments(api, call, frame)
+    return api.arguments[call, frame]
+
+
+def _arguments(api: Api, call: ast.Call, frame: Frame) -> Arguments:
     given, starred = [], False
     for node in call.args:
         starred |= isinstance(node, ast.Starred)

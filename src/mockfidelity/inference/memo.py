@@ -12,13 +12,32 @@ from mockfidelity.api.reals import CYCLE, RECURRING, Real, Unknown, arms, bounde
 from mockfidelity.api.scopes import Module
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.provenance import NO_CYCLE, Provenance
+from mockfidelity.inference.traces import Step, Tracer, holds
 
 MAX_DEPTH = 150
-MAX_STEPS = 4_000
+MAX_STEPS = 12_000
 MAX_ROUNDS = 3
 TOO_DEEP = Unknown(f"following it takes more than {MAX_DEPTH} nested or {MAX_STEPS:,} steps", code=Reason.TOO_COMPLEX)
 
-Answers = dict[Hashable, tuple[Any, Provenance]]
+Known = tuple[Any, Provenance]
+Answers = dict[Hashable, Known]
+
+
+@dataclass
+class Memory:
+    """What several memos know in one analysis: the `shared` answers, and each one's `own`.
+
+    It `has_overrun` once any query has met a limit.
+    """
+
+    shared: Answers = field(default_factory=dict)
+    own: dict[Memo, Answers] = field(default_factory=dict)
+    tracer: Tracer = field(default_factory=Tracer)
+    has_overrun: bool = False
+
+    def clear(self) -> None:
+        for answers in (self.shared, *self.own.values()):
+            answers.clear()
 
 
 @dataclass
@@ -28,7 +47,7 @@ class _Query:
     `unfinished` numbers the answers that are being computed, and `provisional` has those that leaned on one of them.
     """
 
-    budget: int = MAX_STEPS
+    budget: int
     unfinished: dict[Hashable, int] = field(default_factory=dict)
     provisional: Answers = field(default_factory=dict)
     guesses: dict[Hashable, Real] = field(default_factory=dict)
@@ -43,23 +62,30 @@ class Memo:
 
     special: object = None
 
-    def __init__(self, shared: Answers) -> None:
-        self.provenance = Provenance()
-        self._shared = shared
-        self._own: Answers = {}
+    def __init__(self, memory: Memory) -> None:
+        self.provenance, self.tracer, self._memory = Provenance(), memory.tracer, memory
+        self._shared, self._own = memory.shared, memory.own.setdefault(self, {})
+        # These outlast an analysis. An answer may hold functions that call this memo, so no other can reuse it.
+        self._traces: dict[Hashable, tuple[list[Step], Known]] = {}
         self._query: _Query | None = None
         self._numbers = count()
 
     @contextmanager
-    def query(self, budget: int = MAX_STEPS) -> Iterator[Provenance]:
+    def query(self) -> Iterator[Provenance]:
         """Give the questions asked inside one budget and one provenance, apart from any search under way.
 
         A question that is asked outside any query has a whole budget to itself.
         """
-        outer = self._query, self.provenance
-        self._query, self.provenance = _Query(budget), Provenance()
-        try:
+        self.tracer.spoil()
+        with self._apart():
             yield self.provenance
+
+    @contextmanager
+    def _apart(self) -> Iterator[_Query]:
+        outer = self._query, self.provenance
+        self._query, self.provenance = _Query(MAX_STEPS), Provenance()
+        try:
+            yield self._query
         finally:
             self._query, self.provenance = outer
 
@@ -84,47 +110,53 @@ class Memo:
 
     def remember(self, key: Hashable, module: Module | None, compute: Callable[[], Any]) -> Any:
         """Compute something once. It is CYCLE if it needs itself, and TOO_DEEP past the limits."""
+        return self.tracer.consult(self._known, key, module, compute)[0]
+
+    def _known(self, key: Hashable, module: Module | None, compute: Callable[[], Any]) -> Known:
         query = self._query
         known = self._shared.get(key)
         if known is None or self.special in known[1].turning_points:
             known = self._own.get(key) or (query.provisional.get(key) if query else None)
         if known is None:
             if query is None:
-                with self.query():
-                    assert self._query
-                    known = self._computed(self._query, key, compute)
+                with self._apart() as query:
+                    known = self._computed(query, key, compute)
             elif key in query.unfinished:
-                self.provenance.cycle = min(self.provenance.cycle, query.unfinished[key])
-                return query.guesses.get(key, CYCLE)
+                known = query.guesses.get(key, CYCLE), Provenance(cycle=query.unfinished[key])
             elif len(query.unfinished) > MAX_DEPTH or query.budget <= 0:
-                return TOO_DEEP
+                known, self._memory.has_overrun = (TOO_DEEP, Provenance()), True
             else:
                 known = self._computed(query, key, compute)
-        answer, provenance = known
-        self.provenance.depend_on(provenance)
-        self.follow(provenance, module)
-        return answer
+        self.provenance.depend_on(known[1])
+        self.follow(known[1], module)
+        return known
 
-    def _computed(self, query: _Query, key: Hashable, compute: Callable[[], Any]) -> tuple[Any, Provenance]:
+    def _computed(self, query: _Query, key: Hashable, compute: Callable[[], Any]) -> Known:
         query.budget -= 1
         number = query.unfinished[key] = next(self._numbers)
-        earlier, outer = len(query.provisional), self.provenance
+        earlier, tracer, trace = len(query.provisional), self.tracer, self._traces.get(key)
+        outer = self.provenance, tracer.steps
         provenance = self.provenance = Provenance()
         try:
-            answer = compute()
-            if provenance.cycle == number and isinstance(answer, Real) and RECURRING in arms(answer):
-                answer = _settled(query, key, answer, compute, earlier)
-            answer = bounded(answer) if isinstance(answer, Real) else answer
+            tracer.steps = None
+            if trace is None or not holds(trace[0]):
+                provenance = self.provenance = Provenance()
+                steps = tracer.steps = []
+                answer = compute()
+                if provenance.cycle == number and isinstance(answer, Real) and RECURRING in arms(answer):
+                    answer = _settled(query, key, answer, compute, earlier)
+                trace = self._traces[key] = steps, (bounded(answer) if isinstance(answer, Real) else answer, provenance)
         finally:
-            self.provenance = outer
+            self.provenance, tracer.steps = outer
             del query.unfinished[key]
             # An answer that leaned on an unfinished one is incomplete, so it lasts only until that one is done.
             if provenance.cycle >= number:
                 query.forget_since(earlier)
                 provenance.cycle = NO_CYCLE
-        lasting = self._own if self.special in provenance.turning_points else self._shared
-        (lasting if provenance.cycle == NO_CYCLE else query.provisional)[key] = (answer, provenance)
-        return answer, provenance
+        known = trace[1]
+        lasting = self._own if self.special in known[1].turning_points else self._shared
+        (lasting if provenance.cycle == NO_CYCLE else query.provisional)[key] = known
+        return known
 
 
 def _settled(query: _Query, key: Hashable, first: Real, compute: Callable[[], Real], earlier: int) -> Real:

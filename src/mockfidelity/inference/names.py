@@ -266,7 +266,7 @@ def _parameter(api: Api, definition: Definition, frame: Frame) -> Real:
         return api.builtin("dict", api.builtin("str"), ANY, exact=True)
 
     if frame.arguments is ANY_ARGUMENTS:
-        api.library.reads_arguments.add(scope)
+        api.tracer.consult(api.library.reads_arguments.add, scope)
 
     def passed() -> Real:
         default = signatures.default_of(scope, node)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import cache
 
 from mockfidelity.api.describe import spell
 from mockfidelity.api.exports import exports
@@ -84,6 +85,7 @@ def dependency(api: Api, real: Real) -> Dependency | None:
     return api.sources.dependency(name) if name and api.sources.exists(name.partition(".")[0]) else None
 
 
+@cache
 def heading(node: ast.AST, module: Module) -> str:
     """Return a definition on one line."""
     if not isinstance(node, Def):

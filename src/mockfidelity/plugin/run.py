@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +74,8 @@ class Run:
         config.add_cleanup(self._client.stop)
         is_worker = "PYTEST_XDIST_WORKER" in self._options.variables
         if not is_worker and self._client.start_early(self._options.selection, self._files):
-            config.pluginmanager.register(WarmingUp(self._client, self._watching.recorder, self._request, self._notes))
+            empty = partial(self._request_on, RunRecording())
+            config.pluginmanager.register(WarmingUp(self._client, self._watching.recorder, empty, self._notes))
 
     @property
     def _level(self) -> Level:

@@ -31,7 +31,7 @@ def _only_sets_up(node: ast.Attribute, scope: Scope) -> bool:
 class Purposes:
     def __init__(self, api: Binder) -> None:
         self._api = api
-        self._tests = Mentions(api.sources, api.sources.inputs.tests(api.sources.files))
+        self._tests = Mentions(api.sources, api.sources.tests)
         self._production = Mentions(api.sources, api.sources.production)
 
     def serves_tests(self, feature: Feature, is_mock: bool) -> bool:

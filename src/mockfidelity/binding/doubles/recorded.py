@@ -41,16 +41,15 @@ class Recorded:
     def __init__(self, api: Binder, written: Written, seen: tuple[SeenDouble, ...]) -> None:
         self._api, self._written = api, written
         self._seen = {each.key: each for each in seen}
-        self._scopes = cache(self._scopes_of)
         self._namespaces = cache(self._namespaces_of)
         self.by_key: dict[str, list[Double]] = {}
 
-    def _scopes_of(self, file: str) -> list[Scope]:
+    def _scopes(self, file: str, clue: str) -> list[Scope]:
         module = self._api.sources.at(self._api.sources.files.absolute(file))
-        return list(module.scope.within("")) if isinstance(module, Module) else []
+        return module.scope.within(clue) if isinstance(module, Module) else []
 
     def _namespaces_of(self, file: str) -> list[tuple[ast.Call, Scope]]:
-        calls = ((call, scope) for scope in self._scopes(file) for call in scope.nodes(ast.Call, "="))
+        calls = ((call, scope) for scope in self._scopes(file, "=") for call in scope.nodes(ast.Call, "="))
         return [(call, scope) for call, scope in calls if call.keywords and self._written.is_namespace(call, scope)]
 
     def find(self, seen: SeenDouble) -> None:
@@ -69,7 +68,7 @@ class Recorded:
                 if sorted(keyword.arg or "" for keyword in call.keywords) == list(seen.names):
                     yield written.of_namespace(call, scope)
             return
-        for scope in self._scopes(place.file):
+        for scope in self._scopes(place.file, seen.name.rpartition(".")[2].strip("<>")):
             holds = not scope.parent or _first_line(scope) <= place.line <= scope.node.end_lineno
             if seen.kind is DoubleKind.FAKE:
                 if scope.is_class and scope.qualname == seen.name and (holds or not place.line):
