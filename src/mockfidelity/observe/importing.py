@@ -16,7 +16,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 from warnings import catch_warnings, simplefilter
 
-from mockfidelity.core.cache import Cache, digest, read_bytes
+from mockfidelity.core.cache import Cache, read_bytes
 from mockfidelity.core.gc_pause import CollectorPaused
 from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.run_recording import Unwatched
@@ -40,7 +40,9 @@ _STANDARD = (SourceFileLoader.get_data, SourceFileLoader.source_to_code)
 
 
 class _Loaded(NamedTuple):
-    checksum: str
+    """`slot` is the cache's, and is empty where the code depends on more than the source."""
+
+    slot: str
     code: CodeType
     module: WatchedModule
 
@@ -245,20 +247,18 @@ class Importer:
         if loader is not None:
             source = loader.get_data(path)
             return self._assembled(path, "", source, *_rewritten(_transformed(loader, source, path), path, may_branch))
-        checksum = digest(MAGIC_NUMBER, bytes([may_branch]), source)
-        known = _LOADED.get(path)
-        if known and known.checksum == checksum:
+        slot, known = f"{path} {_COMPILER} {may_branch}", _LOADED.get(path)
+        if known and known.slot == slot and known.module.source == source:
             return known.code
-        slot = f"{path} {_COMPILER} {may_branch}"
-        stored = self._cache.get(slot, checksum.encode())
+        stored = self._cache.get(slot, MAGIC_NUMBER + source)
         if stored is None:
             stored = dumps(_rewritten(compiled(source, path, ast.PyCF_ONLY_AST), path, may_branch))
-            self._cache.put(slot, checksum.encode(), stored)
-        return self._assembled(path, checksum, source, *loads(stored))
+            self._cache.put(slot, MAGIC_NUMBER + source, stored)
+        return self._assembled(path, slot, source, *loads(stored))
 
-    def _assembled(self, path: str, checksum: str, source: bytes, code: CodeType, watchpoints: list[bytes]) -> CodeType:
+    def _assembled(self, path: str, slot: str, source: bytes, code: CodeType, watchpoints: list[bytes]) -> CodeType:
         module = WatchedModule(self._files.name(path), source, self._recorder)
-        _LOADED[path] = _Loaded(checksum, module.part(code, watchpoints), module)
+        _LOADED[path] = _Loaded(slot, module.part(code, watchpoints), module)
         return _LOADED[path].code
 
     def _hook_scripts(self) -> None:

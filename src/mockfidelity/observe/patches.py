@@ -183,8 +183,9 @@ class Patches:
         # Walking the stack is dear, and a mock's own offspring takes its parent's line.
         fields = mock_fields(mock)
         is_child = is_automatic(fields)
-        place = None if is_child else self.caller()
-        self.origins[key] = MockOrigin(place, real, ref(type(mock), partial(self.origins.pop, key)))
+        if real or not is_child or key in self.origins:
+            place = None if is_child else self.caller()
+            self.origins[key] = MockOrigin(place, real, ref(type(mock), partial(self.origins.pop, key)))
         if is_child and (name := fields.get("_mock_name")):
             self._listener.child_made(fields["_mock_new_parent"], name, mock)
         self._on_change()

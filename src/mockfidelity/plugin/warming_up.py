@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -26,7 +27,8 @@ class WarmingUp:
         self, client: Client, recorder: Recorder, request: Callable[[], AnalysisRequest], notes: list[str]
     ) -> None:
         self._client, self._recorder, self._request, self._notes = client, recorder, request, notes
-        self._collected: AnalysisRequest | None = None
+        self._empty: AnalysisRequest | None = None
+        self._path: list[str] = []
         self._sent = 0
 
     @contextmanager
@@ -41,15 +43,18 @@ class WarmingUp:
         if isinstance(collector, pytest.Module):
             with self._contained():
                 observed = Observed(test_modules=(collector.path.as_posix(),))
-                self._client.read_ahead(self._request()._replace(observed=observed), may_import=False)
+                # Making a request goes through every module that has been imported.
+                if not self._empty or self._path != sys.path:
+                    self._empty, self._path = self._request(), [*sys.path]
+                self._client.read_ahead(self._empty._replace(observed=observed), may_import=False)
 
     def pytest_collection_finish(self) -> None:
         with self._contained():
-            self._collected = self._request()
+            self._empty = self._request()
 
     def pytest_runtest_logfinish(self) -> None:
-        if self._collected and self._recorder.count - self._sent >= max(_LEAST, self._sent * _GROWTH):
+        if self._empty and self._recorder.count - self._sent >= max(_LEAST, self._sent * _GROWTH):
             with self._contained():
                 new = tuple(observation for observation, _ in self._recorder.observations()[self._sent :])
                 self._sent += len(new)
-                self._client.read_ahead(self._collected._replace(observed=Observed(new)), may_import=True)
+                self._client.read_ahead(self._empty._replace(observed=Observed(new)), may_import=True)

@@ -30,11 +30,12 @@ def untouched_since(root: str, began: int) -> Iterator[str]:
             folders.clear()
             continue
         folders[:] = [name for name in folders if name[0] != "." and name not in _NOT_THE_PROJECTS]
+        prefix = f"{os.path.relpath(folder, root)}/".replace(os.sep, "/").removeprefix("./")
         for name in (name for name in names if name[0] != "."):
             try:
                 status = os.stat(path := os.path.join(folder, name))
                 if S_ISREG(status.st_mode) and status.st_size and status.st_mtime_ns < began and not _is_report(path):
-                    yield os.path.relpath(path, root).replace(os.sep, "/")
+                    yield prefix + name
             except OSError:
                 continue
 
