@@ -151,3 +151,23 @@ def test_what_a_later_test_shows_replaces_what_was_inferred_ahead(project, analy
     at_once = project.run("--cache-clear", "-p", "xdist", "-n1")
     for part in ("findings", "uses", "doubles"):
         assert after_a_guess.report[part] == cold.report[part] == at_once.report[part]
+
+
+RACING = """
+import os
+from unittest.mock import patch
+import app
+def test_run():
+    with patch("mailer.Client"):
+        getattr(app, os.environ["WINNER"])()
+"""
+
+
+def test_a_suite_that_once_recorded_something_else_goes_on_starting_early(project, analyses, monkeypatch):
+    functions = (f"def {name}():\n    mailer.Client().{name}()\n" for name in ("ping", "ring", "sing"))
+    project.write({"app.py": "import mailer\n" + "".join(functions), "test_app.py": RACING})
+    started = []
+    for winner in ("ping", "ring", "ring", "sing"):
+        monkeypatch.setenv("WINNER", winner)
+        started.append(set(analyses()[1]))
+    assert (started[1], started[3]) == ({"late"}, {"early"})

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 
 # Taken now, since tests leave it changed.
 _FIRST_FOLDER = Path.cwd()
+# Threads and clocks make some suites record something else now and then. Once one has, its analysis starts early
+# until this many runs in a row have needed none.
+_STEADY_RUNS = 5
 
 
 def current_environment() -> Environment:
@@ -49,15 +52,17 @@ class Client:
         self._cache, self._variables = cache, variables
         self._early: EarlyProcess | None = None
         self._selection = ""
-        # The digest of the question that the same selection last asked, and whether it only changes with the files.
-        self._last, self._is_steady = "", True
+        # The digest of the question that the same selection last asked, and whether the files are still as then.
+        self._last, self._seems_current = "", False
+        self._steady_runs = _STEADY_RUNS
 
     def start_early(self, selection: str, files: Files) -> bool:
         """Start the analysis process now, unless the tests that `selection` stands for are likely to need none."""
         self._selection = digest(selection.encode(errors="replace"))
         if content := self._cache.get(slot_among("selection", self._selection), self._selection.encode()):
-            self._last, self._is_steady = marshal.loads(content)
-        if self._last and self._is_steady and stored.seems_current(self._cache, self._last, files):
+            self._last, self._steady_runs = marshal.loads(content)
+            self._seems_current = stored.seems_current(self._cache, self._last, files)
+        if self._seems_current and self._steady_runs == _STEADY_RUNS:
             return False
         from mockfidelity.analysis import early_process
 
@@ -81,7 +86,7 @@ class Client:
         key, early = digest(question), None if request.targets else self._early
         result = stored.result_of(self._cache, key, request)
         if self._selection and not request.targets:
-            self._remember(key, result is not None or (early is not None and self._is_steady))
+            self._remember(key, was_known=result is not None)
         if result is not None:
             return result
         answer = None
@@ -93,7 +98,9 @@ class Client:
         self._cache.unsaved.update(entries)
         return cast(AnalysisResult, result)
 
-    def _remember(self, key: str, is_steady: bool) -> None:
-        if (key, is_steady) != (self._last, self._is_steady):
+    def _remember(self, key: str, was_known: bool) -> None:
+        is_surprise = self._seems_current and not was_known
+        steady_runs = 0 if is_surprise else min(self._steady_runs + was_known, _STEADY_RUNS)
+        if (key, steady_runs) != (self._last, self._steady_runs):
             slot = slot_among("selection", self._selection)
-            self._cache.put(slot, self._selection.encode(), marshal.dumps((key, is_steady)))
+            self._cache.put(slot, self._selection.encode(), marshal.dumps((key, steady_runs)))
