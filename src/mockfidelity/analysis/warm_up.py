@@ -62,6 +62,8 @@ class _Inbox:
 
 
 class _WarmUp:
+    """It `_lacks_imports` if the last attempt had questions for a library, and was too early to import it."""
+
     def __init__(self, inbox: _Inbox, cache: Cache) -> None:
         self._inbox, self._cache = inbox, cache
         self._analyzer: Analyzer | None = None

@@ -283,7 +283,10 @@ class MemberKind(Enum):
 
 @dataclass(frozen=True)
 class Member:
-    """Something that `holder` offers. `refuses_writes` is the reason, if it cannot be assigned."""
+    """Something that `holder` offers. `refuses_writes` is the reason, if it cannot be assigned.
+
+    Two lookups of one member are equal, although each makes a `value` function of its own.
+    """
 
     holder: Real
     name: str

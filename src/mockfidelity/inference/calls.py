@@ -258,6 +258,7 @@ def _from_body(api: Api, function: Function, arguments: Arguments) -> Real:
 
 
 def _entered(api: Api, frame: Frame) -> Real:
+    # Its steps, taken again alone, would not count this call as entered.
     api.tracer.spoil()
     api.calls_entered.append(frame.scope)
     try:

@@ -134,18 +134,21 @@ class Memo:
     def _computed(self, query: _Query, key: Hashable, compute: Callable[[], Any]) -> Known:
         query.budget -= 1
         number = query.unfinished[key] = next(self._numbers)
-        earlier, tracer, trace = len(query.provisional), self.tracer, self._traces.get(key)
+        earlier, tracer = len(query.provisional), self.tracer
         outer = self.provenance, tracer.steps
         provenance = self.provenance = Provenance()
+        steps, known = self._traces.get(key, ([], None))
         try:
             tracer.steps = None
-            if trace is None or not holds(trace[0]):
+            if known is None or not holds(steps):
+                # A new one, since the steps that were tried have added to the first.
                 provenance = self.provenance = Provenance()
                 steps = tracer.steps = []
                 answer = compute()
                 if provenance.cycle == number and isinstance(answer, Real) and RECURRING in arms(answer):
                     answer = _settled(query, key, answer, compute, earlier)
-                trace = self._traces[key] = steps, (bounded(answer) if isinstance(answer, Real) else answer, provenance)
+                known = bounded(answer) if isinstance(answer, Real) else answer, provenance
+                self._traces[key] = steps, known
         finally:
             self.provenance, tracer.steps = outer
             del query.unfinished[key]
@@ -153,7 +156,6 @@ class Memo:
             if provenance.cycle >= number:
                 query.forget_since(earlier)
                 provenance.cycle = NO_CYCLE
-        known = trace[1]
         lasting = self._own if self.special in known[1].turning_points else self._shared
         (lasting if provenance.cycle == NO_CYCLE else query.provisional)[key] = known
         return known
