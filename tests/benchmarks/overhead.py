@@ -8,6 +8,7 @@ the median of several such pairs. Needs Linux.
 import argparse
 import os
 import re
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory, gettempdir
 
+import peak_memory
 import suite_overhead
 
 CHECKED = ("-p", "mockfidelity")
@@ -77,14 +79,14 @@ TESTS_IN_A_FILE = 100
 
 
 def run(folder, *arguments):
-    """Return the CPU seconds and the peak megabytes of one pytest run."""
+    """Return the CPU seconds and the peak kilobytes of one pytest run."""
     command = [sys.executable, "-m", "pytest", "-q", *arguments]
     with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status or (arguments and ("of doubles" not in output or "note:" in output)):
         sys.exit(output)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**10
+    return usage.ru_utime + usage.ru_stime, peak_memory.kilobytes(output)
 
 
 def compare(files, rounds):
@@ -92,6 +94,7 @@ def compare(files, rounds):
     with TemporaryDirectory() as folder, ThreadPoolExecutor(2) as pool:
         for name, text in files.items():
             Path(folder, name).write_text(text)
+        shutil.copy(peak_memory.__file__, Path(folder, "conftest.py"))
         run(folder, *CHECKED)
         pairs = [list(pool.map(lambda arguments: run(folder, *arguments), [(), CHECKED])) for _ in range(rounds)]
     ratio = median(checked[0] / plain[0] for plain, checked in pairs)

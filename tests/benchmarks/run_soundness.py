@@ -42,8 +42,9 @@ def environment(name, folder, requirements, work):
     install = [*UV, "pip", "install", "--python", prefix / "bin/python", "--compile-bytecode"]
     subprocess.run([*install, "--reinstall-package=pytest-mockfidelity", HERE.parents[1], *requirements], check=True)
     subprocess.run([*install, "--no-deps", "--editable", folder], check=True)
-    # On the path by itself, since the checkout's folder would be taken for the suite's own source.
-    shutil.copy(HERE / "soundness.py", next(prefix.glob("lib/*/site-packages")))
+    # On the path by themselves, since the checkout's folder would be taken for the suite's own source.
+    for plugin in ("soundness.py", "peak_memory.py"):
+        shutil.copy(HERE / plugin, next(prefix.glob("lib/*/site-packages")))
     return prefix
 
 

@@ -4,7 +4,6 @@ A ratio is of the least wall time of some rounds, to plain pytest's least. Each 
 """
 
 import json
-import os
 import shutil
 import subprocess
 import time
@@ -16,6 +15,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import peak_memory
 from run_soundness import HERE, environment, offline, unpacked
 
 FEW_DOUBLES = ("click", "jinja2", "marshmallow")
@@ -51,10 +51,10 @@ def measure(name, suite, work, rounds):
 
         def run(kind, *arguments):
             started = time.perf_counter()
-            command = offline(prefix, home, "-q", *suite["args"], *arguments)
-            with subprocess.Popen(**command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
-                memory[kind] = os.wait4(child.pid, 0)[2].ru_maxrss
+            command = offline(prefix, home, "-q", "-p", "peak_memory", *suite["args"], *arguments)
+            done = subprocess.run(**command, cwd=folder, capture_output=True, text=True, errors="replace")
             seconds.setdefault(kind, []).append(time.perf_counter() - started)
+            memory[kind] = peak_memory.kilobytes(done.stdout)
 
         def checked(kind):
             report.unlink(missing_ok=True)
