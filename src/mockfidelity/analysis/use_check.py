@@ -9,6 +9,7 @@ from mockfidelity.analysis.confirm import Confirmer
 from mockfidelity.analysis.prober import ProbeQuery
 from mockfidelity.analysis.suppressions import Suspect, is_own, rival, suppression
 from mockfidelity.api.reals import (
+    SENTINEL,
     Absent,
     Data,
     Instance,
@@ -35,7 +36,6 @@ from mockfidelity.rules.rule import Violation
 
 _BIND_IT = "annotate it in production, give the mock a spec=, or declare the fake with @mockfidelity.stands_for"
 _LEARN_IT = "run --mockfidelity-learn against the real service"
-_NEVER_SET = Unknown("production only ever sets it to None or a sentinel", code=Reason.UNBOUND)
 
 
 @dataclass
@@ -169,7 +169,7 @@ def _is_fatal(violation: Violation) -> bool:
 
 
 def _unbound(binding: Binding) -> UseCheck:
-    unknown = doubts(binding.real) or [arm for arm in arms(binding.real) if isinstance(arm, Unknown)] or [_NEVER_SET]
+    unknown = doubts(binding.real) or [arm for arm in arms(binding.real) if isinstance(arm, Unknown)] or [SENTINEL]
     remedy = "install that package" if unknown[0].code is Reason.NOT_INSTALLED else _BIND_IT
     return UseCheck(binding, Verdict.UNVERIFIED, doubt=Doubt(unknown[0].code, unknown[0].reason), remedy=remedy)
 

@@ -40,6 +40,7 @@ class Unknown(Real):
 
 ANY = Unknown("the real is annotated Any", code=Reason.UNTYPED)
 CYCLE = Unknown("its value depends on itself", code=Reason.TOO_COMPLEX)
+SENTINEL = Unknown("production only ever sets it to None or a sentinel", injected=True, code=Reason.UNBOUND)
 RECURRING = Unknown("it is computed from itself", code=Reason.TOO_COMPLEX)
 
 
@@ -405,11 +406,7 @@ def each(real: Real, step: Callable[[Real], Real]) -> Real:
             results.append(RECURRING if arm == CYCLE else arm)
         elif not is_placeholder(arm):
             results.append(step(arm))
-    return (
-        union(results)
-        if results
-        else Unknown("production only ever sets it to None or a sentinel", injected=True, code=Reason.UNBOUND)
-    )
+    return union(results) if results else SENTINEL
 
 
 def substitute(real: Real, lookup: Callable[[Variable], Real]) -> Real:

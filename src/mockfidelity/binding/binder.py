@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import (
     NEVER,
+    SENTINEL,
     Arguments,
     ClassObject,
     Data,
@@ -32,7 +33,7 @@ from mockfidelity.api.reals import (
     union,
 )
 from mockfidelity.api.scopes import Definition, Module, Scope, Source, dotted, reaching, start
-from mockfidelity.binding import claims, narrowing, own_dicts, usage
+from mockfidelity.binding import claims, narrowing, own_dicts, sentinels, usage
 from mockfidelity.binding.callers import Callers
 from mockfidelity.binding.fitting import Fitting, lacked
 from mockfidelity.binding.learned import Learned
@@ -126,7 +127,8 @@ class Binder(Reader):
         if isinstance(node, ast.Attribute):
             real = self._just_assigned(node, frame) or real
         if isinstance(node, ast.Name | ast.Attribute):
-            real = narrowing.narrowed(self, node, frame, real)
+            is_sentinel = sentinels.is_sentinel(node, frame.scope, real)
+            real = SENTINEL if is_sentinel else narrowing.narrowed(self, node, frame, real)
         if isinstance(node, ast.Call) and calls_double:
             real = own_dicts.refined(self, node, frame, real)
         if isinstance(node, ast.Call | ast.Attribute):
