@@ -80,6 +80,19 @@ def test_production_that_cannot_be_rewritten_runs_as_it_is(project):
     ]
 
 
+def test_an_expression_that_first_runs_at_the_recursion_limit_is_no_fault(project):
+    app = """
+        def note(depth): ...
+        def descend(depth):
+            try:
+                descend(depth + 1)
+            except RecursionError:
+                note(depth)
+    """
+    result = project.run(app=app, test="import app\ndef test_run(): app.descend(0)")
+    assert (result.code, result.report["notes"]) == (0, [])
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 @pytest.mark.parametrize(
     ("level", "marker", "code"), [("warning", "", 0), ("error", "", 1), ("warning", "mockfidelity('strict')", 1)]

@@ -226,6 +226,8 @@ class Watchpoint(bytearray):
         self.budget, self.round, self.is_alert, self.trials, self.calm = 0, -1, False, 0, 0
         self.isascii: Any = None
         self.spots: tuple[WatchedSite, ...] = ()
+        # Set before the sites are, since near the recursion limit there may be no room to prepare those.
+        self.marked = self.module.recorder.marked
 
     def __reduce_ex__(self, protocol: object) -> tuple[type[bytes], tuple[()]]:
         return bytes, ()
@@ -235,7 +237,6 @@ class Watchpoint(bytearray):
             module, rows = self.module, loads(self.rows)
             # A method call shows both its receiver and its callee.
             self.operands = sum([1 + (row[4] == "call" and row[5] != "") for row in rows if row[4] != "pass"])
-            self.marked = module.recorder.marked
             self.spots = tuple([WatchedSite(self, row) for row in rows])
             module.recorder.watchpoints.append(self)
         return self.spots
