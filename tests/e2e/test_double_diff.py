@@ -42,6 +42,20 @@ APP = """
     def never_run(server: smtplib.SMTP):
         server.resend()
 
+    class Plugin:
+        actions = []
+        def defer(self, name):
+            return self, name
+
+    def install(plugin: Plugin):
+        return plugin.defer("start")
+
+    def export(record, names):
+        return [getattr(record, name) for name in names] if hasattr(record, "__dict__") else []
+
+    def export_server():
+        return export(smtplib.SMTP(), ["timeout"])
+
     class Unheard(Exception): ...
     class Heard(Exception): ...
 
@@ -209,6 +223,27 @@ TESTS = {
             app.send(server)
             if False:
                 server.forget()
+    """,
+    "looked_up_by_name": """
+        def test_subclass():
+            class Greeter(app.Plugin):
+                actions = ["bow"]
+                def defer(self, name):
+                    return super().defer("wave")
+                def bow(self): ...
+                def wave(self): ...
+                def shout(self):  # invented-stub?
+                    print("shout")
+            app.install(Greeter())
+
+        def test_any_object():
+            class Person:
+                height = 180
+                def birthday(self): ...
+            class Server:
+                timeout = 3
+                def reconnect(self): ...  # invented-stub?
+            app.export(Person(), ["height"]), app.export(Server(), ["timeout"])
     """,
     "exceptions": """
         import requests, subprocess

@@ -12,6 +12,7 @@ from mockfidelity.analysis.prober import ProbeQuery
 from mockfidelity.analysis.use_check import UseCheck
 from mockfidelity.api.reals import Absent, Function, Instance, Member, MemberKind, Real, Unknown, solid
 from mockfidelity.binding.binder import Binder
+from mockfidelity.binding.claims import as_instance
 from mockfidelity.binding.doubles import offers, roles
 from mockfidelity.binding.doubles.model import Double, Feature, Role
 from mockfidelity.binding.offer import Assertion, Offer, OfferedAs
@@ -109,9 +110,18 @@ class FeatureChecker:
         is_named = is_used or self._purposes.is_named_by_production(found.name)
         if is_named and (is_used or feature.is_assertion or not self._purposes.is_relied_on(found)):
             return Doubt(Reason.AMBIGUOUS, f"production names {found.name} too, perhaps for another real or version")
-        return self._may_be_hook(doubles, role, found) or self._may_exist(found)
+        return self._is_unlike(doubles) or self._may_be_hook(feature, doubles, role, found) or self._may_exist(found)
 
-    def _may_be_hook(self, doubles: list[Double], role: Role, found: Absent) -> Doubt | None:
+    def _is_unlike(self, doubles: list[Double]) -> Doubt | None:
+        """Code that takes any object may be tested on a class that imitates none of those that production gives it."""
+        if any(each.kind is not DoubleKind.FAKE or not all(r.is_example for r in each.roles) for each in doubles):
+            return None
+        with self._api.query():
+            pairs = ((as_instance(r.real), f.name) for each in doubles for r in each.roles for f in each.features)
+            is_alike = any(name and not isinstance(self._api.member(real, name), Absent) for real, name in pairs)
+        return None if is_alike else Doubt(Reason.WEAK_BINDING, "it shares no member with what production passes there")
+
+    def _may_be_hook(self, feature: Feature, doubles: list[Double], role: Role, found: Absent) -> Doubt | None:
         """A test's subclass may extend its base as any user's would, with methods that a framework finds."""
         is_subclass = any(each.is_inherited for double in doubles for each in double.roles)
         if not is_subclass or not isinstance(role.real, Instance):
@@ -120,7 +130,7 @@ class FeatureChecker:
         is_hook = not is_stand_in or dispatches_by_name(role.real) or role.real.cls.reshaped_by()
         return (
             Doubt(Reason.OPEN_TYPE, f"{role.real.cls.name} may be there to be extended")
-            if is_hook or self._confirmer.is_read(found)
+            if is_hook or self._purposes.is_listed_by_its_class(feature) or self._confirmer.is_read(found)
             else None
         )
 

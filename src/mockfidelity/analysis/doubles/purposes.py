@@ -12,6 +12,7 @@ from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.doubles import assertions
 from mockfidelity.binding.doubles.mentions import Mentions
 from mockfidelity.binding.doubles.model import Feature
+from mockfidelity.binding.doubles.recorded import scope_at
 from mockfidelity.binding.offer import OfferedAs
 
 _MOCK_API = frozenset({"return_value", "side_effect", "configure_mock", *assertions.ASSERTIONS, *assertions.RECORDS})
@@ -48,6 +49,14 @@ class Purposes:
                 if not is_decorator and not (is_mock and _only_sets_up(node, scope)):
                     return True
         return False
+
+    def is_listed_by_its_class(self, feature: Feature) -> bool:
+        """A class that spells a member's name may be telling its base to look it up. The member may only log it."""
+        home = feature.at.place and scope_at(self._api, feature.at.place)
+        while home and not home.is_class:
+            home = home.parent
+        others = [scope for scope in home.within(feature.name) if scope.name != feature.name] if home else []
+        return any(node.value == feature.name for scope in others for node in scope.nodes(ast.Constant, feature.name))
 
     def is_named_by_production(self, name: str) -> bool:
         return any(not isinstance(node, ast.keyword) for node, _ in self._production.of(name))
