@@ -244,6 +244,25 @@ TESTS = {
                 timeout = 3
                 def reconnect(self): ...  # invented-stub?
             app.export(Person(), ["height"]), app.export(Server(), ["timeout"])
+
+        def test_any_module():
+            module = ModuleType("code")
+            module.answer = 42
+            app.export(module, [])
+    """,
+    "test_cases": """
+        import unittest
+
+        class Case(unittest.TestCase, app.Plugin):
+            def defer(self, name): ...
+            def test_installs_itself(self):
+                app.install(self)
+
+        class TestPlugin(app.Plugin):
+            def setup_method(self): ...
+            def defer(self, name): ...
+            def test_installs_itself_too(self):
+                app.install(self)
     """,
     "exceptions": """
         import requests, subprocess

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mockfidelity.analysis.confirm import Confirmer
 from mockfidelity.api.describe import describe
@@ -314,6 +314,8 @@ def _other_reals(it: Suspect) -> list[Real]:
     others += [] if is_claimed else [real for path in ran for real in solid(binding.api.instance(path))]
     if name := binding.member or getattr(use.found, "name", ""):
         bases = binding.candidates() + expected * is_derived
+        # Users who are free to replace production's own default may well do so with one of its subclasses.
+        bases = [replace(r, exact=False) if isinstance(r, Instance) and is_own(r) and it.is_open else r for r in bases]
         others += [subclass for real in bases for subclass in it.confirmer.subclasses(real, name, use.producer)]
     if isinstance(use.found, Absent):
         if isinstance(use.real, Instance) and is_own(use.real) and not use.real.exact:

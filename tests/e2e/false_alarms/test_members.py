@@ -4,6 +4,23 @@ from odd_libraries import LIBRARIES
 from scenarios import scenario_test
 
 SCENARIOS = {
+    "subclass_of_a_default": """
+        class Store:
+            def get(self): ...
+        class ExpiringStore(Store):
+            def expire(self): ...
+        class Cache:
+            def __init__(self, store=None):
+                self.store, self.spare = store or Store(), Store()
+            def sweep(self):
+                self.store.expire()  # unverified
+                self.store.purge()  # invented-attribute
+                self.spare.expire()  # invented-attribute
+        ---
+        cache = app.Cache(Mock())
+        cache.spare = Mock()
+        cache.sweep()
+    """,
     "library_surprises": """
         import tricky
         async def use(a: tricky.Base, b: tricky.Injected, c: tricky.Proxy, d: tricky.Loaded, e: tricky.Stamped):

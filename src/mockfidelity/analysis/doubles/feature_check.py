@@ -113,13 +113,14 @@ class FeatureChecker:
         return self._is_unlike(doubles) or self._may_be_hook(feature, doubles, role, found) or self._may_exist(found)
 
     def _is_unlike(self, doubles: list[Double]) -> Doubt | None:
-        """Code that takes any object may be tested on a class that imitates none of those that production gives it."""
-        if any(each.kind is not DoubleKind.FAKE or not all(r.is_example for r in each.roles) for each in doubles):
+        """Code that takes any object may be tested on a class or a module that imitates nothing."""
+        is_written_out = all(each.kind in (DoubleKind.FAKE, DoubleKind.MODULE) for each in doubles)
+        if not is_written_out or not all(role.needs_likeness for each in doubles for role in each.roles):
             return None
         with self._api.query():
             pairs = ((as_instance(r.real), f.name) for each in doubles for r in each.roles for f in each.features)
             is_alike = any(name and not isinstance(self._api.member(real, name), Absent) for real, name in pairs)
-        return None if is_alike else Doubt(Reason.WEAK_BINDING, "it shares no member with what production passes there")
+        return None if is_alike else Doubt(Reason.WEAK_BINDING, "it shares no member with what it might stand for")
 
     def _may_be_hook(self, feature: Feature, doubles: list[Double], role: Role, found: Absent) -> Doubt | None:
         """A test's subclass may extend its base as any user's would, with methods that a framework finds."""

@@ -22,7 +22,7 @@ class Role:
     """One real that a double stands for. `member` is the member whose value that is, if there is one.
 
     One that `is_inherited` is only a base class, which a test may be extending rather than imitating.
-    One that `is_example` is what production happens to put where its users may put anything.
+    One that `needs_likeness` is only a namesake, or what production happens to put where its users may put anything.
     """
 
     real: Real
@@ -30,7 +30,7 @@ class Role:
     bound: Evidence | None = field(compare=False)
     member: Member | None = field(default=None, compare=False)
     is_inherited: bool = False
-    is_example: bool = False
+    needs_likeness: bool = False
 
 
 @dataclass(frozen=True)

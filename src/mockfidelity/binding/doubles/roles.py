@@ -53,12 +53,12 @@ def roles_in(
     """Return a role for each thing that a value can be."""
     found = [arm for arm in solid(real) if _is_telling(api, arm)]
     is_open = any(isinstance(arm, Instance) and arm.cls.is_protocol for arm in found)
-    is_example = any(isinstance(arm, Unknown) for arm in arms(real))
+    takes_others = any(isinstance(arm, Unknown) for arm in arms(real))
     # A function that takes a callback takes any, whichever ones production happens to give it.
-    is_open |= is_example and any(isinstance(arm, Function) for arm in found)
+    is_open |= takes_others and any(isinstance(arm, Function) for arm in found)
     if doubts(real) or is_open or len(found) < len(solid(real)):
         certainty = min(certainty, Certainty.LIKELY)
-    return [Role(arm, certainty, bound, member, is_example=is_example) for arm in found]
+    return [Role(arm, certainty, bound, member, needs_likeness=takes_others) for arm in found]
 
 
 def why_unknown(real: Real) -> Doubt:

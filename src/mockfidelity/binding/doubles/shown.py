@@ -86,7 +86,8 @@ class Shown:
                     self._stub_module(key, node.value, scope)
                 case ast.Assign(targets=[variable], value=ast.Call(args=[name, *_]) as made) if _text(name):
                     if scope.symbol(made) == "types.ModuleType":
-                        self._as_module(self._written.of_module(made, dotted(variable), scope), _text(name))
+                        double = self._written.of_module(made, dotted(variable), scope)
+                        self._as_module(double, _text(name), is_namesake=True)
 
     def _call(self, call: ast.Call, scope: Scope) -> None:
         *outer, name = (scope.symbol(call) or dotted(call.func)).split(".")
@@ -139,7 +140,8 @@ class Shown:
         for double in self._written.at(value, scope) if _text(key) else ():
             self._as_module(double, _text(key))
 
-    def _as_module(self, double: Double, name: str) -> None:
+    def _as_module(self, double: Double, name: str, is_namesake: bool = False) -> None:
         real = self._api.module(name)
         bound = Evidence(double.place, f"a stub for the module {name}")
-        roles.place(self._api, double, roles.roles_in(self._api, real, bound), roles.why_unknown(real))
+        found = [replace(role, needs_likeness=is_namesake) for role in roles.roles_in(self._api, real, bound)]
+        roles.place(self._api, double, found, roles.why_unknown(real))

@@ -32,6 +32,11 @@ def _is_data(node: ast.AST | None) -> bool:
     return isinstance(node, _DISPLAYS) and getattr(node, "value", 0) not in (None, ...)
 
 
+def _is_test_case(cls: Class) -> bool:
+    has_tests = any(method.name.startswith("test") for method in cls.methods)
+    return cls.derives_from("unittest.case.TestCase") or (cls.name.startswith("Test") and has_tests)
+
+
 class Written:
     """Makes one `Double` for each piece of syntax, on request."""
 
@@ -154,6 +159,7 @@ class Written:
     def of_class(self, cls: Class) -> Double:
         if cls.scope.node not in self.doubles:
             double = self._new(cls.scope.node, cls.scope, cls.name, DoubleKind.FAKE)
+            double.has_second_role = _is_test_case(cls)
             # What a fake overrides on `dict` or `BaseModel` is for that base, and says nothing of the real.
             scaffolding = (each for each in cls.mro if each.module.name.partition(".")[0] in SCAFFOLDING)
             seen = {name for base in scaffolding for name in base.scope.index.names}
