@@ -171,6 +171,16 @@ def test_a_stub_for_a_package_that_nothing_accounts_for(project, module, files, 
     assert [(f["real"], f["used_at"]) for f in result.findings] == [(module, "app.py:1")] * len(rules)
 
 
+def test_a_module_that_production_supplies_is_no_invented_package(project):
+    app = """
+        import sys, types
+        sys.modules["pagerkit"] = types.ModuleType("pagerkit")
+        import pagerkit
+    """
+    project.write({"requirements.txt": "httpx"})
+    assert project.run(app=app, test="def test_import():\n    import app").rules == []
+
+
 def test_a_mock_for_an_uninstalled_type_is_no_stub_module(project):
     app = """
         from typing import TYPE_CHECKING

@@ -42,6 +42,12 @@ class FindingBuilder:
             or (is_downstream and learned.function(binding.scope) in learned.functions)
         )
 
+    def _missing_module(self, binding: Binding) -> str:
+        """A module that production itself puts in `sys.modules` is not missing."""
+        name = next((arm.module for arm in arms(binding.real) if isinstance(arm, Missing)), "")
+        tables = (scope.symbol(holder) for holder, scope in self.api.project.search.given_key(name))
+        return "" if "sys.modules" in tables else name
+
     def never_real(self, uses: list[CheckedUse]) -> list[Finding]:
         """Report each dependency that production only ever met as a double."""
         real = {self.api.sources.dependency(package).name for package in self._observed.called if package}
@@ -60,7 +66,7 @@ class FindingBuilder:
             code=each.doubt.code if each.doubt else None,
             remedy=each.remedy,
             met_real=self._met_real(binding),
-            missing_module=next((arm.module for arm in arms(binding.real) if isinstance(arm, Missing)), ""),
+            missing_module=self._missing_module(binding),
             observations=(index,),
         )
         if use is None:
