@@ -24,9 +24,11 @@ def is_sentinel(node: ast.expr, scope: Scope, real: Real) -> bool:
         return False
     if not _is_handed_on(node, scope) or not _is_constant(node, scope):
         return False
-    if _has_data(instance.cls):
-        return real is instance and _is_tested_for(last_name(node), scope.module.scope)
-    return real is instance or _is_tested_for(last_name(node), scope.module.scope)
+    is_object, has_data = real is instance, _has_data(instance.cls)
+    if is_object and not has_data:
+        return True
+    modules = (scope.module.scope, instance.cls.module.scope)
+    return (is_object or not has_data) and any(_is_tested_for(last_name(node), module) for module in modules)
 
 
 def _own_line(cls: Class) -> list[Class]:
@@ -70,6 +72,11 @@ def _is_constant(node: ast.expr, scope: Scope) -> bool:
 
 @cache
 def _is_tested_for(name: str, module: Scope) -> bool:
-    tests = (test for scope in module.within(name) for test in scope.nodes(ast.Compare | ast.MatchValue, name))
-    sides = (side for test in tests for side in getattr(test, "comparators", None) or [test.value])
-    return any(dotted(side) and last_name(side) == name for side in sides)
+    """Tell whether a module compares with a constant, in any spelling."""
+    for scope in module.within(name):
+        for node in scope.nodes(ast.Name | ast.Attribute, name):
+            parent = scope.parents[node]
+            test = scope.parents[parent] if isinstance(parent, ast.Tuple | ast.List | ast.Set) else parent
+            if last_name(node) == name and isinstance(test, ast.Compare | ast.MatchValue):
+                return True
+    return False

@@ -38,7 +38,7 @@ SCENARIOS = {
             holder.run()
     """,
     "tested_for": f"""
-        import enum, inspect
+        import enum, inspect, marks
         from typing import Any
         class Token(enum.Enum):
             ABSENT = enum.auto()
@@ -52,6 +52,13 @@ SCENARIOS = {
             sender.send()  # unverified
         def named(sender=DEFAULT):
             return None if sender is DEFAULT else sender.send()  # unverified
+        OTHER = Named("other")
+        def among(sender=OTHER):
+            if sender not in (None, OTHER):
+                sender.send()  # unverified
+        def by_its_home(sender=marks.BLANK):
+            if not marks.is_blank(sender):
+                sender.send()  # unverified
         def a_class(sender=inspect.Parameter.empty):
             if sender is not inspect.Parameter.empty:
                 sender.send()  # unverified
@@ -65,7 +72,8 @@ SCENARIOS = {
         ---{FAKE}
         outbox = app.Outbox()
         outbox.sender = sender = Sender()
-        app.member(sender), app.named(sender), app.a_class(sender), outbox.run()
+        app.member(sender), app.named(sender), app.among(sender), app.by_its_home(sender)
+        app.a_class(sender), outbox.run()
     """,
     "what_takes_their_place": """
         import smtplib
@@ -94,8 +102,15 @@ SCENARIOS = {
         app.describe(Mock(), Mock())
     """,
 }
+MARKS = """
+    class Mark:
+        label = "blank"
+    BLANK = Mark()
+    def is_blank(value):
+        return BLANK is value
+"""
 
-test_scenario, report = scenario_test(SCENARIOS)
+test_scenario, report = scenario_test(SCENARIOS, {"marks.py": MARKS})
 
 
 @pytest.mark.parametrize("name", ["bare_objects", "tested_for"])
