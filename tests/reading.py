@@ -26,7 +26,7 @@ def read(folder, app="", **modules):
     environment = current_environment()
     path = (folder.as_posix(), (folder / LIBRARIES).as_posix(), *environment.path)
     sources = Sources(Files(Layout(folder.as_posix())), environment._replace(path=path))
-    return Binder(Project(Library(sources, loading.load((), sources, [])), Learned((), sources)))
+    return Binder(Project(Library(sources, loading.load((), sources)), Learned((), sources)))
 
 
 def scope_at(api, path):

@@ -27,7 +27,7 @@ def test_the_project_is_never_imported(tmp_path):
     _, directly = _ask(tmp_path, "app", "app", app="VERSION = 1")
     _, through = _ask(tmp_path, "libsdk", "libsdk", libsdk__init="from app import VERSION", app="VERSION = 1")
     assert directly.reason == "app is the project's own code, which is never imported"
-    assert through.reason == "libsdk could not be asked (ModuleNotFoundError)"
+    assert through.reason == "libsdk could not be imported and asked (ModuleNotFoundError)"
 
 
 def test_a_library_cannot_write_outside_its_scratch_folder(tmp_path):

@@ -84,7 +84,7 @@ class WatchingReals(watching.Watching):
             if not seen.sighting.why_unchecked
             if seen.sighting.site.op not in (Op.READ, Op.CALL) or seen.sighting.result is not None
         ]
-        return RunRecording(tuple(worked), test_info=whole.test_info, failures=whole.failures, saw_production=True)
+        return RunRecording(tuple(worked), test_info=whole.test_info, gaps=whole.gaps, saw_production=True)
 
 
 watching.Recorder = RealsAsDoubles

@@ -17,7 +17,7 @@ def places(result, rule="invented-attribute"):
 
 
 def test_production_that_something_else_compiles_is_watched(project):
-    explained = MAIL + "    def check(client):\n        assert client.port == 25\n"
+    explained = MAIL + "    def check(client: smtplib.SMTP):\n        assert client.port == 25\n"
     project.write(
         {
             "conftest.py": "import pytest\npytest.register_assert_rewrite('explained')",
@@ -41,8 +41,14 @@ def test_production_that_something_else_compiles_is_watched(project):
     """
     result = project.run("--mockfidelity-level=warning", test=test)
     result.run.assert_outcomes(passed=2)
-    assert places(result) == ["explained.py:4", "script.py:4", "shop/ab_tests/mail.py:4", "typed.py:6"]
-    assert result.report["notes"] == ["explained.py:6 is not watched: pytest rewrites the assertions of that file"]
+    assert places(result) == [
+        "explained.py:4",
+        "explained.py:6",
+        "script.py:4",
+        "shop/ab_tests/mail.py:4",
+        "typed.py:6",
+    ]
+    assert result.report["notes"] == []
 
 
 def test_what_is_not_watched_is_named_with_its_cause(project, monkeypatch):
@@ -55,25 +61,99 @@ def test_what_is_not_watched_is_named_with_its_cause(project, monkeypatch):
             return names[function.__name__]
         @recompiled
         def send(client): client.quit()
-        def fork():
-            pid = os.fork()
-            os.waitpid(pid, 0) if pid else os._exit(0)
     """
     test = """
         import os, app, fakes
         from unittest.mock import Mock
         def test_doubled():
             app.send(Mock())
-            hasattr(os, "fork") and app.fork()
     """
     files = {"app.py": app, "test_app.py": test, "shop/pay_stubs.py": MAIL, "fakes.py": ""}
     project.write({f"service/{name}": text for name, text in files.items()} | {"shared/sibling.py": MAIL})
     project.write({"service/pytest.ini": "[pytest]\npythonpath = . ../shared"})
     project.path /= "service"
     monkeypatch.chdir(project.path)
-    named = {note.partition(" is not watched: ")[0] for note in project.run().report["notes"]}
-    forked = {"test_app.py::test_doubled"} if hasattr(os, "fork") else set()
-    assert named == {"../shared/sibling.py", "app.py:send", "shop/pay_stubs.py", *forked}
+    result = project.run()
+    named = {note.partition(" is not watched: ")[0] for note in result.report["notes"]}
+    assert named == {"../shared/sibling.py", "app.py:send", "shop/pay_stubs.py"}
+    assert result.code == 1
+
+
+@pytest.mark.parametrize(("sign", "code"), [("../.git/HEAD", 1), ("../shared/pyproject.toml", 0)])
+def test_a_folder_beside_the_root_is_the_projects_unless_it_has_a_project_of_its_own(project, monkeypatch, sign, code):
+    project.write({".git/HEAD": "", "shared/sibling.py": MAIL, "service/app.py": "import sibling"})
+    project.path /= "service"
+    project.write({"pytest.ini": "[pytest]\npythonpath = . ../shared", sign: ""})
+    monkeypatch.chdir(project.path)
+    result = project.run(test="import app\ndef test_nothing(): assert app")
+    assert "../shared/sibling.py is not watched" in result.output
+    assert result.code == code
+
+
+LOADERS = {
+    "relative": ("runpy.run_path('relative.py')", True),
+    "by_spec": ("loaded(util.spec_from_file_location('by_spec', 'by_spec.py'))", True),
+    "bin/tool": ("loaded(util.spec_from_loader('tool', machinery.SourceFileLoader('tool', 'bin/tool')))", True),
+    "compiled": ("run(compile(Path('compiled.py').read_text(), 'compiled.py', 'exec'))", False),
+    "as_text": ("run(Path('as_text.py').read_text())", False),
+    "as_bytes": ("run(Path('as_bytes.py').read_bytes())", False),
+}
+
+
+def test_each_file_that_ran_is_watched_or_named_however_it_was_loaded(project):
+    test = """
+        import runpy
+        from importlib import machinery, util
+        from pathlib import Path
+        from unittest.mock import Mock
+        def loaded(spec):
+            spec.loader.exec_module(module := util.module_from_spec(spec))
+            return vars(module)
+        def run(code):
+            exec(code, names := {})
+            return names
+        def test_all():
+            run(Path("constants.py").read_text())
+    """
+    test += "".join(f"        {load}['send'](Mock())\n    " for load, _ in LOADERS.values())
+    files = {name if "/" in name else f"{name}.py": is_watched for name, (_, is_watched) in LOADERS.items()}
+    project.write({name: f"{MAIL}    # {name}" for name in files} | {"constants.py": "VERSION = 1"})
+    result = project.run(test=test)
+    assert places(result) == sorted(f"{name}:4" for name in files if files[name])
+    (gap,) = result.report["gaps"]
+    assert gap["text"].startswith("as_bytes.py, as_text.py, compiled.py are not watched")
+
+
+@pytest.mark.parametrize("folder", ["packages/post/src", "services/post", "python"])
+def test_an_installed_copy_is_watched_from_wherever_in_the_project_it_came(project, folder):
+    source = {"post/__init__.py": "", "post/mail.py": MAIL}
+    project.write({f"{home}/{name}": source[name] for home in (folder, "env/site-packages") for name in source})
+    project.write({"pytest.ini": "[pytest]\npythonpath = env/site-packages", "packages/post/pyproject.toml": ""})
+    result = project.run(test="import post.mail, unittest.mock\ndef test_send(): post.mail.send(unittest.mock.Mock())")
+    assert places(result) == [f"{folder}/post/mail.py:4"]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("depth", [1, 2])
+def test_what_a_tests_own_fork_does_to_a_double_is_checked_or_is_a_gap(project, depth):
+    test = f"""
+        import os, app
+        from unittest.mock import Mock
+        def in_fork(depth):
+            if not depth:
+                app.send(Mock())
+            elif child := os.fork():
+                os.waitpid(child, 0)
+            else:
+                in_fork(depth - 1)
+                os._exit(0)
+        def test_send():
+            in_fork({depth})
+    """
+    result = project.run(app=MAIL, test=test)
+    assert result.code == 1
+    assert places(result) == (["app.py:4"] if depth == 1 else [])
+    assert result.report["is_complete"] == (depth == 1)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

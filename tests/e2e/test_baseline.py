@@ -221,3 +221,53 @@ def test_the_baseline_holds_where_only_a_marker_opts_in(project, baseline):
     project.write({"test_app.py": TEST + "\npytestmark = pytest.mark.mockfidelity\n"})
     result = project.pytest("-p", "mockfidelity.plugin")
     assert (result.code, "0 errors, 0 warnings, 1 known" in result.output) == (0, True)
+
+
+FAKE = """
+from unittest.mock import Mock
+import app
+
+def test_close():
+    server = Mock()
+    server.hang_up.return_value = 1
+    app.close(server)
+"""
+
+
+@pytest.mark.parametrize(
+    ("change", "is_dropped"),
+    [
+        ({"app.py": APP.replace("close(server: smtplib.SMTP)", "close(server)")}, False),
+        ({"test_app.py": FAKE.replace("def test", "import pytest\n@pytest.mark.mockfidelity('off')\ndef test")}, False),
+        ({"test_app.py": FAKE.replace("hang_up", "quit")}, True),
+        ({"app.py": "class Line:\n    def hang_up(self): ...\ndef close(line: Line): line.hang_up()"}, True),
+    ],
+    ids=["unbound", "opted out", "mended", "right for its new real"],
+)
+def test_an_entry_about_a_double_is_dropped_only_on_evidence(project, change, is_dropped):
+    assert project.run(UPDATE, app=APP, test=FAKE).summary["known"] == 1
+    project.write(change)
+    project.run(UPDATE)
+    assert ("hang_up" not in (project.path / "mockfidelity-baseline.json").read_text()) == is_dropped
+
+
+def test_an_entry_about_a_pin_stays_while_the_pins_cannot_be_read(project):
+    app = "import requests\ndef get(session: requests.Session): session.close()"
+    project.write({"requirements.txt": "requests==0.1"})
+    test = "import app, unittest.mock\ndef test_get(): app.get(unittest.mock.Mock())"
+    assert project.run(UPDATE, app=app, test=test).summary["known"] == 1
+    project.write({"requirements.txt": "requests==0.1\n<<<<<<<"})
+    assert project.run().summary["fixed"] == 0
+    project.write({"requirements.txt": "requests"})
+    assert project.run().summary["fixed"] == 1
+
+
+def test_a_leak_gives_the_same_exit_code_in_every_order(project):
+    project.write({"app.py": "import os\nclock = os.times\ndef now(): return clock()"})
+    project.write({"test_leak.py": "import app, unittest.mock\ndef test_leak(): app.clock = unittest.mock.Mock()"})
+    project.write({"test_meet.py": "import app\ndef test_meet(): app.now()"})
+    project.write({"pytest.ini": "[pytest]\nmockfidelity_level = strict\nmockfidelity_rules = unverified-double = off"})
+    orders = [("test_leak.py", "test_meet.py"), ("test_meet.py", "test_leak.py")]
+    assert [project.run(*order).rules for order in orders] == [["leaked-patch"]] * 2
+    project.run(*orders[1], UPDATE)
+    assert [project.run(*order).code for order in orders] == [0, 0]

@@ -96,3 +96,23 @@ def test_the_cache_outlasts_a_new_checkout_and_environment(mailer):
     saved = entries(mailer)
     assert "ring does not exist" in mailer.pytest("-p", "mockfidelity").output
     assert entries(mailer) == saved and first.rules == ["invented-attribute"]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "os.getenv('MAILER_BETA')",
+        "b'MAILER_BETA' in os.environb",
+        "any(name.endswith('_BETA') for name in os.environ)",
+        "os.path.exists(ROOT + '/flags/beta')",
+        "glob.glob(ROOT + '/flags/b*')",
+    ],
+)
+def test_a_verdict_does_not_outlive_what_the_library_looked_at(mailer, monkeypatch, condition):
+    beta = f"import glob, os\nROOT = {str(mailer.path)!r}\nif {condition}:\n    import mailer_beta"
+    mailer.write({"site-packages/mailer.py": LIBRARY.format("ping") + beta, "flags/alpha": ""})
+    mailer.write({"site-packages/mailer_beta.py": "import mailer\nmailer.Client.ring = print"})
+    assert mailer.run().rules == ["invented-attribute"]
+    monkeypatch.setenv("MAILER_BETA", "1")
+    mailer.write({"flags/beta": ""})
+    assert mailer.run().rules == []

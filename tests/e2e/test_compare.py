@@ -95,8 +95,33 @@ CHANGES = {
         [
             "new opt-out: test_app.py::test_old (level=off)",
             "new opt-out: test_app.py::test_strict (level=error)",
-            "no longer checked: no test reaches",
+            "no longer checked: app.py:4 in old is still there",
         ],
+    ),
+    "changed and skipped": (
+        {"app": APP.replace("noop", "nop"), "test": TEST.replace("def test_fine", "@pytest.mark.skip\ndef test_fine")},
+        ["no longer checked: app.py:7 in fine is still there", "no longer checked: doubles in test_app.py"],
+    ),
+    "test deleted": (
+        {"test": TEST.replace("app.fine(Mock())", "pass")},
+        ["no longer checked: app.py:7 in fine is still there"],
+    ),
+    "branch no longer taken": (
+        {"app": APP.replace("    server.noop()", "    if server.sock is None:\n        server.noop()")},
+        ["no longer checked: app.py:8 in fine is still there"],
+    ),
+    "moved to test support": (
+        {
+            "app": APP.partition("def fine")[0],
+            "fake_fine": "def fine(server):\n    server.noop()",
+            "test": TEST.replace("app.fine", "__import__('fake_fine').fine"),
+        },
+        ["no longer checked: fake_fine.py:2 in fine is still there"],
+    ),
+    "function deleted": ({"app": APP.partition("def fine")[0], "test": TEST.replace("app.fine(Mock())", "pass")}, []),
+    "run on the real": (
+        {"test": TEST.replace("app.fine(Mock())", "pytest.raises(OSError, app.fine, app.smtplib.SMTP())")},
+        [],
     ),
     "moved and renamed": (
         {
@@ -158,3 +183,30 @@ def test_a_report_that_says_nothing(old, tmp_path, compare):
         assert (code, cause in output) == (2, True)
     assert compare(old, tmp_path / "failed.json")[0] == 1
     assert compare(old, old, "-o", old)[0] == 2
+
+
+def test_new_unverified_code_is_named_and_one_setting_makes_it_fail(tmp_path, compare):
+    added = {"app": APP + "def new(db): db.find()", "test": TEST + "def test_new(): app.new(Mock())"}
+    for code, ini in enumerate(["", "mockfidelity_rules = unverified-double = warning"]):
+        reports = [report_of(tmp_path / f"{n}{code}", ini=ini, **each) for n, each in enumerate([{}, added])]
+        result, output = compare(*reports)
+        assert "new and unverified: app.py:8" in output
+        assert result == code
+
+
+def test_what_a_stricter_check_brings_to_light_may_be_baselined(tmp_path, compare):
+    loose = report_of(tmp_path / "old", ini="mockfidelity_level = warning\nmockfidelity_omit = more.py", more=APP)
+    test = TEST + "def test_more(): __import__('more').old(Mock())\ndef test_unbound(): app.unbound(Mock())"
+    changed = {"app": APP + "def unbound(db): db.find()", "test": test, "more": APP}
+    strict = report_of(tmp_path / "new", "--mockfidelity-update-baseline", ini="mockfidelity_level = strict", **changed)
+    assert len(json.loads(strict.read_bytes())["known"]) == 3
+    assert compare(loose, strict)[0] == 0
+
+
+def test_a_checkout_that_is_needed_and_is_not_there_gets_a_clear_error(old, tmp_path, compare):
+    new = report_of(tmp_path / "new", app=APP.partition("def fine")[0], test=TEST.replace("app.fine(Mock())", "pass"))
+    moved = new.rename(tmp_path / "moved.json")
+    code, output = compare(old, moved)
+    assert code == 2
+    assert "--root" in output
+    assert compare(old, moved, "--root", new.parent)[0] == 0

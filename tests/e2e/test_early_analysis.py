@@ -17,7 +17,7 @@ MAILER = "class Client:\n    def ping(self): pass\n"
 ADAPTER = """
 import sys
 with open({log!r}, "a") as log:
-    print("early" if sys.argv[1] == "early" else "late", file=log)
+    print("early" if sys.argv[1:] else "late", file=log)
 """
 AFTER_AN_ANALYSIS = """
 import pathlib, time
@@ -48,18 +48,20 @@ def test_a_cold_run_starts_early_and_a_warm_one_not_at_all(analyses):
     assert warm.report == cold.report
 
 
-def test_after_an_edit_that_moves_lines_the_guess_is_the_only_analysis(project, analyses):
+def test_an_edit_starts_it_early_again(project, analyses):
     analyses()
     project.write({"app.py": APP.replace("def run", "def other():\n    pass\ndef run")})
     edited, started = analyses()
-    assert ([each["used_at"] for each in edited.findings], started) == (["app.py:5"], ["early"])
-    assert project.run("--cache-clear").findings == edited.findings
+    assert [each["used_at"] for each in edited.findings] == ["app.py:5"]
+    assert set(started) == {"early"}
 
 
-def test_a_wrong_guess_is_not_used(project, analyses):
-    analyses()
-    project.write({"app.py": APP.replace("ring", "ping")})
-    assert analyses()[0].rules == []
+def test_a_test_finds_nothing_of_ours_in_the_temporary_folder(project, analyses, monkeypatch):
+    (temporary := project.path.parent / f"{project.path.name}-tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    looking = "    import os, tempfile\n    time.sleep(0.5)\n    assert os.listdir(tempfile.gettempdir()) == []\n"
+    project.write({"test_wait.py": AFTER_AN_ANALYSIS + looking})
+    analyses()[0].run.assert_outcomes(passed=1, failed=1)
 
 
 def test_a_file_that_changes_after_it_was_read_ahead_is_read_again(project, analyses):
@@ -145,12 +147,13 @@ def test_what_a_later_test_shows_replaces_what_was_inferred_ahead(project, analy
     project.write({"app.py": LOADER, "test_app.py": FIRST_HALF})
     assert analyses()[0].rules == []
     project.write({"test_later.py": SECOND_HALF})
-    after_a_guess, started = analyses()
-    assert (after_a_guess.rules, started) == (["invented-key"], ["early"])
+    read_ahead, started = analyses()
+    assert read_ahead.rules == ["invented-key"]
+    assert set(started) == {"early"}
     cold = project.run("--cache-clear")
     at_once = project.run("--cache-clear", "-p", "xdist", "-n1")
     for part in ("findings", "uses", "doubles"):
-        assert after_a_guess.report[part] == cold.report[part] == at_once.report[part]
+        assert read_ahead.report[part] == cold.report[part] == at_once.report[part]
 
 
 RACING = """

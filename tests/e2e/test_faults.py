@@ -39,7 +39,6 @@ def test_libraries_that_misbehave_are_unverified_and_spoil_no_other(project):
         "prints": "import os; print('{noise'); os.write(2, b'\\xffnoise')\n" + LIBRARY,
         "raises": LIBRARY + "raise RuntimeError",
         "exits": LIBRARY + "raise SystemExit",
-        "crashes": LIBRARY + "import os; os._exit(9)",
         "unparsable": LIBRARY + "def (",
         "huge": LIBRARY + "#" * MAX_SOURCE_BYTES,
     }
@@ -47,18 +46,68 @@ def test_libraries_that_misbehave_are_unverified_and_spoil_no_other(project):
     result = project.run()
     assert [found["used_at"] for found in result.findings if found["severity"] == "error"] == ["app_prints.py:3"]
     assert "noise" not in result.output
-    reasons = {"raises": "RuntimeError", "exits": "SystemExit", "crashes": "crashed", "unparsable": "cannot be parsed"}
+    reasons = {"raises": "RuntimeError", "exits": "SystemExit", "unparsable": "cannot be parsed"}
     for name, reason in (reasons | {"huge": "over 4,000,000 bytes"}).items():
         uses = [use for use in result.report["uses"] if use["used_at"] == f"app_{name}.py:3"]
         assert any(use["verdict"] == "unverified" and reason in use["reason"] for use in uses), name
     result.run.assert_outcomes(passed=len(libraries) - 1, failed=1)
 
 
-def test_a_library_that_hangs_is_unverified(project):
-    use_libraries(project, {"hangs": LIBRARY + "import time; time.sleep(600)"})
-    result = project.run("-v", "-o", "mockfidelity_import_timeout=0.5")
-    assert (result.code, result.summary["unfaithful"]) == (0, 0)
-    assert "hangs could not be imported in 0.5 s" in result.output
+@pytest.mark.parametrize(
+    ("statement", "kind"),
+    [
+        ("import time; time.sleep(600)", "time-limit"),
+        ("import os; os._exit(9)", "process-died"),
+        ("raise ImportError from MemoryError()", "out-of-memory"),
+        ("raise OSError(28, 'No space left on device')", "system-error"),
+    ],
+)
+def test_an_import_that_the_machine_cuts_short_is_a_gap_unless_the_library_is_ignored(project, statement, kind):
+    use_libraries(project, {"heavy": LIBRARY + statement})
+    limit = f"-omockfidelity_import_timeout={0.5 if kind == 'time-limit' else 60}"
+    result = project.run(limit)
+    assert [gap["kind"] for gap in result.report["gaps"]] == [kind]
+    result.run.assert_outcomes(passed=1, errors=1)
+    assert project.command("verify", "report.json", "--allow-overrides").code == 1
+    assert project.run(limit, "-omockfidelity_ignore=heavy").code == 0
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "Path('app.py').write_text('\\n' + Path('app.py').read_text())",
+        "Path('app.py').write_text(Path('app.py').read_text().replace('hang_up', 'getsock'))",
+        "Path('app.py').unlink()",
+        "Path('test_app.py').write_text('')",
+    ],
+)
+def test_a_file_that_is_saved_while_the_tests_run_is_a_gap(project, edit):
+    project.write({"test_z.py": f"from pathlib import Path\ndef test_save(): {edit}"})
+    result = project.run(app=SMTP_APP, test=SMTP_TEST)
+    assert "edited" in [gap["kind"] for gap in result.report["gaps"]]
+    assert result.code == 1
+
+
+def test_a_file_that_is_only_touched_or_that_tests_make_and_delete_is_no_gap(project):
+    test = """
+        from pathlib import Path
+        import app
+        def test_files():
+            Path("app.py").write_text(Path("app.py").read_text())
+            Path("made.py").write_text("VALUE = 1")
+            __import__("importlib").invalidate_caches()
+            import made
+            Path("made.py").unlink()
+    """
+    assert project.run(app=SMTP_APP, test=test).code == 0
+
+
+def test_a_run_whose_report_cannot_be_written_fails_and_its_other_reports_say_so(project):
+    project.write({"conftest.py": "def pytest_sessionstart():\n    import os; os.mkdir('taken.md')"})
+    result = project.run("--mockfidelity-report=taken.md", app=SMTP_APP.replace("hang_up", "quit"), test=SMTP_TEST)
+    result.run.assert_outcomes(passed=1, errors=1)
+    assert [gap["text"] for gap in result.report["gaps"]] == ["taken.md could not be written: Is a directory"]
+    assert result.report["receipt"]["exit_code"] == 1
 
 
 def test_production_that_cannot_be_rewritten_runs_as_it_is(project):
@@ -73,8 +122,8 @@ def test_production_that_cannot_be_rewritten_runs_as_it_is(project):
     deep = "def total(n): return " + " + ".join(["n.real"] * 600)
     project.write({"deep.py": deep, "huge.py": "ok = True\n" + "#" * MAX_SOURCE_BYTES, "broken.py": "def ("})
     result = project.run(test=test)
-    assert result.code == 0
-    assert result.report["notes"] == [
+    result.run.assert_outcomes(passed=1, errors=1)
+    assert [gap["text"] for gap in result.report["gaps"]] == [
         "deep.py is not watched: rewriting it failed with RecursionError",
         "huge.py is not watched: it is over 4,000,000 bytes",
     ]

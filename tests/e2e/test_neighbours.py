@@ -388,3 +388,31 @@ def test_never(): pass
 """
     result = project.run("-x", app=APP, test=test)
     assert (result.rules, result.code) == (["invented-attribute"], code)
+
+
+def test_other_tools_agree_with_the_exit_code(project):
+    test = """
+        import pytest, app
+        from unittest.mock import Mock
+        def test_passes(): app.first(Mock())
+        def test_fails(): assert not app.second(Mock())
+        def test_skips(): pytest.skip(str(app.third(Mock())))
+        def test_other(): pass
+    """
+    app = "import smtplib\n" + "".join(
+        f"def {n}(s: smtplib.SMTP): return s.{n}\n" for n in ("first", "second", "third")
+    )
+    html = ["-ppytest_html.plugin", "-ppytest_html.fixtures", "-ppytest_metadata.plugin", "--html=page.html"]
+    project.run(*html, app=app, test=test).run.assert_outcomes(passed=1, failed=3)
+    page = (project.path / "page.html").read_text()
+    assert re.findall(r"(\d+) (?:Failed|Passed|Skipped)", page) == ["3", "1", "0"]
+
+
+@pytest.mark.parametrize(
+    "hook", ["pytest_sessionfinish(session): session.exitstatus = 1", "pytest_sessionfinish(): pass"]
+)
+def test_verify_agrees_with_the_exit_code(project, hook):
+    project.write({"conftest.py": f"def {hook}"})
+    result = project.run(app="VALUE = 1", test="import app\ndef test_value(): assert app.VALUE")
+    assert result.code == ("exitstatus" in hook)
+    assert project.command("verify", "report.json").code == result.code

@@ -97,4 +97,4 @@ def test_patches_that_missed_or_leaked(project):
     assert {each["used_at"]: [each["rule"], *each["hint"]["names"]] for each in result.findings} == marks
     leak = result.findings[-1]
     assert "test_app.py::test_leaves leaves" in leak["message"]
-    assert leak["tests"] == ["test_app.py::test_inherits"]
+    assert leak["tests"] == ["test_app.py::test_leaves", "test_app.py::test_inherits"]

@@ -222,6 +222,6 @@ def test_rewriting_preserves_meaning(tmp_path, watching, monkeypatch, may_branch
             expected = history(plain, seed + turn // 3)
             assert history(watched, seed + turn // 3) == expected, f"seed {seed}, turn {turn}\n{source}"
             steps += len(expected)
-        assert not watching.faults, source
+        assert not watching.gaps, source
     assert steps > 50 * PROGRAMS
     assert len(watching.observations()) > 5 * PROGRAMS

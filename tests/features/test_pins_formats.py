@@ -181,3 +181,25 @@ def test_only_a_member_takes_its_workspaces_lock(tmp_path, member, files):
 )
 def test_what_accounts_for_a_module_that_is_not_installed(text, module, is_declared):
     assert declared.undeclared([module], declared.names_in(text)) == (() if is_declared else (module,))
+
+
+@pytest.mark.parametrize(
+    ("line", "read"),
+    [
+        ('post @ git+https://git.test/post.git@v1; python_version >= "3"', "post"),
+        ('post@https://files.test/post-1.0-py3-none-any.whl;os_name=="posix"', "post==1.0"),
+        ("post @ https://files.test/latest.whl", "post"),
+        ("post @ https://${TOKEN}@git.test/post.git", "post"),
+        ("post==${POST_VERSION}", "post==2.0"),
+        ("post==${NOT_SET}", "post"),
+        ("post==1.0;", "post==1.0"),
+        ("--pre -r more.txt --no-index", "more==3"),
+        ("--requirem more.txt", "more==3"),
+        ("post-1.0.tar.bz2", ""),
+    ],
+)
+def test_lines_that_pip_takes_and_the_standard_does_not(tmp_path, monkeypatch, line, read):
+    monkeypatch.setenv("POST_VERSION", "2.0")
+    (tmp_path / "more.txt").write_text("more==3")
+    (tmp_path / "requirements.txt").write_text(line)
+    assert "".join(pin.name + pin.specifier for pin in reading.read(tmp_path, "requirements.txt")) == read

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
-from collections.abc import Iterable
-from contextlib import suppress
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pluggy
 
 from mockfidelity.api.sources import Sources
+from mockfidelity.core.gaps import Gap, GapKind
+from mockfidelity.core.inputs import ALL_VARIABLES
+from mockfidelity.core.layout import ABSENT
 from mockfidelity.inference import questions
 
 ENTRY_POINTS = "mockfidelity.adapters"
@@ -28,7 +32,7 @@ _BUILT_IN = {
 _FRAMEWORKS = ("celery", "django", "fastapi", "flask", "litellm", "sqlalchemy", "stripe")
 
 
-def load(names: Iterable[str], sources: Sources, faults: list[str]) -> pluggy.PluginManager:
+def load(names: Sequence[str], sources: Sources) -> pluggy.PluginManager:
     """Later adapters are asked first, so users' own come before the built-in ones."""
     adapters = pluggy.PluginManager("mockfidelity")
     adapters.add_hookspecs(questions)
@@ -36,24 +40,40 @@ def load(names: Iterable[str], sources: Sources, faults: list[str]) -> pluggy.Pl
     wanted += [name for name in _FRAMEWORKS if any(sources.locate(name)) and not sources.is_project(name)]
     for name in wanted:
         adapters.register(importlib.import_module(f"mockfidelity.adapters.builtin.{name}"))
-    try:
-        if _any_installed(sources):
+    has_installed = _any_installed(sources)
+    with _as_gap("an installed adapter", sources):
+        if has_installed:
             adapters.load_setuptools_entrypoints(ENTRY_POINTS)
-    except Exception as error:
-        faults.append(f"an installed adapter could not be loaded: {error!r}")
     for name in names:
-        try:
+        with _as_gap(f"the adapter {name}", sources):
             adapters.register(_module(name, sources))
-        except Exception as error:
-            faults.append(f"the adapter {name} could not be loaded: {error!r}")
+    if has_installed or names:
+        _depend_on_outside_code(sources)
     return adapters
+
+
+@contextmanager
+def _as_gap(adapter: str, sources: Sources) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        sources.inputs.gaps.add(Gap(GapKind.BAD_INPUT, f"{adapter} could not be loaded: {error!r}"))
+
+
+def _depend_on_outside_code(sources: Sources) -> None:
+    """An outside adapter runs in this process, and may have imported any module and read any variable."""
+    sources.inputs.note("variable", ALL_VARIABLES)
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__file__", None)
+        if isinstance(file, str) and name.partition(".")[0] not in (*sys.stdlib_module_names, "mockfidelity"):
+            sources.inputs.depend_on(file)
 
 
 def _any_installed(sources: Sources) -> bool:
     """Spare importing `importlib.metadata` and parsing every distribution, when none has an adapter."""
     for folder in sources.environment.path:
         for name in sources.listing(folder):
-            with suppress(OSError):
+            with suppress(*ABSENT):
                 if (
                     name.endswith("-info")
                     and ENTRY_POINTS.encode() in Path(folder, name, "entry_points.txt").read_bytes()

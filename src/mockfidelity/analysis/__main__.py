@@ -1,34 +1,43 @@
-"""The analysis process. It is given the paths of a question and of its answer, or else it takes early messages."""
+"""The analysis process. It answers the question on its standard input, or else it reads ahead while the tests run."""
+
+from __future__ import annotations
 
 import gc
 import marshal
 import os
+import pickle
 import sys
 import warnings
-from pathlib import Path
+
+from mockfidelity.core.gaps import gap_from
 
 
-def _answer_one(asked: str, answered: str) -> None:
-    from mockfidelity.analysis import job
-    from mockfidelity.analysis.analyzer import Analyzer
-    from mockfidelity.core.cache import Cache
-    from mockfidelity.core.confinement import end_with_parent
+def _answer_one() -> None:
+    """Write the answer, or else the gap that kept us from one."""
+    with open(os.dup(1), "wb") as output:
+        # An adapter may print.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        try:
+            question, imported, cache_folder = marshal.load(sys.stdin.buffer)
+            from mockfidelity.analysis import job
+            from mockfidelity.api.confined import end_with_parent
+            from mockfidelity.core.cache import Cache
 
-    end_with_parent()
-    question, imported, folder = marshal.loads(Path(asked).read_bytes())
-    request, cache = job.request_in(question), Cache(folder)
-    done = job.analyzed(Analyzer(request, cache), request, imported)
-    Path(answered).write_bytes(job.answer(question, request, done, cache))
+            end_with_parent()
+            answer = job.answer(job.request_in(question), imported, Cache(cache_folder))
+        except Exception as error:
+            answer = pickle.dumps(gap_from(error, "the analysis failed"))
+        output.write(answer)
 
 
 # Nearly everything that an analysis builds or imports stays in use until the process ends.
 gc.disable()
 sys.setrecursionlimit(20_000)
 warnings.simplefilter("ignore")
-if sys.argv[1] == "early":
+if sys.argv[1:]:
     from mockfidelity.analysis.warm_up import serve
 
-    serve(*sys.argv[2:])
+    serve(*sys.argv[1:])
 else:
-    _answer_one(*sys.argv[1:])
+    _answer_one()
 os._exit(0)

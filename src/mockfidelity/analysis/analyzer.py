@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -27,6 +26,7 @@ from mockfidelity.binding.seen_sites import claimed_node, seen_sites
 from mockfidelity.core import learned_shapes
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.findings import CheckedUse, Finding, Verdict
+from mockfidelity.core.gaps import Gap, GapKind, gap_from
 from mockfidelity.core.layout import Files
 from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult
@@ -35,36 +35,27 @@ from mockfidelity.inference.engine import Library
 from mockfidelity.rules import leaked_patch, missed_patch, registry
 
 
-def _basis(request: AnalysisRequest) -> tuple[object, ...]:
-    return request.layout, request.environment, request.adapters, request.shapes
-
-
 class Analyzer:
-    """Analyses requests like the one that it is made with. Each reuses those earlier answers that still hold."""
+    """Analyses one request. `imported` is as `Sources` takes it.
 
-    def __init__(self, request: AnalysisRequest, kept: Cache | None = None) -> None:
-        self._request = request
-        self.sources = Sources(Files(request.layout), request.environment, kept)
-        self._faults: list[str] = []
-        library = Library(self.sources, loading.load(request.adapters, self.sources, self._faults))
+    `checkpoint` is called between steps, where it is safe to end the analysis by raising a `BaseException`.
+    """
+
+    def __init__(
+        self,
+        request: AnalysisRequest,
+        kept: Cache | None = None,
+        imported: tuple[str, ...] | None = (),
+        checkpoint: Callable[[], object] = tuple,
+    ) -> None:
+        self._request, self._checkpoint = request, checkpoint
+        self.sources = Sources(Files(request.layout), request.environment, kept, imported)
+        library = Library(self.sources, loading.load(request.adapters, self.sources))
         self._project = Project(library, Learned(self._learned_shapes(), self.sources))
-        self._faults += self._project.learned.stale
         self.api = self._project.plain
         self._guessing = Binder(self._project, admits=WeakEvidence.SEEN_REALS)
         self._locate = cache(self._find)
         self._binders: dict[Root, Binder] = {}
-        self._has_failed = False
-
-    @property
-    def is_reusable(self) -> bool:
-        """A class is read only once, so how near a query comes to a limit depends on what was analysed before.
-
-        A fault may leave a class half read.
-        """
-        return not (self._has_failed or self._project.library.memo.has_overrun)
-
-    def serves(self, request: AnalysisRequest) -> bool:
-        return self.is_reusable and _basis(request) == _basis(self._request)
 
     def _learned_shapes(self) -> tuple[learned_shapes.LearnedShape, ...]:
         path = Path(self.sources.files.absolute(self._request.shapes))
@@ -73,12 +64,12 @@ class Analyzer:
         self.sources.inputs.read(str(path))
         return learned_shapes.read(path)
 
-    def analyze(self, request: AnalysisRequest, prober: Prober, checkpoint: Callable[[], object]) -> AnalysisResult:
-        """`checkpoint` is called between steps, where it is safe to end the analysis by raising a `BaseException`."""
-        self._project.library.start_over()
+    def analyze(self) -> AnalysisResult:
+        request, gaps = self._request, self.sources.inputs.gaps
         self._project.sites = seen_sites(request.observed, self._locate)
-        confirmer, builder = Confirmer(self.api, prober), FindingBuilder(self.api, request.observed)
-        checker, faults = UseChecker(self._project, confirmer, dict(request.observed.passed)), [*self._faults]
+        confirmer = Confirmer(self.api, Prober(self.sources, request.import_seconds))
+        builder = FindingBuilder(self.api, request.observed)
+        checker = UseChecker(self._project, confirmer, dict(request.observed.passed))
         checks: dict[int, UseCheck] = {}
         uses: list[CheckedUse] = []
         findings: list[Finding] = []
@@ -86,16 +77,13 @@ class Analyzer:
         @contextmanager
         def contained(index: int) -> Iterator[None]:
             """A fault of ours on one sighting leaves that use unverified, and no other."""
-            checkpoint()
+            self._checkpoint()
             try:
                 yield
             except Exception as error:
-                frame = traceback.extract_tb(error.__traceback__)[-1]
-                reason = f"checking it failed with {type(error).__name__} in {frame.name}, line {frame.lineno}"
                 place = place_of(request.observed.observations[index].sighting.site)
-                self._has_failed = True
-                faults.append(f"{place} is unverified: {reason}")
-                uses.extend(builder.unchecked(index, Doubt(Reason.INTERNAL_FAULT, reason)))
+                gaps.add(gap := gap_from(error, f"{place} was not checked"))
+                uses.extend(builder.unchecked(index, Doubt(Reason.INTERNAL_FAULT, gap.text)))
 
         for index, observation in enumerate(request.observed.observations):
             with contained(index):
@@ -113,23 +101,25 @@ class Analyzer:
                     findings += [builder.finding(index, each, o) for o in filter(None, (each.violation, *drift))]
                     uses.append(builder.checked(index, each))
         uses = once_each(uses)
-        diff = DoubleDiff(self.api, confirmer, request, checks, checkpoint)
+        diff = DoubleDiff(self.api, confirmer, request, checks, self._checkpoint)
         in_tests, doubles = diff.run(f for f in findings if registry.is_on(f.rule))
         findings += in_tests
-        faults += diff.faults
-        self._has_failed |= bool(diff.faults)
         explained = {finding.used.place for finding in findings if finding.used}
         unexplained = (use for use in uses if use.verdict is Verdict.UNVERIFIED and use.used.place not in explained)
         findings += [*map(builder.unverified, unexplained), *builder.never_real(uses)]
         findings += map(missed_patch.check, request.observed.missed_patches)
-        findings += map(leaked_patch.check, request.observed.leaked_patches)
+        findings += leaked_patch.check(request.observed.leaked_patches)
+        unknown_targets = tuple(filter(None, (targets.problem(self.api, path) for path in request.targets)))
+        owners = tuple((real, self.sources.dependency(real.rpartition(".")[0])) for real in request.owners_wanted)
         return AnalysisResult(
-            tuple(uses),
-            one_per_cause(findings),
-            tuple(dict.fromkeys(faults)),
-            tuple(filter(None, (targets.problem(self.api, path) for path in request.targets))),
-            tuple((real, self.sources.dependency(real.rpartition(".")[0])) for real in request.owners_wanted),
-            doubles,
+            uses=tuple(uses),
+            findings=one_per_cause(findings),
+            doubles=doubles,
+            cleared=diff.cleared,
+            notes=tuple(self._project.learned.stale),
+            unknown_targets=unknown_targets,
+            dependencies=owners,
+            gaps=tuple(sorted(gaps)),
         )
 
     def _find(self, site: Site) -> tuple[Any, Scope] | str:
@@ -153,6 +143,7 @@ class Analyzer:
         found = self._locate(sighting.site)
         if isinstance(found, str):
             is_read = isinstance(self.sources.at(self.sources.files.absolute(sighting.site.file)), Module)
+            self.sources.inputs.gaps.add(Gap(GapKind.EDITED if is_read else GapKind.UNWATCHED, found))
             return Doubt(Reason.EDITED if is_read else Reason.UNREADABLE, found)
         binding = Binding(self.api, sighting, *found)
         if sighting.root and binding.may_yield_to(sighting.root.claim):

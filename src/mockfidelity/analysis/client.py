@@ -10,10 +10,11 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from mockfidelity.analysis import process, stored
 from mockfidelity.core.cache import Cache, digest, slot_among
+from mockfidelity.core.gaps import Gap, NotCheckedError
 from mockfidelity.core.layout import Files
 from mockfidelity.core.plain import packed
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult, Environment
@@ -46,10 +47,18 @@ def _imported() -> tuple[str, ...]:
 
 
 class Client:
-    """`variables` are the environment variables that this process started with."""
+    """`variables` are the environment variables that this process started with.
 
-    def __init__(self, cache: Cache, variables: Mapping[str, str] = os.environ) -> None:
-        self._cache, self._variables = cache, variables
+    `secrets_in` gives the words of a request that no file may hold. A request from a stored report has none.
+    """
+
+    def __init__(
+        self,
+        cache: Cache,
+        variables: Mapping[str, str] = os.environ,
+        secrets_in: Callable[[AnalysisRequest], set[str]] = lambda request: set(),
+    ) -> None:
+        self._cache, self._variables, self._secrets_in = cache, variables, secrets_in
         self._early: EarlyProcess | None = None
         self._selection = ""
         # The digest of the question that the same selection last asked, and whether the files are still as then.
@@ -67,36 +76,38 @@ class Client:
         from mockfidelity.analysis import early_process
 
         # Where it cannot start, the usual process says why.
-        with suppress(OSError):
+        with suppress(OSError, MemoryError):
             if early_process.is_worthwhile():
-                self._early = early_process.EarlyProcess(self._cache.folder, self._last, self._variables)
+                self._early = early_process.EarlyProcess(self._cache.folder, self._variables)
         return self._early is not None
 
-    def read_ahead(self, part: AnalysisRequest, may_import: bool) -> None:
+    def read_ahead(self, part: AnalysisRequest) -> None:
         if self._early:
-            self._early.send(packed(part).encode(), _imported() if may_import else None)
+            self._early.send(packed(part).encode())
 
     def stop(self) -> None:
         if self._early:
             self._early.stop()
 
     def analyze(self, request: AnalysisRequest, meanwhile: Callable[[], object] = tuple) -> AnalysisResult:
-        """`meanwhile` is called if there is time to spare."""
-        question = packed(request).encode()
-        key, early = digest(question), None if request.targets else self._early
-        result = stored.result_of(self._cache, key, request)
+        """Raises NotCheckedError or OSError. `meanwhile` is called if there is time to spare."""
+        question = packed(request)
+        result = stored.result_of(self._cache, question, request, process.environment(self._variables))
         if self._selection and not request.targets:
-            self._remember(key, was_known=result is not None)
+            self._remember(digest(question.encode()), was_known=result is not None)
         if result is not None:
             return result
-        answer = None
-        if early and early.send(question, _imported(), is_whole=True):
+        content = None
+        if self._early and not request.targets and self._early.send(question.encode(), _imported()):
             meanwhile()
-            answer = early.answer()
-        answer = answer or process.run(marshal.dumps((question, _imported(), self._cache.folder)), self._variables)
-        result, entries = pickle.loads(answer)
-        self._cache.unsaved.update(entries)
-        return cast(AnalysisResult, result)
+            content = self._early.answer()
+        asked = marshal.dumps((question.encode(), _imported(), self._cache.folder))
+        answer: stored.Answer | Gap = pickle.loads(content or process.run(asked, self._variables))
+        if isinstance(answer, Gap):
+            raise NotCheckedError(answer)
+        self._cache.unsaved.update(answer.cache_entries)
+        stored.keep(self._cache, question, request, answer, self._secrets_in(request))
+        return answer.result
 
     def _remember(self, key: str, was_known: bool) -> None:
         is_surprise = self._seems_current and not was_known

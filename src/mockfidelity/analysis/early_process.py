@@ -31,14 +31,14 @@ def is_worthwhile() -> bool:
 
 
 class EarlyProcess:
-    """`last` is the digest of the question that this run is likely to ask again, if any. Making one raises OSError."""
+    """Making one may raise OSError."""
 
-    def __init__(self, cache_folder: str | None, last: str, variables: Mapping[str, str]) -> None:
+    def __init__(self, cache_folder: str | None, variables: Mapping[str, str]) -> None:
         self._variables, self._pid, self._size = variables, _OS.getpid(), 0
         ours, theirs = _socket.socketpair()
         try:
             with TemporaryFile() as file:
-                arguments = ["early", str(file.fileno()), cache_folder or "", last]
+                arguments = [str(file.fileno()), cache_folder or ""]
                 process.start([*_DETACHED, *process.COMMAND, *arguments], variables, theirs.fileno(), file.fileno())
                 self._file, self._lifeline = _OS.dup(file.fileno()), _OS.dup(ours.fileno())
         finally:
@@ -52,9 +52,9 @@ class EarlyProcess:
         known = self._identities
         return _OS.getpid() == self._pid and bool(known) and {each: _identity(each) for each in known} == known
 
-    def send(self, question: bytes, imported: tuple[str, ...] | None, is_whole: bool = False) -> bool:
-        """Leave a part of the run, or the whole, and tell whether that worked. `imported` is as `Prober` takes it."""
-        content = dumps((is_whole, question, imported, process.environment(self._variables) if imported else {}))
+    def send(self, question: bytes, imported: tuple[str, ...] | None = None) -> bool:
+        """Leave a part of the run, or else the whole with what its tests `imported`. Tell whether that worked."""
+        content = dumps((question, imported, {} if imported is None else process.environment(self._variables)))
         message = LENGTH.pack(len(content)) + content
         try:
             is_sent = self._is_intact and _OS.pwrite(self._file, message, self._size) == len(message)

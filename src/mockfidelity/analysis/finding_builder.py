@@ -98,7 +98,7 @@ class FindingBuilder:
         doubt = f"; a warning, since {each.doubt.text}" if each.doubt else ""
         weight = severity(violation.exposure, violation.certainty)
         assert weight
-        hint = hints.contained(lambda: hints.for_use(binding, use, violation, subject.title))
+        hint = hints.contained(self.api, lambda: hints.for_use(binding, use, violation, subject.title))
         return Finding(
             violation.rule,
             weight,

@@ -1,42 +1,25 @@
-"""One analysis, as a process of ours runs it: from the question to the answer and what is worth keeping."""
+"""One analysis, as a process of ours runs it: from the request to the answer."""
 
 from __future__ import annotations
 
 import json
 import os
 import pickle
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
-from mockfidelity.analysis import stored
 from mockfidelity.analysis.analyzer import Analyzer
-from mockfidelity.analysis.prober import Prober
+from mockfidelity.analysis.process import ANALYSIS_SECONDS, OUT_OF_TIME
+from mockfidelity.analysis.stored import Answer
 from mockfidelity.core.cache import Cache
-from mockfidelity.core.inputs import Input
 from mockfidelity.core.plain import from_plain
-from mockfidelity.core.request import AnalysisRequest, AnalysisResult
-
-ANALYSIS_SECONDS = 1800
-
-
-class Analyzed(NamedTuple):
-    """`inputs` is None if the same inputs might give another result. `lines` are as `stored.LastRun` has them."""
-
-    result: AnalysisResult
-    inputs: list[Input] | None
-    lines: dict[str, list[int]]
+from mockfidelity.core.request import AnalysisRequest
 
 
 @contextmanager
 def _time_limit() -> Iterator[None]:
-    def give_up() -> None:
-        print(f"it took over {ANALYSIS_SECONDS} seconds", file=sys.stderr, flush=True)
-        os._exit(1)
-
-    timer = threading.Timer(ANALYSIS_SECONDS, give_up)
+    timer = threading.Timer(ANALYSIS_SECONDS, os._exit, [OUT_OF_TIME])
     timer.daemon = True
     timer.start()
     try:
@@ -49,29 +32,18 @@ def request_in(question: bytes) -> AnalysisRequest:
     return from_plain(AnalysisRequest, json.loads(question))
 
 
-def analyzed(
-    analyzer: Analyzer,
-    request: AnalysisRequest,
-    imported: tuple[str, ...] | None,
-    checkpoint: Callable[[], object] = tuple,
-) -> Analyzed:
-    """`imported` is as `Prober` takes it, and `checkpoint` as `Analyzer.analyze` does."""
-    sources = analyzer.sources
-    prober = Prober(sources, request.import_seconds, imported)
+def answer(
+    request: AnalysisRequest, imported: tuple[str, ...] | None, cache: Cache, checkpoint: Callable[[], object] = tuple
+) -> bytes:
+    """Return a pickled `Answer`. `imported` is as `Sources` takes it, and `checkpoint` as `Analyzer` does."""
     with _time_limit():
-        result = analyzer.analyze(request, prober, checkpoint)
-    files = {each.sighting.site.file for each in request.observed.observations}
-    lines = {name: stored.line_sums(sources.text(sources.files.absolute(name))) for name in files}
-    return Analyzed(result, sorted(sources.inputs.read_so_far) if prober.is_repeatable else None, lines)
+        analyzer = Analyzer(request, cache, imported, checkpoint)
+        result = analyzer.analyze()
+    inputs = analyzer.sources.inputs
+    is_lasting = inputs.is_repeatable and not result.gaps
+    return pickle.dumps(Answer(result, sorted(inputs.read_so_far) if is_lasting else None, cache.unsaved))
 
 
 # CPython maps and unmaps a block of its stack whenever a call crosses a block's end, as deep inference often does.
 # One huge frame gets a block with room for all the frames above it.
-analyzed.__code__ = analyzed.__code__.replace(co_stacksize=1 << 18)
-
-
-def answer(question: bytes, request: AnalysisRequest, done: Analyzed, cache: Cache) -> bytes:
-    """Return the result, with the entries that the asker should add to its cache."""
-    if done.inputs is not None:
-        stored.keep(cache, question, request, done.result, done.inputs, done.lines)
-    return pickle.dumps((done.result, cache.unsaved))
+answer.__code__ = answer.__code__.replace(co_stacksize=1 << 18)

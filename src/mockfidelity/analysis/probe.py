@@ -1,19 +1,14 @@
 """Import one library, and try to disprove what its source suggested.
 
-This runs as a script, under the Python that has the library, and so imports nothing of ours
-but `confinement`, by its path.
+This runs in the confined process, under the Python that has the library, and so imports nothing of ours.
 Each answer is the disproof, or "" if the library agrees with its source.
 """
 
 from __future__ import annotations
 
 import dis
-import faulthandler
 import importlib
 import inspect
-import json
-import os
-import runpy
 import sys
 import types
 from collections.abc import Iterator
@@ -221,46 +216,6 @@ def never_returns(owner: str, name: str, value: list[Any]) -> str:
     return f"the imported {name} may return such a value" if fits(_sample(*value)) and not fits(object()) else ""
 
 
-def _answer(question: str, arguments: list[Any]) -> tuple[str, str]:
+def answer(question: str, arguments: list[Any]) -> tuple[str, str]:
     """Return the value of a `Reason`, and the disproof."""
-    try:
-        return "annotation-only" if question == "is_compiled" else "library-differs", globals()[question](*arguments)
-    except BaseException as error:
-        return "import-failed", f"the library could not be imported to confirm this ({type(error).__name__})"
-
-
-def _files_read(confinement: Any, before: set[str]) -> list[str]:
-    """Return the modules and data files behind the answers, other than Python's own."""
-    new = [module for name, module in list(sys.modules.items()) if name not in before]
-    named = (inspect.getattr_static(module, "__file__", None) for module in new)
-    files = {file for file in (*named, *confinement.read) if type(file) is str and not file.endswith(".pyc")}
-    python = os.path.dirname(os.__file__) + os.sep
-    return sorted(
-        file
-        for file in files
-        if "-packages" in file or not file.startswith((python, "/proc/", "/sys/", "/dev/"))
-        if os.path.isfile(file) and not confinement.is_own(os.path.realpath(file))
-    )
-
-
-def main(asked: str, answered: str) -> None:
-    with open(asked, encoding="utf-8") as file:
-        request = json.load(file)
-    limits = runpy.run_path(os.path.join(os.path.dirname(__file__), os.pardir, "core", "confinement.py"))
-    limits["end_with_parent"]()
-    # Compiled code that hangs keeps other threads from running, but not this timer.
-    faulthandler.dump_traceback_later(min(request["seconds"], 86_400) + 5, exit=True)
-    sys.path[:] = request["path"]
-    limits["keep_out"](set(request["project"]))
-    confinement, before = limits["Confinement"](request["temporary"], request["may_spawn"]), set(sys.modules)
-    sys.addaudithook(confinement)
-    answers = [_answer(*question) for question in request["questions"]]
-    reply = {"answers": answers, "read": _files_read(confinement, before)}
-    with open(answered, "w", encoding="utf-8") as file:
-        json.dump(reply, file)
-    # The library may have started threads, or registered slow exit handlers.
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    return "annotation-only" if question == "is_compiled" else "library-differs", globals()[question](*arguments)

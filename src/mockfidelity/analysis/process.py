@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+from mockfidelity.core.gaps import Gap, GapKind, NotCheckedError
 from mockfidelity.core.private_copy import private_copy
 
 # Taken now, like the names imported above, since tests leave such things changed.
@@ -32,11 +33,10 @@ _START = (
     "import runpy, sys; sys.path.append(sys.argv.pop(1));"
     " runpy.run_module('mockfidelity.analysis', run_name='__main__')"
 )
+ANALYSIS_SECONDS = 1800
+# The exit code of an analysis that has met its time limit.
+OUT_OF_TIME = 124
 COMMAND = (PYTHON, "-P", "-c", _START, str(Path(__file__).parents[2]))
-
-
-class AnalysisError(Exception):
-    """No analysis could be had."""
 
 
 def _private_subprocess() -> Any:
@@ -67,30 +67,24 @@ def start(command: list[str], variables: Mapping[str, str], stdin: int, shared: 
 
 
 def run(question: bytes, variables: Mapping[str, str]) -> bytes:
-    """Return the answer of a new process. `variables` are the environment variables that this one started with."""
-    try:
-        with TemporaryDirectory(prefix="mockfidelity-") as scratch:
-            asked, answered, errors = (Path(scratch, name) for name in ("request", "result", "errors"))
-            asked.write_bytes(question)
-            code = _wait_for([*COMMAND, str(asked), str(answered)], errors, environment(variables))
-            if code < 0:
-                raise AnalysisError(f"the analysis process was killed by signal {-code}")
-            if code or not answered.exists():
-                last = errors.read_bytes().decode(errors="replace").strip().rpartition("\n")[2]
-                raise AnalysisError(f"the analysis process failed: {last or f'exit code {code}'}")
-            return answered.read_bytes()
-    except OSError as error:
-        raise AnalysisError(f"the analysis process could not be run: {error.strerror}") from None
+    """Return the answer of a new process. `variables` are the environment variables that this one started with.
 
-
-def _wait_for(command: list[str], errors: Path, variables: dict[str, str]) -> int:
-    """The child keeps its own time limit, and ends when its standard input closes, as it does however we end."""
-    streams = {"stdin": _SUBPROCESS.PIPE, "stdout": _SUBPROCESS.DEVNULL}
-    with (
-        errors.open("wb") as log,
-        _SUBPROCESS.Popen(command, cwd=errors.parent, env=variables, stderr=log, **streams) as child,
-    ):
+    The child keeps its own time limit, and ends when its standard input closes, as it does however we end.
+    """
+    streams = {"stdin": _SUBPROCESS.PIPE, "stdout": _SUBPROCESS.PIPE, "stderr": _SUBPROCESS.DEVNULL, "bufsize": 0}
+    with _SUBPROCESS.Popen(COMMAND, cwd=os.sep, env=environment(variables), **streams) as child:
         try:
-            return int(child.wait())
+            # A child that has died shows in its exit code.
+            with suppress(BrokenPipeError):
+                unsent = memoryview(question)
+                while unsent:
+                    unsent = unsent[child.stdin.write(unsent) :]
+            answer, code = bytes(child.stdout.readall()), child.wait()
         finally:
             child.kill()
+    if code == OUT_OF_TIME:
+        raise NotCheckedError(Gap(GapKind.TIME_LIMIT, f"the analysis took over {ANALYSIS_SECONDS} seconds"))
+    if code or not answer:
+        how = f"was killed by signal {-code}" if code < 0 else f"ended with exit code {code}"
+        raise NotCheckedError(Gap(GapKind.PROCESS_DIED, f"the analysis process {how}"))
+    return answer

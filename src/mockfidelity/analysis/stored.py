@@ -4,24 +4,22 @@ from __future__ import annotations
 
 import marshal
 import pickle
+from collections.abc import Mapping
 from typing import NamedTuple, cast
-from zlib import crc32
 
+from mockfidelity.core import privacy
 from mockfidelity.core.cache import Cache, digest, slot_among
 from mockfidelity.core.inputs import Input, unchanged
 from mockfidelity.core.layout import Files
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult
 
 
-class LastRun(NamedTuple):
-    """`lines` has a sum of each line of the files with uses, which shows later where those lines have moved."""
+class Answer(NamedTuple):
+    """What the analysis process sends back. `inputs` is None if the result must not be kept."""
 
-    question: bytes
-    lines: dict[str, list[int]]
-
-
-def line_sums(text: str) -> list[int]:
-    return [crc32(line.encode(errors="replace")) for line in text.split("\n")]
+    result: AnalysisResult
+    inputs: list[Input] | None
+    cache_entries: dict[str, bytes]
 
 
 def _entry(kind: str, key: str) -> tuple[str, bytes]:
@@ -32,39 +30,45 @@ def _kind(request: AnalysisRequest) -> str:
     return "targets" if request.targets else "analysis"
 
 
-def keep(
-    cache: Cache,
-    question: bytes,
-    request: AnalysisRequest,
-    result: AnalysisResult,
-    inputs: list[Input],
-    lines: dict[str, list[int]],
-) -> None:
-    key = digest(question)
-    cache.put(*_entry(_kind(request), key), pickle.dumps((inputs, result)))
+def _stand_ins(request: AnalysisRequest) -> dict[str, str]:
+    """Number a question's words. Only a run that asks the same question again can turn a number back into its word."""
+    words = privacy.words_in(" ".join(privacy.texts_in(request)))
+    return {word: f"_unspelled_{number}" for number, word in enumerate(sorted(words))}
+
+
+def keep(cache: Cache, question: str, request: AnalysisRequest, answer: Answer, secrets: set[str]) -> None:
+    """Remember a result. `secrets` are the words of the question that no file of ours may hold."""
+    if answer.inputs is None:
+        return
+    key, result = digest(question.encode()), answer.result
+    if secrets:
+        stand_ins = _stand_ins(request)
+        result = privacy.with_words_replaced(result, {word: stand_ins[word] for word in secrets})
+    cache.put(*_entry(_kind(request), key), pickle.dumps((answer.inputs, result, result != answer.result)))
     if not request.targets:
         # An edit, or an installation, shows among these few. The libraries' own files may be thousands.
-        likely = [each for each in inputs if "-packages/" not in each[1] and "/lib/python" not in each[1]]
-        likely += [each for each in inputs if each[1] in request.environment.path]
-        cache.put(*_entry("likely inputs", key), marshal.dumps([each for each in likely if each[1]]))
-        cache.put(*_entry("question", key), marshal.dumps((question, lines)))
+        files = [each for each in answer.inputs if each[0] in ("file", "folder")]
+        likely = [each for each in files if "-packages/" not in each[1] and "/lib/python" not in each[1]]
+        likely += [each for each in files if each[1] in request.environment.path]
+        cache.put(*_entry("likely inputs", key), marshal.dumps(likely))
 
 
-def result_of(cache: Cache, key: str, request: AnalysisRequest) -> AnalysisResult | None:
-    """Return an earlier result for the question with this digest, if all that it rests on is as it was."""
-    if content := cache.get(*_entry(_kind(request), key)):
-        inputs, result = pickle.loads(content)
-        if unchanged(inputs, Files(request.layout)):
-            return cast(AnalysisResult, result)
-    return None
+def result_of(
+    cache: Cache, question: str, request: AnalysisRequest, variables: Mapping[str, str]
+) -> AnalysisResult | None:
+    """Return an earlier result for the same question, if all that it rests on is as it was."""
+    content = cache.get(*_entry(_kind(request), digest(question.encode())))
+    if content is None:
+        return None
+    inputs, result, has_stand_ins = cast("tuple[list[Input], AnalysisResult, bool]", pickle.loads(content))
+    if not unchanged(inputs, Files(request.layout), variables):
+        return None
+    if has_stand_ins:
+        return privacy.with_words_replaced(result, {number: word for word, number in _stand_ins(request).items()})
+    return result
 
 
 def seems_current(cache: Cache, key: str, files: Files) -> bool:
-    """Tell at a glance whether `result_of` is likely to have an answer."""
+    """Tell at a glance whether `result_of` is likely to have an answer to the question with this digest."""
     content = cache.get(*_entry("likely inputs", key))
     return content is not None and unchanged(marshal.loads(content), files)
-
-
-def last_run(cache: Cache, key: str) -> LastRun | None:
-    content = cache.get(*_entry("question", key)) if key else None
-    return LastRun(*marshal.loads(content)) if content else None

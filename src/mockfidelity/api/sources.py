@@ -18,7 +18,7 @@ from mockfidelity.api.scopes import Module, dotted, last_name
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.findings import PROJECT, STDLIB, Dependency
 from mockfidelity.core.inputs import Inputs
-from mockfidelity.core.layout import FileRole, Files, python_files
+from mockfidelity.core.layout import ABSENT, FileRole, Files, python_files
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.request import Environment
 
@@ -33,7 +33,19 @@ class Missing(Unknown):
 
 
 class Sources:
-    def __init__(self, files: Files, environment: Environment, kept: Cache | None = None) -> None:
+    """`imported_by_tests` are the libraries that the tests' own process really imported, and did not stub.
+
+    It is None while the tests are still running, when no library may be imported.
+    """
+
+    def __init__(
+        self,
+        files: Files,
+        environment: Environment,
+        kept: Cache | None = None,
+        imported_by_tests: tuple[str, ...] | None = (),
+    ) -> None:
+        self.imported_by_tests = imported_by_tests
         self.files, self.environment, self.cache = files, environment, kept or Cache(None)
         self.inputs = Inputs()
         self._version = (environment.version[0], environment.version[1])
@@ -116,10 +128,10 @@ class Sources:
 
     def _parse(self, path: str, name: str) -> Module | Unknown:
         try:
-            if os.path.getsize(path) > MAX_SOURCE_BYTES:
-                self.inputs.read(path)
+            content = self.inputs.read(path)
+            if len(content) > MAX_SOURCE_BYTES:
                 return Unknown(f"{self.files.name(path)} is over {MAX_SOURCE_BYTES:,} bytes", code=Reason.UNREADABLE)
-            text = decode_source(self.inputs.read(path))
+            text = decode_source(content)
             is_project = self.files.role(path) is not FileRole.FOREIGN
             return _module(name, path, text, is_project, self._version)
         except (OSError, SyntaxError, ValueError, RecursionError) as error:
@@ -186,7 +198,7 @@ class Sources:
         records = sorted(name for name in self.listing(folder) if name.endswith(".dist-info"))
         entry = f"\n{file[len(folder) + 1 :]},".encode()
         for record in sorted(records, key=lambda name: top.lower() not in name.lower()):
-            with suppress(OSError):
+            with suppress(*ABSENT):
                 if entry in b"\n" + Path(folder, record, "RECORD").read_bytes():
                     distribution, _, version = record.removesuffix(".dist-info").partition("-")
                     return Dependency(distribution.replace("_", "-").replace(".", "-").lower(), version)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
 
-from mockfidelity.analysis.process import AnalysisError
+from mockfidelity.core.gaps import NotCheckedError
 from mockfidelity.core.settings import SettingError
 
 _COMMANDS = {
@@ -39,6 +39,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(words)
     try:
         return int(import_module(f"{__name__}.{arguments.command}").run(arguments))
-    except (SettingError, AnalysisError) as error:
+    except (SettingError, NotCheckedError) as error:
         print(f"mockfidelity {arguments.command}: {error}", file=sys.stderr)
         return 2

@@ -107,7 +107,7 @@ def _compare(arguments: argparse.Namespace, report: Report, root: Path) -> tuple
         found.uses,
         tuple(map(wording.with_old_definition, found.new)),
         found.known,
-        (*analysed.faults, *(f"{name} stays as it is, since {cause}" for name, cause in kept.items()), *notes),
+        (*analysed.notes, *(f"{name} stays as it is, since {cause}" for name, cause in kept.items()), *notes),
         observed=report.observed,
         reached_by=report.reached_by,
         setup=report.setup,

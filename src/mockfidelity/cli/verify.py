@@ -37,6 +37,9 @@ def _failures(report: Report, given: Receipt, lowest: Level) -> Iterator[str]:
         if finding.fails_under is not None:
             yield f"a finding failed the run: {report.place_of(finding) or ''} {headline(finding)}"
     yield from report.failures
+    is_explained = failed or report.failures or any(finding.fails_under is not None for finding in report.findings)
+    if given.exit_code and not is_explained:
+        yield f"pytest exited with code {given.exit_code}"
     if settings.is_below(report.level, lowest):
         yield f"it ran at level {report.level}, and --level asks for {lowest}"
 

@@ -72,7 +72,7 @@ class Cache:
         """Return what `slot` holds, if it was stored under this key and is intact."""
         stored = self.unsaved.get(slot)
         if stored is None and self.folder:
-            with suppress(OSError):
+            with suppress(OSError, MemoryError):
                 stored = read_bytes(self._file(slot))
         if stored is None:
             return None

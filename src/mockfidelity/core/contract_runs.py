@@ -35,6 +35,7 @@ class ContractRun:
     error: str = ""
     failed_at: Place | None = None
     is_expected: bool = False
+    error_module: str = ""
 
     @property
     def did(self) -> str:

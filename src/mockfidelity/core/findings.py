@@ -55,7 +55,7 @@ class Finding:
     """One cause at one place. `function` is the production function, as "file:qualified.name".
 
     `others` are what the same cause does to other dependencies. Where the fault `is_in_test`, `used` and `function`
-    are the test's.
+    are the test's. Nothing depends on one that `is_minor`, so it shows only where a rule that is off by default would.
     """
 
     rule: str
@@ -76,6 +76,7 @@ class Finding:
     fails_under: str | None = None
     others: tuple[Finding, ...] = ()
     is_in_test: bool = False
+    is_minor: bool = False
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,17 @@ class CheckedDouble(NamedTuple):
     reals: tuple[str, ...] = ()
     reason: str = ""
     code: Reason | None = None
+
+
+class Cleared(NamedTuple):
+    """Something besides production's uses that a run checked and found right, which shows a baseline entry fixed.
+
+    `where` is a test's function, as "file:qualified.name", or else a package. An empty `rule` stands for every rule.
+    """
+
+    where: str
+    member: str = ""
+    rule: str = ""
 
 
 WORST_FIRST = (Verdict.UNFAITHFUL, Verdict.UNVERIFIED, Verdict.FAITHFUL)

@@ -10,6 +10,7 @@ from enum import Enum
 from fnmatch import translate
 from functools import cache, cached_property
 from glob import escape, glob
+from io import FileIO
 from os.path import realpath, relpath
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -22,8 +23,15 @@ _TEST_FILE = re.compile(
 )
 _FOREIGN = frozenset({"site-packages", "dist-packages", "node_modules", "__pycache__", "__pypackages__"})
 _IMPORT_ROOTS = ("", "src/", "lib/")
+_PROJECT_SIGNS = ("pyproject.toml", "setup.py", "setup.cfg")
+# A script that a test loads by its path may have no extension at all.
+_IS_PYTHON = re.compile(r".*(\.(py|pyw|wsgi|cgi)|/[^/.<]+)").fullmatch
 # Files are classified while tests patch `os`, and pyfakefs also replaces every module's own names for its functions.
 _OS = SimpleNamespace(stat=os.stat, scandir=os.scandir, normpath=os.path.normpath, sep=os.sep)
+
+
+# These say that no such file is there, where any other OSError says that we could not look.
+ABSENT = (FileNotFoundError, NotADirectoryError, IsADirectoryError)
 
 
 class Layout(NamedTuple):
@@ -47,6 +55,14 @@ def _exists(path: str) -> bool:
     except (OSError, ValueError):
         return False
     return True
+
+
+def _is_copy(path: str, other: str) -> bool:
+    """Tell whether two files are the same and not empty."""
+    if not _exists(other) or not 0 < _OS.stat(path).st_size == _OS.stat(other).st_size:
+        return False
+    with FileIO(path) as one, FileIO(other) as two:
+        return one.readall() == two.readall()
 
 
 def _slashed(path: str) -> str:
@@ -97,7 +113,7 @@ class Files:
         """Return how reports spell a path: relative to the root, or else to the folder that it is imported from."""
         path = _slashed(path)
         if installed := self._installed_name(path):
-            return self._checked_out(installed) or installed
+            return self._checked_out(path, installed) or installed
         inside = self._inside(f"{path}/")
         if inside is not None:
             return inside.rstrip("/") or "."
@@ -128,25 +144,53 @@ class Files:
         start = at + len("/site-packages/")
         return path[start:] if at >= 0 and not self.root.startswith(path[:start]) else None
 
-    def _checked_out(self, installed: str) -> str | None:
-        """Find the project's own file behind an installed copy, as tox makes."""
+    def _checked_out(self, path: str, installed: str) -> str | None:
+        """Find the project's own file behind an installed copy, as tox makes. `installed` is the end of its path."""
         top = installed.partition("/")[0]
         if top not in self._checkouts:
             parents = [entry.removesuffix(top) for entry in self._source if entry.endswith(f"/{top}")]
             folders = [*parents, *(f"{entry}/" for entry in self._source), *(self.root + r for r in _IMPORT_ROOTS)]
+            folders += self._other_import_roots(top, path.removesuffix(installed))
             self._checkouts[top] = [folder for folder in folders if _exists(folder + top)]
-        if not self._checkouts[top]:
-            return None
-        copies = (folder + installed for folder in self._checkouts[top] if _exists(folder + installed))
-        return next((self._inside(copy) or relpath(copy, self.root) for copy in copies), None)
+        for copy in (folder + installed for folder in self._checkouts[top]):
+            if _exists(copy):
+                return self._inside(copy) or relpath(copy, self.root)
+        return None
+
+    def _other_import_roots(self, top: str, installed_in: str) -> list[str]:
+        """Return the folders further down from which a package may have been installed.
+
+        Such a folder is part of a workspace's member, or else it holds the very files that are installed.
+        """
+        found = []
+        for folder, files in self._top_level.get(top, {}).items():
+            homes = (folder.removesuffix(ending) for ending in _IMPORT_ROOTS)
+            is_member = any(_exists(home + sign) for home in homes for sign in _PROJECT_SIGNS)
+            files = [file for file in files if self.role(file) is FileRole.PRODUCTION]
+            if (is_member and files) or any(_is_copy(file, installed_in + file[len(folder) :]) for file in files):
+                found.append(folder)
+        return found
+
+    @cached_property
+    def _top_level(self) -> dict[str, dict[str, list[str]]]:
+        """Return production's files, by the top-level module or package that holds them, and then by its folder."""
+        paths = self._project()
+        packages = {path.removesuffix("/__init__.py") for path in paths if path.endswith("/__init__.py")}
+        found: dict[str, dict[str, list[str]]] = {}
+        for path in paths:
+            folder, _, top = path.rpartition("/")
+            while folder in packages:
+                folder, _, top = folder.rpartition("/")
+            found.setdefault(top, {}).setdefault(f"{folder}/", []).append(path)
+        return found
 
     def _role(self, path: str) -> FileRole:
         path = _slashed(path)
         # The watcher cannot watch itself, which it would in its own checkout or where it is vendored.
-        if not path.endswith(".py") or path.startswith(_OWN):
+        if not _IS_PYTHON(path) or path.startswith(_OWN):
             return FileRole.FOREIGN
         if installed := self._installed_name(path):
-            name = self._checked_out(installed)
+            name = self._checked_out(path, installed)
         else:
             name = None if path.startswith(self._pythons) else self._inside(path)
         path = path if name is None else self.absolute(name)
@@ -178,6 +222,9 @@ class Files:
         names = (path.rpartition("/")[2] for path in python_files(folder))
         return self._hides_tests or any(self._test_name.match(name) or name == "conftest.py" for name in names)
 
+    def is_omitted(self, path: str) -> bool:
+        return bool(self._omitted.match(self.absolute(self.name(path))))
+
     def test_like_part(self, path: str) -> str:
         """Return the part of a path that made us guess at test support, where no setting says what the file is."""
         if self.role(path) is not FileRole.TEST:
@@ -204,6 +251,15 @@ class Files:
         is_tool = self._inside(path) is None and any(name.startswith((".", "pytest-of-")) for name in folders)
         return "" if is_tool or not _FOREIGN.isdisjoint(folders) else relpath(path, self.root).replace(_OS.sep, "/")
 
+    def is_of_another_project(self, path: str) -> bool:
+        """Tell whether a nearby file is a dependency's: it has a project of its own, or no repository ties it to us."""
+        folder = _slashed(path).rpartition("/")[0] + "/"
+        while not self.root.startswith(folder):
+            if any(_exists(folder + sign) for sign in (*_PROJECT_SIGNS, "pyvenv.cfg", "EGG-INFO")):
+                return True
+            folder = folder[:-1].rpartition("/")[0] + "/"
+        return folder != self.root and not _exists(f"{self._repository}.git") and not _exists(f"{self._repository}.hg")
+
     @cached_property
     def _repository(self) -> str:
         """Return the folder that is under version control, or else the one that holds the root."""
@@ -212,12 +268,17 @@ class Files:
         return next((folder for folder in above if _exists(f"{folder}.git") or _exists(f"{folder}.hg")), above[:2][-1])
 
 
+def entries_of(folder: str) -> list[os.DirEntry[str]]:
+    """Return what a folder holds. Python imports nothing from one that is not there, or that it may not read."""
+    try:
+        return list(_OS.scandir(folder))
+    except (*ABSENT, PermissionError):
+        return []
+
+
 def python_files(folder: str, is_top: bool = True) -> Iterator[str]:
     """Yield the Python files below a folder, leaving out environments, builds and hidden folders."""
-    try:
-        entries = list(_OS.scandir(folder))
-    except OSError:
-        return
+    entries = entries_of(folder)
     if not is_top and any(entry.name in ("pyvenv.cfg", "conda-meta") for entry in entries):
         return
     for entry in entries:

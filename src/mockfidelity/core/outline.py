@@ -44,6 +44,12 @@ def redacted(outline: Outline, public: Container[str]) -> Outline:
     )
 
 
+def types_in(outline: Outline) -> list[str]:
+    """Return the names of the classes at every level of an outline."""
+    inner = (*(each for _, each in outline.keys), outline.items, outline.others)
+    return [*outline.types, *(name for each in inner if each for name in types_in(each))]
+
+
 def merged(outlines: Iterable[Outline | None]) -> Outline | None:
     """Return the one outline that covers all of these. A key that some dict lacks is optional."""
     given = list(dict.fromkeys(filter(None, outlines)))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from mockfidelity.core.findings import CheckedDouble, CheckedUse, Dependency, Finding
+from mockfidelity.core.findings import CheckedDouble, CheckedUse, Cleared, Dependency, Finding
+from mockfidelity.core.gaps import Gap
 from mockfidelity.core.layout import Layout
 from mockfidelity.core.sightings import Observed
 
@@ -14,7 +15,9 @@ class AnalysisResult(NamedTuple):
 
     uses: tuple[CheckedUse, ...] = ()
     findings: tuple[Finding, ...] = ()
-    faults: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    cleared: tuple[Cleared, ...] = ()
     unknown_targets: tuple[str, ...] = ()
     dependencies: tuple[tuple[str, Dependency], ...] = ()
     doubles: tuple[CheckedDouble, ...] = ()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from mockfidelity.core import learned_shapes
 from mockfidelity.core.findings import Finding
+from mockfidelity.core.gaps import Gap, GapKind
 from mockfidelity.core.learned_shapes import LearnedShape
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.plain import packed
@@ -42,19 +43,27 @@ class TestInfo(NamedTuple):
 
 
 class Unwatched(NamedTuple):
-    """Production, or a test's share of it, that ran unseen. `cause` completes "it is not watched: "."""
+    """Code that ran unseen. `cause` completes "it is not watched: ", and `advice` is as a `Gap` has it.
+
+    One that `is_library` is no part of this project, though it lies beside it, and so is only named.
+    """
 
     name: str
     cause: str
+    advice: str = ""
+    is_library: bool = False
 
 
 class RunRecording(NamedTuple):
-    """`touched_by` has the tests behind each line that acted on a mock, by its "file:line"."""
+    """`touched_by` has the tests behind each line that acted on a mock, by its "file:line".
+
+    `loaded` has the path of each of the project's files that ran, with a digest of what it held then.
+    """
 
     sightings: tuple[tuple[Observation, tuple[str, ...]], ...] = ()
     reals: tuple[tuple[Site, tuple[str, ...]], ...] = ()
     test_info: dict[str, TestInfo] = {}
-    failures: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
     saw_production: bool = False
     called: tuple[str, ...] = ()
     learned_shapes: tuple[LearnedShape, ...] = ()
@@ -67,15 +76,17 @@ class RunRecording(NamedTuple):
     passed: tuple[tuple[Site, tuple[str, ...]], ...] = ()
     exchanges: tuple[tuple[Exchange, tuple[str, ...]], ...] = ()
     reply_reads: tuple[tuple[ReplyRead, tuple[str, ...]], ...] = ()
+    loaded: tuple[tuple[str, str], ...] = ()
 
-    @property
-    def faults(self) -> tuple[str, ...]:
-        """Return a sentence for each failure of ours, and for each cause that left production unwatched."""
-        by_cause: dict[str, list[str]] = {}
-        for name, cause in self.unwatched:
-            by_cause.setdefault(cause, []).append(name)
-        notes = (f"{_listed(names)} not watched: {cause}" for cause, names in by_cause.items())
-        return (*self.failures, *notes)
+    def unwatched_by_cause(self, is_library: bool) -> list[Gap]:
+        names: dict[tuple[str, str], list[str]] = {}
+        for each in self.unwatched:
+            if each.is_library is is_library:
+                names.setdefault((each.cause, each.advice), []).append(each.name)
+        return [
+            Gap(GapKind.UNWATCHED, f"{_listed(names[cause, advice])} not watched: {cause}", advice)
+            for cause, advice in names
+        ]
 
     @property
     def observed(self) -> Observed:
@@ -93,6 +104,14 @@ class RunRecording(NamedTuple):
             self.leaked_patches,
             tuple(entry for entry in self.passed if entry[0] in sites),
         )
+
+    def lines_run(self) -> dict[str, tuple[int, ...]]:
+        """Return the lines of each file at which production was seen to use something, whether a real or a double."""
+        sites = {site for site, _ in (*self.reals, *self.passed)} | {seen.sighting.site for seen, _ in self.sightings}
+        lines: dict[str, set[int]] = {}
+        for site in sites:
+            lines.setdefault(site.file, set()).add(site.end_line if site.member else site.line)
+        return {file: tuple(sorted(lines[file])) for file in sorted(lines)}
 
     def attributed(self, finding: Finding) -> Finding:
         """Give a finding its tests. A double that has no line of its own, as a namespace, takes the first test's."""
@@ -188,7 +207,7 @@ def combined(recordings: list[RunRecording]) -> RunRecording:
         tuple((shown[sighting], tuple(tests[sighting])) for sighting in kept),
         _grouped(entry for part in recordings for entry in part.reals),
         {test: info for part in recordings for test, info in part.test_info.items()},
-        tuple(sorted({fault for part in recordings for fault in part.failures})),
+        tuple(sorted({gap for part in recordings for gap in part.gaps})),
         any(part.saw_production for part in recordings),
         tuple(sorted({package for part in recordings for package in part.called})),
         learned_shapes.combined(learned for part in recordings for learned in part.learned_shapes),
@@ -197,8 +216,9 @@ def combined(recordings: list[RunRecording]) -> RunRecording:
         tuple(sorted({name for part in recordings for name in part.test_modules})),
         tuple(sorted({each for part in recordings for each in part.unwatched})),
         tuple(sorted({each for part in recordings for each in part.missed_patches})),
-        tuple(sorted({each for part in recordings for each in part.leaked_patches})),
+        tuple(sorted({each for part in recordings for each in part.leaked_patches}, key=packed)),
         _grouped(entry for part in recordings for entry in part.passed),
         _grouped((entry for part in recordings for entry in part.exchanges), packed),
         _grouped((entry for part in recordings for entry in part.reply_reads), packed),
+        tuple(sorted({each for part in recordings for each in part.loaded})),
     )

@@ -254,15 +254,15 @@ class MissedPatch(NamedTuple):
 
 
 class LeakedPatch(NamedTuple):
-    """A double that the test `left_by` put at `owner`.`name`, and that production met at `used` in `met_in`."""
+    """A double that the test `left_by` put at `owner`.`name`. Production may have met it at `used` in `met_in`."""
 
     patch: Evidence
     function: str
     owner: str
     name: str
-    used: Place
+    used: Place | None
     left_by: str
-    met_in: str
+    met_in: str = ""
 
 
 NO_BODY = Shape("nothing")

@@ -8,7 +8,7 @@ import runpy
 import sys
 import warnings
 from collections.abc import Callable
-from functools import reduce, wraps
+from functools import partial, reduce, wraps
 from importlib.machinery import SourceFileLoader
 from importlib.util import MAGIC_NUMBER
 from marshal import dumps, loads
@@ -16,11 +16,13 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 from warnings import catch_warnings, simplefilter
 
-from mockfidelity.core.cache import Cache, read_bytes
+from mockfidelity.core.cache import Cache, digest, read_bytes
+from mockfidelity.core.gaps import Gap, GapKind
 from mockfidelity.core.gc_pause import CollectorPaused
-from mockfidelity.core.layout import FileRole, Files
+from mockfidelity.core.layout import ABSENT, FileRole, Files
 from mockfidelity.core.run_recording import Unwatched
 from mockfidelity.observe import private_builtins, stepping
+from mockfidelity.observe.executed import Executed, absolute
 from mockfidelity.observe.inspection import own_dict
 from mockfidelity.observe.original_code import READERS, compiled, paired, position, with_plain_code
 from mockfidelity.observe.patches import MOCK_MODULES
@@ -35,7 +37,8 @@ MAX_SOURCE_BYTES = 4_000_000
 
 _COMPILER = f"{sys.implementation.cache_tag} {sys.flags.optimize}"
 _MONITORS = 6
-_EXPLAINED = "pytest rewrites the assertions of that file"
+_NOT_IMPORTED = "it ran through exec, or through a loader that we do not see"
+_IMPORT_IT = "Load it with import or runpy, or list it in mockfidelity_omit"
 _STANDARD = (SourceFileLoader.get_data, SourceFileLoader.source_to_code)
 
 
@@ -96,12 +99,15 @@ class Importer:
     """Hooks the standard source loader, so that finders, specs and `__loader__` stay what they were.
 
     `loaded` has each production file that was met, with its rewritten code unless rewriting failed.
+    `digests` has the content of each of the project's files, tests included, as it was whenever it was loaded.
     """
 
     def __init__(self, files: Files, recorder: Recorder, cache: Cache) -> None:
         self._files, self._recorder, self._cache = files, recorder, cache
         self.loaded: dict[str, CodeType | None] = {}
+        self.digests: set[tuple[str, str]] = set()
         self._unwatched: set[Unwatched] = set()
+        self._executed = Executed(files, lambda code: code is self.loaded.get(code.co_filename), recorder.fault)
         self._undo: list[Callable[[], None]] = []
         self._awaited: dict[str, Callable[[Any], None]] = dict.fromkeys(MOCK_MODULES, recorder.hook_mock)
         self._awaited |= dict.fromkeys(READERS, self._hook_reader)
@@ -121,32 +127,46 @@ class Importer:
             code = get_code(loader, fullname)
             if fullname in self._awaited and code is not None:
                 return self._then_hook(code, fullname)
-            path = loader.path
-            if type(path) is not str or not self.is_watched(path):
+            if type(loader.path) is not str or code is None or not self.is_watched(path := absolute(loader.path)):
                 return code
             self._recorder.missed.module_names.setdefault(self._files.name(path), set()).add(fullname)
-            return self._watched(path, loader if self._is_altered(loader, path, code) else None) or code
+            watched = self._watched(path, loader if self._is_altered(loader, path, code) else None)
+            return _named(watched, loader.path) if watched and path != loader.path else watched or code
 
         self._replace(SourceFileLoader, "get_code", get_watched_code)
         self._hook_scripts()
+        self._executed.install()
+        self._undo.append(self._executed.uninstall)
         for name in self._awaited.keys() & sys.modules.keys():
             self._hook(name, sys.modules[name])
         for path, (_, code, module) in _LOADED.items():
             if self._files.role(path) is FileRole.PRODUCTION:
                 self.loaded[path] = code
                 module.report_to(self._recorder, self._files.name(path))
-        self.catch_up()
+        try:
+            self.catch_up()
+        except Exception as error:
+            self._recorder.fault(error)
 
     def is_watched(self, path: str) -> bool:
         """Hear that a file is being imported, and tell whether it is production."""
-        role = self._files.role(path)
-        if role is FileRole.TEST:
-            self._recorder.foresight.is_stale = True
-            self._recorder.wake()
+        try:
+            role = self._files.role(path)
+            if role is FileRole.TEST:
+                self._recorder.foresight.is_stale = True
+                self._recorder.wake()
+                self.digests.add((path, digest(read_bytes(path))))
+        except ABSENT:
+            return False  # The import itself will say so.
+        except Exception as error:
+            self._recorder.fault(error)
+            return False
         return role is FileRole.PRODUCTION
 
     def unwatched(self) -> set[Unwatched]:
-        return self._unwatched | {*unwatched(self._files, self.loaded)}
+        found = self._unwatched | {*unwatched(self._files, self.loaded)}
+        ran = set(map(self._files.name, self._executed.unwatched)) - {each.name.partition(":")[0] for each in found}
+        return found | {Unwatched(name, _NOT_IMPORTED, _IMPORT_IT) for name in ran}
 
     def uninstall(self) -> None:
         while self._undo:
@@ -158,7 +178,8 @@ class Importer:
             try:
                 self._awaited[name](module)
             except AttributeError as error:
-                self._recorder.faults.add(f"this release of {name} is not understood: it has no {error.name}")
+                text = f"this release of {name} is not understood: it has no {error.name}"
+                self._recorder.gaps.add(Gap(GapKind.INTERNAL_FAULT, text))
 
     def _then_hook(self, code: CodeType, name: str) -> CodeType:
         """Return code that runs a module's own, and then hooks the module."""
@@ -185,7 +206,8 @@ class Importer:
         counterparts: dict[object, tuple[CodeType, CodeType]] = {}
         for path in self.modules(FileRole.PRODUCTION):
             if path not in self.loaded and (watched := self._watched(path, None)):
-                counterparts.update(paired(self._plain(path), watched))
+                plain = self._attempt(path, partial(self._plain, path))
+                counterparts.update(paired(plain, watched) if plain else {})
         for function in [found for found in gc.get_objects() if type(found) is FunctionType] if counterparts else ():
             code = function.__code__
             plain, watched = counterparts.get(position(code), (None, None))
@@ -218,15 +240,12 @@ class Importer:
         return self.loaded[path]
 
     def with_explained_asserts(self, path: str, explain: Callable[[ast.Module, bytes], None]) -> CodeType | None:
-        """Watch a file whose assertions pytest rewrites. Their messages quote the tree, so we leave them alone."""
+        """Watch a file whose assertions pytest rewrites."""
 
         def load() -> CodeType:
-            source = _source(path)
+            source = self._source(path)
             tree = compiled(source, path, ast.PyCF_ONLY_AST)
-            for node in ast.walk(tree):
-                if isinstance(node, ast.Assert) and any(type(part) is ast.Attribute for part in ast.walk(node)):
-                    self._unwatched.add(Unwatched(f"{self._files.name(path)}:{node.lineno}", _EXPLAINED))
-            rows = [dumps(each) for each in rewrite(tree, _may_branch(), skips_asserts=True)]
+            rows = [dumps(each) for each in rewrite(tree, _may_branch(), for_pytest=True)]
             explain(tree, source)
             return self._assembled(path, "", source, compiled(tree, path), rows)
 
@@ -242,8 +261,15 @@ class Importer:
             self._unwatched.add(Unwatched(self._files.name(path), str(reason)))
             return None
 
+    def _source(self, path: str) -> bytes:
+        source = read_bytes(path)
+        self.digests.add((path, digest(source)))
+        if len(source) > MAX_SOURCE_BYTES:
+            raise _UnwatchableError(f"it is over {MAX_SOURCE_BYTES:,} bytes")
+        return source
+
     def _load(self, path: str, loader: SourceFileLoader | None) -> CodeType:
-        source, may_branch = _source(path), _may_branch()
+        source, may_branch = self._source(path), _may_branch()
         if loader is not None:
             source = loader.get_data(path)
             return self._assembled(path, "", source, *_rewritten(_transformed(loader, source, path), path, may_branch))
@@ -270,8 +296,9 @@ class Importer:
             found = read(*args)
             # Before Python 3.12 the file's name comes with the code.
             code = found[0] if type(found) is tuple else found
-            if self._files.role(code.co_filename) is FileRole.PRODUCTION:
-                code = self._watched(code.co_filename, None) or code
+            if self.is_watched(path := absolute(code.co_filename)) and (watched := self._watched(path, None)):
+                # Tracebacks name a script by the path that it was run with.
+                code = _named(watched, code.co_filename) if path != code.co_filename else watched
             return (code, *found[1:]) if type(found) is tuple else code
 
         self._replace(runpy, "_get_code_from_file", read_watched)
@@ -299,11 +326,9 @@ class Importer:
         self._replace(owner, name, with_plain_code(getattr(owner, name)))
 
 
-def _source(path: str) -> bytes:
-    source = read_bytes(path)
-    if len(source) > MAX_SOURCE_BYTES:
-        raise _UnwatchableError(f"it is over {MAX_SOURCE_BYTES:,} bytes")
-    return source
+def _named(code: CodeType, file: str) -> CodeType:
+    constants = tuple(_named(each, file) if type(each) is CodeType else each for each in code.co_consts)
+    return code.replace(co_filename=file, co_consts=constants)
 
 
 def _functions(*methods: object) -> tuple[object, ...]:

@@ -33,11 +33,18 @@ class _Slot(NamedTuple):
     def value(self) -> object:
         return own_dict(self.owner()).get(self.name)
 
+    def leak(self, left_by: str) -> LeakedPatch:
+        # A test's parameters may be secrets.
+        return LeakedPatch(
+            self.evidence, self.function, path_of(self.owner()), self.name, None, left_by.partition("[")[0]
+        )
+
 
 class LeakedPatches:
     """`lifetime` names the test, or the fixture of wider scope, that should undo what is patched now.
 
-    `left` has each double that outlived its lifetime, by its id. `found` has the tests that met each.
+    `left` has each double that outlived its lifetime, by its id. `found` has the tests behind each leak. A leak is
+    there whether or not a later test meets it, since that depends on the order of the tests.
     """
 
     def __init__(self, files: Files, patches: Patches, doubles: Doubles) -> None:
@@ -88,9 +95,10 @@ class LeakedPatches:
     def end(self, lifetime: str) -> None:
         for slot in self._slots.pop(lifetime, ()):
             value = slot.value()
-            is_left = slot.patch.is_live if slot.patch else id(value) != slot.before
+            is_left = slot.patch.is_live if slot.patch else id(value) != slot.before or id(value) in self.left
             if is_left and self._is_from(slot, value) and self._doubles.is_double(value):
                 self.left[id(value)] = (slot, lifetime)
+                self.found.setdefault(slot.leak(lifetime), set()).add(lifetime)
 
     def _is_from(self, slot: _Slot, value: object) -> bool:
         """Tell whether a value is in place through this slot's doing, and not through some other patch."""
@@ -103,8 +111,5 @@ class LeakedPatches:
         # A test that puts the same double there again owes nothing to the earlier one.
         slots = (each for group in [*self._slots.values()] for each in group)
         if not any(each.name == slot.name and each.owner() is slot.owner() for each in slots):
-            # A test's parameters may be secrets.
-            earlier, later = (name.partition("[")[0] for name in (left_by, test))
-            used, owner = Place(site.file, site.line), path_of(slot.owner())
-            leaked = LeakedPatch(slot.evidence, slot.function, owner, slot.name, used, earlier, later)
+            leaked = slot.leak(left_by)._replace(used=Place(site.file, site.line), met_in=test.partition("[")[0])
             self.found.setdefault(leaked, set()).add(test)

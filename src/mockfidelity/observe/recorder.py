@@ -9,6 +9,7 @@ from typing import Any
 from weakref import ref
 
 from mockfidelity.core import tags
+from mockfidelity.core.gaps import Gap, gap_from
 from mockfidelity.core.layout import Files
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.run_recording import evidence_order
@@ -29,6 +30,7 @@ from mockfidelity.observe import inspection, private_builtins, replies, shapes
 from mockfidelity.observe.double_log import DoubleLog
 from mockfidelity.observe.doubles import ClassInfo, Doubles, Recognised
 from mockfidelity.observe.foresight import Foresight
+from mockfidelity.observe.forks import Forks
 from mockfidelity.observe.handed import Handed
 from mockfidelity.observe.http_log import HttpLog
 from mockfidelity.observe.inspection import MISSING
@@ -89,7 +91,8 @@ class Recorder:
         self.marked: set[int] = set()
         self.patched: set[int] = set()
         self.handed: dict[int, Handed] = {}
-        self.faults: set[str] = set()
+        self.gaps: set[Gap] = set()
+        self.forks = Forks()
         self._sightings: dict[Sighting, tuple[Observation, list[str]]] = {}
         self._last_argument: Observation | None = None
 
@@ -221,10 +224,14 @@ class Recorder:
             return
         # A signal handler can raise in the middle of our code, and that exception is the test's.
         home = str(trace.tb_frame.f_globals.get("__name__")).partition(".")[0]
-        if home not in stdlib_module_names and not home.startswith(("mockfidelity", "namedtuple_")):
+        is_the_machines = isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno)
+        if (
+            not is_the_machines
+            and home not in stdlib_module_names
+            and not home.startswith(("mockfidelity", "namedtuple_"))
+        ):
             raise error
-        where = f"{trace.tb_frame.f_code.co_name}, line {trace.tb_lineno}"
-        self.faults.add(f"some uses went unseen, because watching failed with {type(error).__name__} in {where}")
+        self.gaps.add(gap_from(error, "some uses went unseen"))
 
     @property
     def count(self) -> int:
@@ -528,9 +535,11 @@ class Recorder:
         known = self._sightings.get(seen.sighting)
         if known is None:
             self._sightings[seen.sighting] = (seen, [test])
+            self.forks.send(seen)
             self.reopen()
         elif known[1][-1] is not test:
             known[1].append(test)
+            self.forks.send(seen)
             self.reopen()
             if seen != known[0] and evidence_order(seen) < evidence_order(known[0]):
                 self._sightings[seen.sighting] = (seen, known[1])

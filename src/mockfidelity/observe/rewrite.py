@@ -60,19 +60,25 @@ def _is_literal(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant | ast.JoinedStr)
 
 
-def rewrite(tree: ast.Module, may_branch: bool, skips_asserts: bool = False) -> list[list[Row]]:
+def is_hook(call: ast.Call) -> bool:
+    """Tell whether a call in a rewritten tree is to a watchpoint."""
+    return isinstance(call.func, ast.Attribute) and (_text(call.func.value) or "").startswith(WATCHPOINT_MARK)
+
+
+def rewrite(tree: ast.Module, may_branch: bool, for_pytest: bool = False) -> list[list[Row]]:
     """Rewrite a module in place, and return the sites behind each watchpoint.
 
     Without `may_branch` only the watched copies are kept, which is slower but adds no jump to the bytecode.
+    That is also so inside assertions if the tree is `for_pytest`, which rewrites them in its turn.
     """
-    rewriter = _Rewriter(tree, may_branch, skips_asserts)
+    rewriter = _Rewriter(tree, may_branch, for_pytest)
     tree.body = rewriter.block(tree.body)
     return rewriter.watchpoints
 
 
 class _Rewriter:
-    def __init__(self, tree: ast.Module, may_branch: bool, skips_asserts: bool) -> None:
-        self._may_branch, self._skips_asserts = may_branch, skips_asserts
+    def __init__(self, tree: ast.Module, may_branch: bool, for_pytest: bool) -> None:
+        self._may_branch, self._for_pytest = may_branch, for_pytest
         self.watchpoints: list[list[Row]] = []
         self._watchpoint, self._function = -1, 0
         self._fed: dict[str, int] = {}
@@ -110,8 +116,10 @@ class _Rewriter:
                 self._fields(node, skip="value")
             case ast.AnnAssign(value=None) | ast.Delete():
                 pass
-            case ast.Assert() if self._skips_asserts:
-                pass
+            case ast.Assert() if self._for_pytest:
+                may_branch, self._may_branch = self._may_branch, False
+                self._fields(node)
+                self._may_branch = may_branch
             case _ if type(node).__name__ != "TypeAlias":
                 self._fields(node)
 

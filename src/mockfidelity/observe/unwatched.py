@@ -15,26 +15,24 @@ from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.run_recording import Unwatched
 from mockfidelity.observe import private_builtins
 from mockfidelity.observe.bytecode import nested, unwrapped
+from mockfidelity.observe.executed import absolute, has_watchpoint
 from mockfidelity.observe.inspection import is_a, module_of, own_dict
 from mockfidelity.observe.original_code import compiled
-from mockfidelity.observe.watchpoint import Watchpoint
 
 __builtins__ = private_builtins()
 
 _OTHER_LOADER = "another tool loaded it"
 _RECOMPILED = "another tool compiled it anew"
-_OUTSIDE = "it is outside the project's root, or in a hidden folder. List all of production in mockfidelity_source"
-_NAMED_LIKE_TESTS = (
-    "production imports it, but its name is that of test support."
-    " List it in mockfidelity_source with the rest of production, or in mockfidelity_omit"
-)
+_OUTSIDE = "it is outside the project's root, or in a hidden folder"
+_NAMED_LIKE_TESTS = "production imports it, but its name is that of test support"
+_LIST_IT = "List it in mockfidelity_source with the rest of production, or in mockfidelity_omit"
 
 
 def loaded_modules() -> Iterator[tuple[str, str, Mapping[str, Any]]]:
     """Yield the name, file and namespace of each imported module."""
     for name, module in list(sys.modules.items()):
         if is_a(module, ModuleType) and type(path := own_dict(module).get("__file__")) is str:
-            yield name, path, own_dict(module)
+            yield name, absolute(path), own_dict(module)
 
 
 def unwatched(files: Files, watched: Mapping[str, CodeType | None]) -> Iterator[Unwatched]:
@@ -46,7 +44,7 @@ def unwatched(files: Files, watched: Mapping[str, CodeType | None]) -> Iterator[
         if files.role(path) is not FileRole.PRODUCTION:
             is_library = name.partition(".")[0] in sys.stdlib_module_names or name.startswith("__")
             if not is_library and (nearby := files.nearby_name(path)):
-                yield Unwatched(nearby, _OUTSIDE)
+                yield Unwatched(nearby, _OUTSIDE, _LIST_IT, is_library=files.is_of_another_project(path))
         elif path not in watched:
             yield Unwatched(files.name(path), _OTHER_LOADER)
         elif code := watched[path]:
@@ -56,11 +54,7 @@ def unwatched(files: Files, watched: Mapping[str, CodeType | None]) -> Iterator[
             mentioned = {word for each in nested(code) for word in each.co_names} if telling else ()
             if not telling.isdisjoint(".".join(mentioned).split(".")):
                 for imported in _imports(path, namespace.get("__package__")) & guessed.keys():
-                    yield Unwatched(files.name(guessed[imported][0]), _NAMED_LIKE_TESTS)
-
-
-def _has_watchpoint(code: CodeType) -> bool:
-    return any(type(constant) is Watchpoint for each in nested(code) for constant in each.co_consts)
+                    yield Unwatched(files.name(guessed[imported][0]), _NAMED_LIKE_TESTS, _LIST_IT)
 
 
 def _functions(namespace: Mapping[str, Any]) -> Iterator[FunctionType]:
@@ -73,9 +67,9 @@ def _functions(namespace: Mapping[str, Any]) -> Iterator[FunctionType]:
 def _recompiled(namespace: Mapping[str, Any], module: CodeType) -> set[str]:
     """Return the functions that have no watchpoint, although their source has something to watch."""
     codes = (function.__code__ for function in _functions(namespace))
-    bare = {each.co_qualname for each in codes if each.co_filename == module.co_filename and not _has_watchpoint(each)}
+    bare = {each.co_qualname for each in codes if each.co_filename == module.co_filename and not has_watchpoint(each)}
     expected = [each for each in nested(module) if each.co_qualname in bare] if bare else []
-    return {each.co_qualname for each in expected} - {e.co_qualname for e in expected if not _has_watchpoint(e)}
+    return {each.co_qualname for each in expected} - {e.co_qualname for e in expected if not has_watchpoint(e)}
 
 
 def _imports(path: str, package: str | None) -> set[str]:

@@ -102,7 +102,12 @@ def _start(config: pytest.Config, requested: bool) -> Run:
             with CollectorPaused():
                 from mockfidelity.plugin.run import Run
 
-                config.stash[_RUN] = Run(config)
+                try:
+                    config.stash[_RUN] = Run(config)
+                except (OSError, MemoryError) as error:
+                    from mockfidelity.core.gaps import gap_from
+
+                    raise pytest.UsageError(f"{NAME}: {gap_from(error, 'the check could not start')}") from None
         config.pluginmanager.register(config.stash[_RUN], "mockfidelity-run")
     config.stash[_RUN].requested |= requested
     return config.stash[_RUN]

@@ -43,8 +43,11 @@ class Baseline(Step):
         if not (self._entries or self._is_update):
             is_missing = bool(self._named) and not self._path.exists()
             note = f"the baseline {self._named} does not exist. {_UPDATE} writes it"
-            return replace(report, notes=report.notes + (note,) * is_missing)
+            return replace(report, notes=report.notes + (note,) * is_missing, cleared=())
         from mockfidelity.features.baseline import matching
+
+        # The file holds findings as reports do, so that is how they are matched with it.
+        report = self.options.privacy.with_secrets_hidden(report)
 
         if self._is_update:
             return matching.update(report, self._path, root)

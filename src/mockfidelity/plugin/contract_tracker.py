@@ -84,5 +84,10 @@ class ContractTracker:
         lines = [line for frame, line in walk_tb(call.excinfo.tb) if frame.f_code.co_filename == self._files[item]]
         failed_at = Place(half.place.file, lines[0]) if lines else None
         return replace(
-            half, outcome=Outcome.FAILED, error=call.excinfo.typename, failed_at=failed_at, is_expected=is_expected
+            half,
+            outcome=Outcome.FAILED,
+            error=call.excinfo.typename,
+            error_module=call.excinfo.type.__module__,
+            failed_at=failed_at,
+            is_expected=is_expected,
         )

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from mockfidelity.core.findings import Cleared
 from mockfidelity.core.plain import from_plain, to_plain
 from mockfidelity.plugin.options import Options
 from mockfidelity.plugin.step import Step
@@ -62,10 +63,16 @@ class Contracts(Step):
     def extend(self, report: Report) -> Report:
         if not self._carried:
             return report
-        from mockfidelity.core.contract_runs import ContractRun
+        from mockfidelity.core.contract_runs import ContractRun, has_run, pairs_of
         from mockfidelity.features.contracts import comparison
         from mockfidelity.rules import contract_divergence
 
         runs = [from_plain(ContractRun, each) for carried in self._carried.values() for each in carried]
         findings = (*report.findings, *contract_divergence.check(runs))
-        return replace(report, findings=findings, contracts=comparison.coverage(runs, report))
+        # pytest's own exception says that it is a builtin.
+        self.options.privacy.spelling.add([pytest.fail.Exception.__name__])
+        self.options.privacy.came_from_run([(run.made, f"{run.error_module}.{run.error}") for run in runs])
+        compared = [fake for fake, real in pairs_of(runs) if fake and has_run(fake) and has_run(real)]
+        cleared = tuple(Cleared(f"{each.place.file}:{each.title}", each.title) for each in compared)
+        contracts = comparison.coverage(runs, report)
+        return replace(report, findings=findings, contracts=contracts, cleared=report.cleared + cleared)

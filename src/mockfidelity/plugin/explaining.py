@@ -9,5 +9,5 @@ from mockfidelity.report.model import Report
 
 class Explaining(Step):
     def finish(self, report: Report) -> Report:
-        last_run.save(report, self.options.cache)
+        last_run.save(report, self.options.cache, self.options.privacy)
         return report

@@ -25,6 +25,8 @@ class Failing:
         self._terminal: Any = self._plugins.get_plugin("terminalreporter")
         self._junit: Any = next((p for p in self._plugins.get_plugins() if type(p).__name__ == "LogXML"), None)
         self._stepwise: Any = self._plugins.get_plugin("stepwiseplugin")
+        # pytest-html's record of the results.
+        self._html: Any = next((p for p in self._plugins.get_plugins() if _is_html_report(p)), None)
         self._has_step = False
         if self._terminal:
             # Our reports come after the last test, and would count past 100%.
@@ -54,12 +56,29 @@ class Failing:
         if earlier.failed:
             _add_section(earlier, text)
             self._log(earlier, [*corrected, self._terminal, self._session])
+            self._amend_html(earlier)
             return
         counted_in[:] = [each for each in counted_in if each is not earlier]
         amended = copy(earlier)
         amended.outcome, amended.when, amended.longrepr = "failed", "call", text
         vars(amended).pop("wasxfail", None)
         self._log(amended, corrected)
+        self._amend_html(amended)
+
+    def _amend_html(self, report: pytest.TestReport) -> None:
+        """pytest-html turns a test's reports into rows at its teardown. So we take those back, and tear down again."""
+        if self._html is None:
+            return
+        reports, page = self._html._reports[report.nodeid], self._html._report
+        for row in page.data["tests"].pop(report.nodeid, ()):
+            page.outcomes[row["result"].lower()]["value"] -= 1
+        for when, outcome in [*reports]:
+            if outcome in ("passed", "skipped") and (when == "call" or outcome == "skipped"):
+                del reports[when, outcome]
+        teardown = next(
+            each[0] for (when, outcome), each in reports.items() if when == "teardown" and outcome != "rerun"
+        )
+        self._html.pytest_runtest_logreport(teardown)
 
     def fail_run(self, text: str) -> None:
         """Count what is no test's fault as an error, as pytest does with a module that it cannot collect."""
@@ -101,6 +120,10 @@ class Failing:
         # The schema wants it after the properties, and before the captured output.
         case.insert(len(case.findall("properties")), failure)
         return True
+
+
+def _is_html_report(plugin: object) -> bool:
+    return type(plugin).__module__.startswith("pytest_html.") and hasattr(plugin, "_reports")
 
 
 def _add_section(report: pytest.TestReport, text: str) -> None:

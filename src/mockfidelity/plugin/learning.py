@@ -11,7 +11,7 @@ import pytest
 from mockfidelity.core import learned_shapes, settings
 from mockfidelity.core.cache import read_bytes
 from mockfidelity.core.layout import Files
-from mockfidelity.core.outline import redacted
+from mockfidelity.core.outline import redacted, types_in
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult
 from mockfidelity.core.run_recording import RunRecording
 from mockfidelity.observe.original_code import compiled
@@ -61,7 +61,9 @@ class Learning(Step):
         source = cache(lambda name: _source(files.absolute(name)))
         try:
             stored = [each for each in learned_shapes.read(self._path) if _may_exist(each.test, source)]
-            kept = learned_shapes.updated(stored, fresh)
+            fresh = [each._replace(shape=redacted(each.shape, public)) for each in fresh]
+            self.options.privacy.came_from_run([(each.member, each.real, types_in(each.shape)) for each in fresh])
+            kept = learned_shapes.updated(stored, self.options.privacy.for_a_file(fresh))
             learned_shapes.write(
                 self._path,
                 [each if each.is_of_endpoint else each._replace(shape=redacted(each.shape, public)) for each in kept],

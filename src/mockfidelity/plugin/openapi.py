@@ -8,6 +8,7 @@ import pytest
 
 from mockfidelity.core import settings
 from mockfidelity.core.layout import Files
+from mockfidelity.core.privacy import texts_in
 from mockfidelity.core.request import AnalysisResult
 from mockfidelity.core.run_recording import RunRecording
 from mockfidelity.core.sightings import Exchange, ReplyRead
@@ -47,7 +48,14 @@ class OpenApi(Step):
         from mockfidelity.features.openapi import verdicts
         from mockfidelity.features.openapi.redaction import Traffic
 
-        stored, outcomes = self._documents.compared(Traffic(tuple(e for e, _ in exchanges), tuple(r for r, _ in reads)))
+        # A transport's site has the host for its member, and the comparison's cache must not hold that.
+        siteless = tuple(each._replace(site=each.site._replace(member="")) for each, _ in exchanges)
+        stored, outcomes = self._documents.compared(Traffic(siteless, tuple(read for read, _ in reads)))
+        # What is left of the traffic has been found in the source or in a document.
+        self.options.privacy.spelling.add(texts_in(stored))
+        self.options.privacy.came_from_run([each.site for each, _ in exchanges])
+        sited = (each._replace(site=raw.site) for each, (raw, _) in zip(stored.exchanges, exchanges, strict=True))
+        stored = stored._replace(exchanges=tuple(sited))
         items: list[Exchange | ReplyRead] = [*stored.exchanges, *stored.reads]
         tests = map(self._recording.in_order, [names for _, names in exchanges] + [names for _, names in reads])
         report = verdicts.applied(report, list(zip(items, outcomes, tests, strict=True)), self._files)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, partial
 from os.path import expandvars
@@ -16,9 +16,10 @@ from mockfidelity.core import settings
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.findings import Level
 from mockfidelity.core.layout import Layout
-from mockfidelity.core.project_files import source_files
+from mockfidelity.core.project_files import relative, source_files
 from mockfidelity.core.settings import SettingError, Settings, TestSettings
 from mockfidelity.report import formats
+from mockfidelity.report.privacy import Privacy
 from mockfidelity.rules import registry
 
 _MARKERS = ("mockfidelity", "mockfidelity_ignore")
@@ -33,7 +34,9 @@ def as_usage_error() -> Iterator[None]:
 
 
 class Options:
-    def __init__(self, config: pytest.Config) -> None:
+    """`tests` gives the id of every test that has been collected."""
+
+    def __init__(self, config: pytest.Config, tests: Callable[[], list[str]]) -> None:
         self._config = config
         # Taken now, since tests leave them changed.
         self.variables = dict(os.environ)
@@ -51,6 +54,8 @@ class Options:
             config.rootpath.as_posix(), tuple(map(self._source, source)), omit, tuple(config.getini("python_files"))
         )
         self.source_files = lru_cache(partial(source_files, self.layout))
+        self.privacy = Privacy(config.rootpath, self.source_files, tests)
+        self.privacy.other_files.update([relative(config.inipath, config.rootpath)] if config.inipath else [])
         self.learns = bool(getattr(given, "mockfidelity_learn", False))
         self.adapters = settings.paths(self._lines("adapters"))
         self.import_seconds = settings.seconds(

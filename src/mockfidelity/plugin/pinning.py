@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from mockfidelity.core import settings
+from mockfidelity.core.findings import Level, Severity
+from mockfidelity.core.gaps import Gap, GapKind, gap_from
 from mockfidelity.core.layout import Files
 from mockfidelity.core.pin_files.pin import PinError
 from mockfidelity.features.pins import rules
@@ -28,8 +30,19 @@ class Pinning(Step):
             return report
         try:
             status = pin_status(Files(self.options.layout), self._named, installed, stubbed, self.options.cache)
+        except PinError as error:
+            return self._unread(report, f"pins were not checked, because {error}")
         except Exception as error:
-            reason = str(error) if isinstance(error, PinError) else f"{type(error).__name__}: {error}"
-            return replace(report, notes=(*report.notes, f"pins were not checked, because {reason}"))
-        notes = (f"only the pins in earlier files were checked, because {status.problem}",) * bool(status.problem)
-        return rules.applied(replace(report, notes=report.notes + notes), status)
+            return report.with_gaps(gap_from(error, "pins were not checked"))
+        if status.problem:
+            report = self._unread(report, f"only the pins in earlier files were checked, because {status.problem}")
+        return rules.applied(report, status)
+
+    def _unread(self, report: Report, text: str) -> Report:
+        """A file of pins that cannot be read is a gap only where a finding about pins could have failed the run."""
+        marked = report.receipt.marked.values() if report.receipt else ()
+        is_strict = Level.STRICT in (report.level, *(each.level for each in marked))
+        severities = [self.options.settings.rules.get(rule, Severity.WARNING) for rule in rules.NAMES]
+        if Severity.ERROR in severities or (is_strict and any(severities)):
+            return report.with_gaps(Gap(GapKind.BAD_INPUT, text))
+        return replace(report, notes=(*report.notes, text))

@@ -13,17 +13,19 @@ from typing import Any
 import pytest
 
 from mockfidelity.analysis.client import Client, current_environment
-from mockfidelity.analysis.process import AnalysisError
 from mockfidelity.core.findings import Level
+from mockfidelity.core.gaps import Gap, GapKind, NotCheckedError, gap_from
 from mockfidelity.core.gc_pause import CollectorPaused
 from mockfidelity.core.layout import Files
 from mockfidelity.core.plain import from_plain, packed
+from mockfidelity.core.privacy import texts_in
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult
 from mockfidelity.core.run_recording import RunRecording, combined
 from mockfidelity.core.settings import SettingError, TestSettings
 from mockfidelity.observe.declared import DECLARED
 from mockfidelity.plugin.baseline import Baseline
 from mockfidelity.plugin.contracts import Contracts
+from mockfidelity.plugin.edits import edited_files
 from mockfidelity.plugin.explaining import Explaining
 from mockfidelity.plugin.idle_tests import IdleTests
 from mockfidelity.plugin.ignores import Ignores
@@ -38,15 +40,10 @@ from mockfidelity.plugin.warming_up import WarmingUp
 from mockfidelity.plugin.watching import Watching
 from mockfidelity.report.causes import gathered
 from mockfidelity.report.model import Receipt, Report, Setup, reading_order
-from mockfidelity.report.public_ids import function_of
+from mockfidelity.report.privacy import function_of
 from mockfidelity.rules import levels
 
 _STEPS = (Learning, OpenApi, Pinning, Contracts, IdleTests, Ignores, Baseline, Receipts, Explaining)
-_NO_PRODUCTION = (
-    "no production code was imported, so nothing was checked."
-    " Name its folders in mockfidelity_source, relative to {root}"
-)
-_LOWER = "To run the tests meanwhile, pass --mockfidelity-level=warning"
 
 
 class Run:
@@ -54,9 +51,9 @@ class Run:
 
     def __init__(self, config: pytest.Config) -> None:
         with as_usage_error():
-            self._options = Options(config)
+            self._selection = SelectionTracker(config)
+            self._options = Options(config, lambda: self._selection.collected)
             self._steps = [step(config, self._options) for step in _STEPS]
-        self._selection = SelectionTracker(config)
         self._output = Output(config, self._options, self._selection)
         for plugin in (*self._steps, self._selection, self._output):
             config.pluginmanager.register(plugin)
@@ -66,11 +63,11 @@ class Run:
         self._recordings: list[RunRecording] = []
         self._path: list[str] = []
         self._notes: list[str] = []
-        self._gaps: list[str] = []
+        self._gaps: list[Gap] = []
         self._watching = Watching(self._files, self._options.settings.bindings, self._cache, self._options.learns)
         config.pluginmanager.register(self._watching, "mockfidelity-watching")
         config.add_cleanup(self._watching.stop)
-        self._client = Client(self._cache, self._options.variables)
+        self._client = Client(self._cache, self._options.variables, self._secrets_in)
         config.add_cleanup(self._client.stop)
         is_worker = "PYTEST_XDIST_WORKER" in self._options.variables
         if not is_worker and self._client.start_early(self._options.selection, self._files):
@@ -98,7 +95,9 @@ class Run:
         with as_usage_error():
             self._watching.collected([(item, self._options.of_test(item, self.requested)) for item in session.items])
             targets = {real for _, real in self._options.settings.bindings} | {real for real, _ in DECLARED.values()}
-            with suppress(AnalysisError):  # The analysis of the run itself will fail in the same way, and say so.
+            with suppress(
+                NotCheckedError, OSError
+            ):  # The analysis of the run itself will fail in the same way, and say so.
                 for problem in (
                     self._analyze(self._request(targets=tuple(sorted(targets)))).unknown_targets if targets else ()
                 ):
@@ -107,6 +106,9 @@ class Run:
     def _analyze(self, request: AnalysisRequest) -> AnalysisResult:
         with self._watching.recorder.patches.lifted():
             return self._client.analyze(request, self._meanwhile)
+
+    def _secrets_in(self, request: AnalysisRequest) -> set[str]:
+        return self._options.privacy.spelling.unspelled(texts_in((request.observed, request.owners_wanted)))
 
     def _meanwhile(self) -> None:
         for step in self._steps:
@@ -118,22 +120,21 @@ class Run:
         """Return what an xdist worker sends to the controller."""
         with self._concluding():
             try:
-                recording, fault = self._recording(), ""
+                recording = self._recording()
             except Exception as error:
-                recording, fault = RunRecording(), f"{type(error).__name__}: {error}"
+                recording = RunRecording(gaps=(gap_from(error, "the doubles of one worker were not checked"),))
             self._save_cache()
-            return packed([recording, current_environment().path, self.requested, fault])
+            return packed([recording, current_environment().path, self.requested])
 
     def worker_done(self, sent: str | None, worker: str) -> None:
         if sent is None:
-            self._gaps.append(f"the worker {worker} crashed, so the doubles of its tests are unchecked")
+            text = f"the worker {worker} crashed, so the doubles of its tests were not checked"
+            self._gaps.append(Gap(GapKind.PROCESS_DIED, text, "Find the test that crashed it, and run again"))
             return
-        part, path, requested, fault = json.loads(sent)
+        part, path, requested = json.loads(sent)
         self._recordings.append(from_plain(RunRecording, part))
         self._path += path
         self.requested |= requested
-        if fault:
-            self._gaps.append(f"the doubles of the worker {worker} are unchecked, because of {fault}")
 
     def conclude(self, session: pytest.Session) -> None:
         """Analyse the run. Nothing that goes wrong here may hide the tests' own results."""
@@ -143,12 +144,16 @@ class Run:
                 recording = self._recording()
                 report = self._analyzed(recording, session)
             except Exception as error:
-                reason = str(error) if isinstance(error, AnalysisError) else f"{type(error).__name__}: {error}"
-                self._gaps.append(f"nothing was checked, because {reason}")
-                report = Report(self._level)
+                report = Report(self._level).with_gaps(gap_from(error, "nothing was checked"), *self._gaps)
             self._client.stop()
             self._save_cache()
-            self._output.publish(self._with_gaps(report, recording), recording, session)
+            report = replace(report, notes=(*self._notes, *report.notes))
+            self._output.publish(report, recording, session, self._levels(recording))
+
+    def _levels(self, recording: RunRecording) -> set[Level]:
+        """Return the levels of the run's tests. Markers may raise some above the run's own."""
+        settings = [info.settings for info in recording.test_info.values()] or self._watching.settings
+        return {each.level for each in settings} or {self._level}
 
     @contextmanager
     def _concluding(self) -> Iterator[None]:
@@ -156,33 +161,28 @@ class Run:
         with self._watching.recorder.patches.lifted(), CollectorPaused():
             yield
 
-    def _with_gaps(self, report: Report, recording: RunRecording) -> Report:
-        """A gate must not pass on what it did not check."""
-        levels_used = {info.settings.level for info in recording.test_info.values()} or {self._level}
-        fails = bool(self._gaps) and not levels_used.isdisjoint((Level.ERROR, Level.STRICT))
-        failure = f"a run that could not be checked in full does not pass: {'; '.join(self._gaps)}. {_LOWER}"
-        return replace(
-            report,
-            notes=(*self._gaps, *self._notes, *report.notes),
-            failures=report.failures + (failure,) * fails,
-            is_complete=not self._gaps,
-        )
-
     def _recording(self) -> RunRecording:
         if self._config.pluginmanager.has_plugin("dsession") and not self._recordings:
-            raise AnalysisError("no xdist worker finished")
+            raise NotCheckedError(Gap(GapKind.PROCESS_DIED, "no xdist worker finished"))
         own = self._watching.recording()
         self._watching.recorder.release()
         return combined([own, *self._recordings])
 
     def _analyzed(self, recording: RunRecording, session: pytest.Session) -> Report:
-        self._notes += recording.faults
+        self._notes += map(str, recording.unwatched_by_cause(is_library=True))
+        self._gaps += (*recording.gaps, *recording.unwatched_by_cause(is_library=False))
         request = self._request_on(recording)
         receipt = self._receipt(recording)
+        privacy = self._options.privacy
+        privacy.other_files.update(self._files.name(path) for path, _ in recording.loaded)
+        privacy.came_from_run((request.observed, receipt.selection))
         is_empty = not (request.observed.test_modules or request.observed.observations or request.owners_wanted)
         analysed = AnalysisResult() if is_empty else self._analyze(request)
         self._notes += filter(None, (step.answered(analysed, recording) for step in self._steps))
-        self._notes += analysed.faults
+        self._notes += analysed.notes
+        # These are lines of the reals' own source.
+        definitions = [each.definition for each in analysed.uses] + [each.definition for each in analysed.findings]
+        privacy.spelling.add(each.text for each in definitions if each)
         reached_by = tuple(recording.in_order(tests) for _, tests in recording.sightings)
         findings = [recording.attributed(finding) for finding in analysed.findings]
         report = Report(
@@ -194,12 +194,22 @@ class Run:
             reached_by=reached_by,
             setup=self._setup(request),
             receipt=receipt,
+            cleared=analysed.cleared,
         )
+        ignored = self._options.settings.ignore
+        wanted = (gap for gap in analysed.gaps if not (gap.library and levels.is_ignored([gap.library], ignored)))
+        # This comes after the analysis, so that it covers all that the analysis read.
+        edited = edited_files(recording, self._files)
+        report = report.with_gaps(*self._gaps, *edited, *wanted)
         for step in self._steps:
             report = step.extend(report)
         if not recording.saw_production and session.testscollected and not self._config.option.collectonly:
-            has_gap = self._should_have_met_production(recording, receipt, report)
-            (self._gaps if has_gap else self._notes).append(_NO_PRODUCTION.format(root=self._config.rootpath.name))
+            advice = f"Name its folders in mockfidelity_source, relative to {self._config.rootpath.name}"
+            gap = Gap(GapKind.UNWATCHED, "no production code was imported, so nothing was checked", advice)
+            if self._should_have_met_production(recording, receipt, report):
+                report = report.with_gaps(gap)
+            else:
+                self._notes.append(str(gap))
         by_test, unreached = (
             {test: info.settings for test, info in recording.test_info.items()},
             TestSettings(self._level),
@@ -221,6 +231,7 @@ class Run:
             marked={test: info.settings for test, info in recording.test_info.items() if info.settings != unmarked},
             functions={file: tuple(sorted(functions[file])) for file in sorted(functions)},
             watched_production=recording.saw_production,
+            lines_run=recording.lines_run(),
         )
 
     def _should_have_met_production(self, recording: RunRecording, receipt: Receipt, report: Report) -> bool:
@@ -251,5 +262,5 @@ class Run:
             if getattr(self._config, "cache", None):
                 self._config.cache.mkdir("mockfidelity")
             self._cache.flush()
-        except OSError as error:
-            self._notes.append(f"the cache could not be saved, so the next run will be no faster: {error.strerror}")
+        except (OSError, MemoryError) as error:
+            self._notes.append(gap_from(error, "the cache could not be saved, so the next run will be no faster").text)

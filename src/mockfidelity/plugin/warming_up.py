@@ -46,7 +46,7 @@ class WarmingUp:
                 # Making a request goes through every module that has been imported.
                 if not self._empty or self._path != sys.path:
                     self._empty, self._path = self._request(), [*sys.path]
-                self._client.read_ahead(self._empty._replace(observed=observed), may_import=False)
+                self._client.read_ahead(self._empty._replace(observed=observed))
 
     def pytest_collection_finish(self) -> None:
         with self._contained():
@@ -57,4 +57,4 @@ class WarmingUp:
             with self._contained():
                 new = tuple(observation for observation, _ in self._recorder.observations()[self._sent :])
                 self._sent += len(new)
-                self._client.read_ahead(self._empty._replace(observed=Observed(new)), may_import=True)
+                self._client.read_ahead(self._empty._replace(observed=Observed(new)))

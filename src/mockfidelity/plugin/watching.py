@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import ast
 import json
 import os
 from collections.abc import Generator, Iterable
+from functools import partial
 from os import getpid
 from pathlib import Path
 from sys import _getframe
@@ -27,7 +27,7 @@ from mockfidelity.observe.doubles import Doctest
 from mockfidelity.observe.importing import Importer
 from mockfidelity.observe.inspection import class_dict, find_in_class, mro, own_dict
 from mockfidelity.observe.recorder import Recorder
-from mockfidelity.observe.watchpoint import BUDGET
+from mockfidelity.plugin.explained_asserts import explain
 
 # Stands for a test while conftests are imported. A test module's own import is named by its id.
 _START_UP = ""
@@ -38,7 +38,8 @@ _SET_UP_METHODS = ("setUp", "asyncSetUp", "setup_method")
 _CLASS_SET_UP, _MODULE_SET_UP = ("setUpClass", "setup_class"), ("setUpModule", "setup_module", "setup_function")
 _SAMPLE = 40
 _FROM_FORK = "mockfidelity_recording"
-_FORKED = "what it ran in a forked process is out of sight"
+_FORKED = "a process that it forked could not report all that it saw"
+_OPT_OUT = "Mark the test with @pytest.mark.mockfidelity(level='off')"
 
 
 class Watching:
@@ -53,15 +54,19 @@ class Watching:
         self._shared_fixtures: dict[pytest.FixtureDef[Any], str] = {}
         self._served: dict[str, tuple[str, ...]] = {}
         self._pid = getpid()
-        self._forking_tests: set[str] = set()
         self._from_forks: list[str] = []
         self.recorder.patches.hook_monkeypatch(pytest.MonkeyPatch)
         self._importer.install()
         self._hook_assertion_rewriter()
         if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_parent=self._forked)
+            os.register_at_fork(before=self._forking, after_in_child=self.recorder.forks.in_child)
         self.recorder.real_uses.is_collecting = True
         self.recorder.start(_START_UP)
+
+    @property
+    def settings(self) -> list[TestSettings]:
+        """Return those of each test that this process collected."""
+        return [settings for _, _, settings in self._items.values()]
 
     def stop(self) -> None:
         self.recorder.start(None)
@@ -75,14 +80,12 @@ class Watching:
             return  # Such files are then named as unwatched.
 
         def read_watched(source: Path, *args: Any, **kwargs: Any) -> CodeType | None:
+            __tracebackhide__ = True
             path, watched = str(source), None
             if self._importer.is_watched(path):
                 config = getattr(_getframe(1).f_locals.get("self"), "config", None)
 
-                def explain(tree: ast.Module, text: bytes) -> None:
-                    pytest_rewrite.rewrite_asserts(tree, text, path, config)
-
-                watched = self._importer.with_explained_asserts(path, explain)
+                watched = self._importer.with_explained_asserts(path, partial(explain, path=path, config=config))
             return watched or read_stored(source, *args, **kwargs)
 
         self.recorder.patches.replace(pytest_rewrite, "_read_pyc", read_watched)
@@ -92,9 +95,9 @@ class Watching:
         self._has_mixed_settings = len({settings for _, settings in items}) > 1
         if items and FOLLOWS_HTTP in items[0][0].config.stash:
             self.recorder.follow_http()
-        self._importer.catch_up()
-        self._test_modules = tuple(map(self._files.name, self._importer.modules(FileRole.TEST)))
         try:
+            self._importer.catch_up()
+            self._test_modules = tuple(map(self._files.name, self._importer.modules(FileRole.TEST)))
             sample = [_functions_of(item) for item, _ in items[:: len(items) // _SAMPLE + 1]]
             self.recorder.foresight.survey(sample, len(items))
         except Exception as error:
@@ -196,14 +199,13 @@ class Watching:
                 first.setdefault(settings, test)
         return tuple(first.values())
 
-    def _forked(self) -> None:
-        recorder = self.recorder
+    def _forking(self) -> None:
         # `subprocess` forks only to run another program, which has no doubles.
-        if self._running is None or _getframe(1).f_globals.get("__name__") == "subprocess":
-            return
-        is_patched = any(patch.code for patch in list(recorder.patches.installed.values()))
-        if is_patched or recorder.budget == BUDGET or recorder.offered.names():
-            self._forking_tests.add(self._running)
+        is_for_program = _getframe(1).f_globals.get("__name__") == "subprocess"
+        try:
+            self.recorder.forks.before(None if is_for_program else self.recorder.test)
+        except Exception as error:
+            self.recorder.fault(error)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, object]:
@@ -219,7 +221,6 @@ class Watching:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if sent := vars(report).pop(_FROM_FORK, None):
             self._from_forks.append(sent)
-            self._forking_tests.discard(report.nodeid)
 
     def recording(self) -> RunRecording:
         # A finding in a test's source needs that test's markers, whether or not the test met a double.
@@ -229,6 +230,10 @@ class Watching:
         }
         own = self._own_recording()._replace(test_info=test_info)
         forks = [from_plain(RunRecording, json.loads(sent)) for sent in self._from_forks]
+        for test, observations, is_whole in self.recorder.forks.results():
+            tests = self._owners(test)
+            lost = () if is_whole else (Unwatched(test.partition("[")[0], _FORKED, _OPT_OUT),)
+            forks.append(RunRecording(tuple((each, tests) for each in observations if tests), unwatched=lost))
         return combined([own, *forks]) if forks else own
 
     def _own_recording(self) -> RunRecording:
@@ -248,19 +253,19 @@ class Watching:
             touched_by[str(patch.place)] = touched_by.get(str(patch.place), ()) + served
         exchanges, reads = (recorder.http.exchanges, recorder.http.reads) if recorder.http else ({}, {})
         learner = recorder.real_uses.learner
-        forking = {Unwatched(test.partition("[")[0], _FORKED) for test in self._forking_tests}
         return RunRecording(
             sightings=tuple(entry for entry in sightings if entry[1]),
             reals=tuple(recorder.reals),
             passed=tuple(recorder.passed),
-            failures=tuple(recorder.faults),
+            gaps=tuple(recorder.gaps),
             saw_production=bool(self._importer.loaded),
             called=tuple(recorder.real_uses.called),
             learned_shapes=learner.learned_shapes() if learner else (),
             doubles=recorder.log.doubles(),
             touched_by=touched_by,
             test_modules=self._test_modules,
-            unwatched=tuple(self._importer.unwatched() | forking),
+            unwatched=tuple(self._importer.unwatched()),
+            loaded=tuple(self._importer.digests),
             missed_patches=tuple(missed),
             leaked_patches=tuple(leaked),
             exchanges=tuple((each, served) for each, names in exchanges.items() if (served := tests(names))),

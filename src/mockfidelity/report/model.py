@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import NamedTuple
 
-from mockfidelity.core.findings import CheckedDouble, CheckedUse, Finding, Level, Verdict
+from mockfidelity.core.findings import CheckedDouble, CheckedUse, Cleared, Finding, Level, Verdict
+from mockfidelity.core.gaps import Gap
 from mockfidelity.core.layout import Layout
 from mockfidelity.core.places import Place
 from mockfidelity.core.settings import TestSettings, loosened
@@ -91,6 +92,7 @@ class Receipt(NamedTuple):
     `overrides` are the settings that the command line put in place of the project's.
     `marked` has the tests whose markers change how they are checked, and `functions` every test function, by file.
     `files` holds all that Git tracks, but for the run's own `outputs`, if it `is_from_git`.
+    `exit_code` is pytest's. `lines_run` has the lines of each file at which production was watched, on a real or not.
     """
 
     tests: dict[str, int] = {}
@@ -106,13 +108,16 @@ class Receipt(NamedTuple):
     watched_production: bool = True
     is_from_git: bool = False
     outputs: tuple[str, ...] = ()
+    exit_code: int = 0
+    lines_run: dict[str, tuple[int, ...]] | None = None
 
 
 @dataclass(frozen=True)
 class Report:
     """`reached_by` lists the tests behind each of `observed.observations`.
 
-    `notes` say what could not be watched or analysed, and `failures` what fails the run besides its findings.
+    `gaps` are what was not checked, `notes` repeat them among other remarks, and `failures` are what fails the run
+    besides its findings. `cleared` is the run's evidence about the entries that are `unseen`.
     `fixed` and `unseen` are the baseline's entries that nothing matched, with and without proof that they are gone.
     `folder` is the project's root within its repository, and `positions` each finding's tests' order in their files.
     `excerpts` hold numbered source lines around a place, for the HTML page alone.
@@ -142,6 +147,14 @@ class Report:
     tests_without_production: tuple[str, ...] = ()
     switched_off: tuple[Finding, ...] = ()
     ignore_comments: tuple[tuple[str, str], ...] | None = None
+    gaps: tuple[Gap, ...] = ()
+    cleared: tuple[Cleared, ...] = ()
+
+    def with_gaps(self, *gaps: Gap) -> Report:
+        """Return this report as one that is not complete, unless there are no gaps to add."""
+        new = [gap for gap in dict.fromkeys(gaps) if gap not in self.gaps]
+        notes = (*self.notes, *map(str, new))
+        return replace(self, gaps=(*self.gaps, *new), notes=notes, is_complete=self.is_complete and not new)
 
     @property
     def under_every_rule(self) -> tuple[Finding, ...]:

@@ -21,6 +21,8 @@ from mockfidelity.rules import registry
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 # In a message, braces make a placeholder and brackets make a link.
 _LITERAL = str.maketrans({"{": "{{", "}": "}}", "[": "\\[", "]": "\\]", "\\": "\\\\"})
+# A column past a line's end stands for its end.
+_PAST_ANY_LINE = 1000
 _BASES = {
     "%SRCROOT%": {"description": {"text": "The root of the repository."}},
     "IMPORTROOT": {"description": {"text": "The folder from which the dependency is imported."}},
@@ -35,7 +37,10 @@ def _location(place: Place, folder: str | None) -> dict[str, Any]:
     """`folder` is None for a file outside the repository."""
     uri = quote(normpath(join(folder or "", place.file)), errors="surrogateescape")
     artifact = {"uri": uri, "uriBaseId": "IMPORTROOT" if folder is None else "%SRCROOT%"}
-    return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": max(place.line, 1)}}}
+    # GitHub requires all four. A region's end is exclusive, so this one is the whole line.
+    line = max(place.line, 1)
+    region = {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": _PAST_ANY_LINE}
+    return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
 
 
 def _related(report: Report, finding: Finding) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -70,6 +75,17 @@ def _result(report: Report, finding: Finding, occurrence: int) -> dict[str, Any]
     }
 
 
+def _rule(name: str) -> dict[str, Any]:
+    """GitHub requires all three texts."""
+    description = registry.named(name).description
+    return {
+        "id": name,
+        "shortDescription": {"text": description},
+        "fullDescription": {"text": description},
+        "help": {"text": f"{description} `mockfidelity explain {name}` shows an example, and how to mend it."},
+    }
+
+
 def render(report: Report) -> str:
     seen: Counter[Key] = Counter()
     results = []
@@ -77,10 +93,7 @@ def render(report: Report) -> str:
     for finding in report.findings:
         seen[key(finding)] += 1
         results.append(_result(report, finding, seen[key(finding)]))
-    rules = [
-        {"id": rule, "shortDescription": {"text": registry.named(rule).description}}
-        for rule in sorted({found[0] for found in seen})
-    ]
+    rules = [_rule(name) for name in sorted({found[0] for found in seen})]
     notices = [("error", text) for text in report.failures] + [("note", text) for text in report.notes]
     invocation = {
         "executionSuccessful": report.is_complete,

@@ -17,6 +17,7 @@ from mockfidelity.rules import never_real, registry, unverified_double
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Finding)
+_NO_TESTS = 5
 
 
 def _union(groups: Iterable[Iterable[T]]) -> tuple[T, ...]:
@@ -130,6 +131,13 @@ def _contract(group: list[Contract]) -> Contract:
     return Contract(group[0].fake, tests, _union(each.unverified for each in group), uncovered)
 
 
+def _lines_run(receipts: Sequence[Receipt]) -> dict[str, tuple[int, ...]] | None:
+    known = [receipt.lines_run for receipt in receipts if receipt.lines_run is not None]
+    if len(known) < len(receipts):
+        return None
+    return {file: tuple(sorted(_union(each.get(file, ()) for each in known))) for file in sorted(_union(known))}
+
+
 def _receipt(receipts: Sequence[Receipt]) -> Receipt:
     counts: Counter[str] = Counter()
     for receipt in receipts:
@@ -154,6 +162,9 @@ def _receipt(receipts: Sequence[Receipt]) -> Receipt:
         },
         watched_production=any(receipt.watched_production for receipt in receipts),
         outputs=tuple(sorted(_union(receipt.outputs for receipt in receipts))),
+        # A shard may well be left with no test.
+        exit_code=next((receipt.exit_code for receipt in receipts if receipt.exit_code not in (0, _NO_TESTS)), 0),
+        lines_run=_lines_run(receipts),
     )
 
 
@@ -176,6 +187,8 @@ def join(shards: Sequence[Report]) -> Report:
         silenced=_still_true(silenced, uses, joiner.observed, everything),
         notes=_union(shard.notes for shard in shards),
         failures=_union(shard.failures for shard in shards),
+        gaps=_union(shard.gaps for shard in shards),
+        cleared=_union(shard.cleared for shard in shards),
         is_complete=all(shard.is_complete for shard in shards),
         contracts=tuple(map(_contract, _grouped((c for s in shards for c in s.contracts), lambda each: each.fake))),
         observed=joiner.observed,

@@ -136,7 +136,8 @@ def summary(
     for finding in report.findings:
         if not (failures_shown and finding.fails_under):
             yield f"{finding.severity.value}: {finding_text(finding)}\n"
-    yield from (printable(f"error: {failure}") for failure in report.failures if not failures_shown)
+    for failure in () if failures_shown else report.failures:
+        yield "\n".join(map(printable, f"error: {failure}".split("\n")))
     yield from map(printable, _unverified(report) if verbose or lists_unverified else ())
     yield from map(printable, (*_baseline(report, verbose), *_dependencies(report, verbose)))
     yield from (printable(f"opted out {test} ({how})") for test, how in report.opt_outs.items() if verbose)

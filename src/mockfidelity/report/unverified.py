@@ -30,9 +30,9 @@ _REMEDIES = {
     Reason.GUARDED: "remove the guard, if the pinned version is the only one that you support",
     Reason.TEST_INPUT: "have the test pass a value that the real accepts",
     Reason.REAL_PASSED: "correct the annotation, which names another class than the one that ran",
-    Reason.IMPORT_FAILED: "make the library importable where the tests run, or raise mockfidelity_import_timeout",
+    Reason.IMPORT_FAILED: "make the library importable where the tests run",
     Reason.EDITED: "run the tests again",
-    Reason.INTERNAL_FAULT: "this is a fault in mockfidelity, so please report it",
+    Reason.INTERNAL_FAULT: "do as the note on the run's gap says",
 }
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+
 from mockfidelity.core.findings import Finding, Hint, Severity
 from mockfidelity.core.places import Evidence
 from mockfidelity.core.sightings import LeakedPatch
@@ -10,16 +12,20 @@ from mockfidelity.rules.rule import Rule
 RULE = Rule("leaked-patch", "A double outlives its test, and production meets it in a later one.")
 
 
-def check(leaked: LeakedPatch) -> Finding:
-    return Finding(
-        RULE.name,
-        Severity.WARNING,
-        leaked.owner,
-        leaked.name,
-        f"{leaked.left_by} leaves a double at {leaked.owner}.{leaked.name}, which {leaked.met_in} then runs on",
-        leaked.patch,
-        leaked.function,
-        definition=Evidence(leaked.used, "production met the double here"),
-        hint=Hint("undo it when the test ends, with monkeypatch, a with block or addCleanup"),
-        is_in_test=True,
-    )
+def check(leaks: Iterable[LeakedPatch]) -> Iterator[Finding]:
+    """Each leak is a finding in every order of the tests, so `strict` is never flaky. One that no test met is minor."""
+    for leaked in sorted(leaks, key=lambda each: each.used is None):
+        then = f", which {leaked.met_in} then runs on" if leaked.used else ", for whichever test runs next"
+        yield Finding(
+            RULE.name,
+            Severity.WARNING,
+            leaked.owner,
+            leaked.name,
+            f"{leaked.left_by} leaves a double at {leaked.owner}.{leaked.name}{then}",
+            leaked.patch,
+            leaked.function,
+            definition=leaked.used and Evidence(leaked.used, "production met the double here"),
+            hint=Hint("undo it when the test ends, with monkeypatch, a with block or addCleanup"),
+            is_in_test=True,
+            is_minor=leaked.used is None,
+        )

@@ -25,11 +25,11 @@ def apply(findings: Iterable[Finding], settings: Settings, of_test: Callable[[st
     shown, silenced, switched_off = [], [], []
     for finding in findings:
         severity = settings.rules.get(finding.rule, finding.severity)
-        tests = [test for test in finding.tests or ("",) if _applies(finding.rule, of_test(test).level, settings)]
+        tests = [test for test in finding.tests or ("",) if _applies(finding, of_test(test).level, settings)]
         not_ignoring = [test for test in tests if finding.rule not in of_test(test).ignored]
         if severity is None or not tests:
             switched_off.append(finding)
-        elif not not_ignoring or _is_ignored(finding, settings.ignore):
+        elif not not_ignoring or is_ignored(_names(finding), settings.ignore):
             silenced.append(finding)
         else:
             failing = next((test for test in not_ignoring if _fails(severity, of_test(test).level)), None)
@@ -38,15 +38,22 @@ def apply(findings: Iterable[Finding], settings: Settings, of_test: Callable[[st
     return Sorted(tuple(shown), tuple(silenced), tuple(switched_off))
 
 
-def _applies(rule: str, level: Level, settings: Settings) -> bool:
-    return level is not Level.OFF and (rule in settings.rules or level is Level.STRICT or registry.is_on(rule))
+def _applies(finding: Finding, level: Level, settings: Settings) -> bool:
+    is_on = registry.is_on(finding.rule) and not finding.is_minor
+    return level is not Level.OFF and (finding.rule in settings.rules or level is Level.STRICT or is_on)
 
 
 def _fails(severity: Severity, level: Level) -> bool:
     return level is Level.STRICT or (level is Level.ERROR and severity is Severity.ERROR)
 
 
-def _is_ignored(finding: Finding, patterns: Iterable[str]) -> bool:
-    names = [f"{real}.{finding.member}".lower() for real in (finding.real, *finding.aliases)]
+def _names(finding: Finding) -> list[str]:
+    return [f"{real}.{finding.member}" for real in (finding.real, *finding.aliases)]
+
+
+def is_ignored(names: Iterable[str], patterns: Iterable[str]) -> bool:
+    """Tell whether the patterns of `mockfidelity_ignore` cover one of these dotted names."""
     forms = [form for pattern in patterns for form in (pattern.lower(), f"{pattern.lower()}.*")]
-    return any(fnmatchcase(name, form) for name in names for form in forms)
+    return any(
+        fnmatchcase(each, form) for name in names for each in (name.lower(), f"{name.lower()}.") for form in forms
+    )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
@@ -17,7 +16,8 @@ from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.doubles import roles
 from mockfidelity.binding.doubles.model import Double, Feature
 from mockfidelity.binding.doubles.recorded import scope_at
-from mockfidelity.core.findings import CheckedDouble, Finding, Verdict, worst_of_each
+from mockfidelity.core.findings import CheckedDouble, Cleared, Finding, Verdict, worst_of_each
+from mockfidelity.core.gaps import gap_from
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.request import AnalysisRequest
@@ -49,7 +49,7 @@ class DoubleDiff:
     ) -> None:
         self._api, self._confirmer, self._request, self._uses = api, confirmer, request, uses
         self._purposes, self._checkpoint = Purposes(api), checkpoint
-        self.faults: list[str] = []
+        self.cleared: tuple[Cleared, ...] = ()
 
     @contextmanager
     def _contained(self, what: object) -> Iterator[None]:
@@ -57,9 +57,7 @@ class DoubleDiff:
         try:
             yield
         except Exception as error:
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            cause = f"{type(error).__name__} in {frame.name}, line {frame.lineno}"
-            self.faults.append(f"some doubles went unchecked at {what}: the diff failed with {cause}")
+            self._api.sources.inputs.gaps.add(gap_from(error, f"the doubles at {what} were not checked"))
 
     def run(self, reported: Iterable[Finding]) -> tuple[list[Finding], tuple[CheckedDouble, ...]]:
         """`reported` are the findings about production. The double's side of each is no second finding."""
@@ -93,14 +91,28 @@ class DoubleDiff:
         for seen in request.observed.doubles:
             with self._contained(seen.place):
                 findings += slips.in_run(api, seen, self._purposes)
+        self.cleared = self._cleared(checks)
         return findings, self._verdicts(doubles, checks)
+
+    def _function_at(self, place: Place) -> str:
+        scope = scope_at(self._api, place)
+        return f"{place.file}:{scope.qualname if scope else ''}"
+
+    def _cleared(self, checks: list[FeatureCheck]) -> tuple[Cleared, ...]:
+        """Return each member of a double that is right wherever its function gives or asserts it."""
+        is_right: dict[Cleared, bool] = {}
+        for check in checks:
+            if place := check.feature.at.place:
+                what = Cleared(self._function_at(place), check.feature.name)
+                is_right[what] = is_right.get(what, True) and not (check.violations or check.doubt)
+        return tuple(what for what in sorted(is_right) if is_right[what])
 
     def _finding(self, check: FeatureCheck, violation: Violation) -> Finding:
         api, at, about = self._api, check.feature.at, violation.subject
         subject, place = wording.subject(api, about), at.place or Place("", 0)
         double = next(each for each in check.doubles if check.role in each.roles)
-        maker, scope = double.maker or double, scope_at(api, place)
-        hint = hints.contained(lambda: hints.for_feature(api, violation, subject.title))
+        maker = double.maker or double
+        hint = hints.contained(api, lambda: hints.for_feature(api, violation, subject.title))
         return Finding(
             violation.rule,
             check.severity,
@@ -108,7 +120,7 @@ class DoubleDiff:
             subject.member,
             f"{subject.title} {violation.text}",
             at,
-            f"{place.file}:{scope.qualname if scope else ''}",
+            self._function_at(place),
             Evidence(maker.place, maker.name),
             wording.abridged(subject.definition, about, hint),
             check.role.bound if check.role else None,

@@ -18,6 +18,7 @@ from packaging.utils import canonicalize_name, parse_wheel_filename
 from mockfidelity.core.pin_files.pin import Pin, PinError
 
 MAX_BYTES = 64_000_000
+_DASHES_IN_WHEEL_NAME = 4
 _SELECTION = re.compile(r"""extra *[=!]= *["'][^"']*["']|["'][^"']*["'] *(not )?in +(extras|dependency_groups)""")
 
 
@@ -78,5 +79,6 @@ class Document:
     def requirement(self, text: str) -> Pin:
         parsed = Requirement(text)
         file = (parsed.url or "").partition("#")[0].rpartition("/")[2].replace("%2B", "+")
-        specifier = f"=={parse_wheel_filename(file)[1]}" if file.endswith(".whl") else str(parsed.specifier)
+        is_wheel = file.endswith(".whl") and file.count("-") >= _DASHES_IN_WHEEL_NAME
+        specifier = f"=={parse_wheel_filename(file)[1]}" if is_wheel else str(parsed.specifier)
         return self.pin(parsed.name, specifier, str(parsed.marker or ""), is_direct=bool(parsed.url and not specifier))

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
 
-from mockfidelity.core.findings import CheckedUse, Level, Verdict
+from mockfidelity.core import functions
+from mockfidelity.core.findings import CheckedUse, Cleared, Level, Verdict
 from mockfidelity.core.layout import FileRole, Files
+from mockfidelity.core.reasons import Reason
+from mockfidelity.core.sightings import How
+from mockfidelity.report.dependencies import dependency_name
 from mockfidelity.report.model import BaselineEntry, Receipt, Report
 from mockfidelity.report.terminal import printable
-
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+from mockfidelity.rules import leaked_patch, missed_patch, never_real
 
 
 def _parse(path: Path) -> tuple[ast.Module, list[str]]:
@@ -22,27 +25,8 @@ def _parse(path: Path) -> tuple[ast.Module, list[str]]:
     return ast.parse(text), text.split("\n")
 
 
-def _scopes(node: ast.AST, names: list[str]) -> Iterator[ast.AST]:
-    """Yield each definition with this qualified name. A property and its setter share one."""
-    if not names:
-        yield node
-        return
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, _SCOPES):
-            yield from _scopes(child, names)
-        elif child.name == names[0]:
-            yield from _scopes(child, names[1:])
-
-
 def _span(node: ast.stmt) -> range:
     return range(node.lineno, (node.end_lineno or node.lineno) + 1)
-
-
-def _names(node: ast.AST, member: str) -> bool:
-    match node:
-        case ast.Attribute(attr=name) | ast.Call(func=ast.Name(id=name)) | ast.alias(name=name):
-            return name == member
-    return isinstance(node, ast.Constant) and node.value == member
 
 
 def _hold(uses: list[CheckedUse]) -> bool:
@@ -69,7 +53,7 @@ def _is_mended(entry: BaselineEntry, report: Report, scopes: list[ast.AST], line
     # Where the source never named the member, as with a special method, only a run can speak for it.
     if not any(entry.member in line for line in entry.code):
         return _hold(same or uses)
-    return bool(same) or not any(_names(node, entry.member) for scope in scopes for node in ast.walk(scope))
+    return bool(same) or not any(functions.lines_naming(scope, entry.member) for scope in scopes)
 
 
 def all_ran(entry: BaselineEntry, receipt: Receipt) -> bool:
@@ -78,25 +62,69 @@ def all_ran(entry: BaselineEntry, receipt: Receipt) -> bool:
     return not receipt.left_out and not (unfinished.intersection(entry.tests) if entry.tests else unfinished)
 
 
+def evidence_about(entries: Iterable[BaselineEntry], cleared: Iterable[Cleared]) -> tuple[Cleared, ...]:
+    """Return what a run cleared of these entries, which is all that a later merge needs."""
+    wanted = {each for entry in entries for each in _would_clear(entry)}
+    return tuple(sorted(wanted.intersection(cleared)))
+
+
+def _would_clear(entry: BaselineEntry) -> set[Cleared]:
+    return {Cleared(entry.function or entry.real, entry.member, rule) for rule in ("", entry.rule)}
+
+
+def _is_mended_in_test(entry: BaselineEntry, report: Report, scopes: list[ast.AST]) -> bool:
+    """Tell whether a test no longer spells what was wrong, or the run checked that and found it right."""
+    if entry.rule == leaked_patch.RULE.name:
+        # Every test that runs is checked for leaks as it ends, unless it has opted out.
+        return not any(test.partition("::")[0] in entry.tests for test in report.opt_outs)
+    if entry.rule == missed_patch.RULE.name:
+        # A patch may take effect in one order of imports alone, so only its being gone is proof.
+        claims = {claim[:3] for double in report.observed.doubles for claim in double.claims}
+        return (How.PATCH, entry.real, (entry.member,)) not in claims and not report.opt_outs
+    if not _would_clear(entry).isdisjoint(report.cleared):
+        return True
+    was_spelled = any(entry.member in line for line in entry.code)
+    return was_spelled and not any(functions.names(node, entry.member) for each in scopes for node in ast.walk(each))
+
+
+def _is_mended_package(entry: BaselineEntry, report: Report) -> bool:
+    """Tell whether the run checked a package and found it right, or production no longer meets any double of it."""
+    about = [
+        use
+        for use in report.uses
+        if entry.real in (use.real.partition(".")[0], dependency_name(use), use.missing_module)
+    ]
+    if entry.rule == never_real.RULE.name and about:
+        return entry.real in report.observed.called or any(use.met_real for use in about)
+    if about:
+        return not _would_clear(entry).isdisjoint(report.cleared)
+    # A use that could not be bound, or a test that opted out, may still be of this package.
+    is_unbound = any(use.code in (Reason.NOT_INSTALLED, Reason.UNREADABLE) for use in report.uses)
+    return not is_unbound and not report.opt_outs
+
+
 def with_fixes(report: Report, root: Path) -> Report:
     """Move the entries that are proven gone from `unseen` to `fixed`."""
     receipt, parse = report.receipt, cache(_parse)
     if receipt is None or receipt.left_out or not report.is_complete:
         return report
-
     files = Files(report.setup.layout._replace(root=root.absolute().as_posix()))
 
     def is_fixed(entry: BaselineEntry) -> bool:
         file, _, name = entry.function.rpartition(":")
-        # Tests' own doubles and contracts are checked whenever their tests run.
-        if not file or files.role(files.absolute(file)) is FileRole.TEST:
-            return report.setup.rules.get(entry.rule) != "off" and all_ran(entry, receipt)
+        was_checked = report.setup.rules.get(entry.rule) != "off" and all_ran(entry, receipt)
+        if not file:
+            return was_checked and _is_mended_package(entry, report)
         try:
             tree, lines = parse(root / file)
         except (OSError, SyntaxError, ValueError) as error:
             return isinstance(error, FileNotFoundError)
-        scopes = list(_scopes(tree, name.split(".") if name else []))
-        return not scopes or (all_ran(entry, receipt) and _is_mended(entry, report, scopes, lines))
+        scopes = list(functions.definitions(tree, name.replace(".<locals>", "")))
+        if not scopes:
+            return True
+        if files.role(files.absolute(file)) is FileRole.TEST:
+            return was_checked and _is_mended_in_test(entry, report, scopes)
+        return all_ran(entry, receipt) and _is_mended(entry, report, scopes, lines)
 
     fixed = tuple(filter(is_fixed, report.unseen))
     return replace(

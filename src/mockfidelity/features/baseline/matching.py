@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from mockfidelity.core.findings import Finding
+from mockfidelity.core.findings import Finding, Verdict
 from mockfidelity.core.settings import SettingError
 from mockfidelity.features.baseline import file, fixes
 from mockfidelity.report.model import BaselineEntry, Key, Known, Report, key
@@ -37,13 +37,19 @@ def _excused_by(entry: BaselineEntry, findings: list[Finding]) -> list[Finding]:
     return [each for each in findings if each.message in faults]
 
 
+def _saw_all_of(entry: BaselineEntry, report: Report) -> bool:
+    if not (report.is_complete and report.receipt and fixes.all_ran(entry, report.receipt)):
+        return False
+    unverified = (use for use in report.uses if use.verdict is Verdict.UNVERIFIED and use.function == entry.function)
+    shown = {finding.used for finding in report.findings if key(finding) == key(entry)}
+    return not any(use.used.text in entry.code and use.used not in shown for use in unverified)
+
+
 def _updated(entries: dict[Key, BaselineEntry], report: Report) -> dict[Key, BaselineEntry]:
     """Add the report's findings and drop its fixed entries. Only a run that saw all of an entry may forget a part."""
     found = file.joined(map(_entry, report.findings))
     kept = [
-        BaselineEntry(*name, entry.reason)
-        if name in found and report.receipt and fixes.all_ran(entry, report.receipt)
-        else entry
+        BaselineEntry(*name, entry.reason) if name in found and _saw_all_of(entry, report) else entry
         for name, entry in entries.items()
         if entry not in report.fixed
     ]
@@ -52,7 +58,8 @@ def _updated(entries: dict[Key, BaselineEntry], report: Report) -> dict[Key, Bas
 
 def _compared(report: Report, entries: dict[Key, BaselineEntry], root: Path) -> Report:
     seen = set(map(key, report.under_every_rule))
-    return fixes.with_fixes(replace(report, unseen=tuple(e for name, e in entries.items() if name not in seen)), root)
+    unseen = tuple(entry for name, entry in entries.items() if name not in seen)
+    return fixes.with_fixes(replace(report, unseen=unseen, cleared=fixes.evidence_about(unseen, report.cleared)), root)
 
 
 def _excused(report: Report, entries: dict[Key, BaselineEntry]) -> Report:

@@ -9,7 +9,7 @@ from mockfidelity.core.findings import Level
 from mockfidelity.core.settings import TestSettings, is_below, loosened
 from mockfidelity.features.compare.loosening import Loosening, Way
 from mockfidelity.report.model import Report
-from mockfidelity.report.public_ids import function_of
+from mockfidelity.report.privacy import function_of
 from mockfidelity.rules import registry
 
 # By default a rule gives errors or warnings, according to its proof.
@@ -85,10 +85,6 @@ def _extent(old: Report, new: Report) -> Iterator[Loosening]:
     if new.receipt.left_out and not old.receipt.left_out:
         how = f" (it ran with {', '.join(new.receipt.selection)})" * bool(new.receipt.selection)
         yield Loosening(Way.UNCHECKED, f"the run left out part of the suite{how}")
-    if old.setup.layout._replace(omit=()) != new.setup.layout._replace(omit=()):
-        lost = {use.site.file for use in old.uses} - {use.site.file for use in new.uses}
-        for file in sorted(lost & new.receipt.files.keys()):
-            yield Loosening(Way.UNCHECKED, f"{file}, since what counts as production has changed")
 
 
 def loosenings(old: Report, new: Report) -> Iterator[Loosening]:

@@ -52,10 +52,9 @@ def open_api(adapters: Sequence[str] = ()) -> Api:
     root, environment = Path.cwd().as_posix(), current_environment()
     path = tuple(dict.fromkeys([root, f"{root}/src", *environment.path]))
     sources = Sources(Files(Layout(root)), environment._replace(path=path))
-    faults: list[str] = []
-    api = Reader(Library(sources, loading.load(adapters, sources, faults)))
-    if faults:
-        raise SettingError(faults[0])
+    api = Reader(Library(sources, loading.load(adapters, sources)))
+    if sources.inputs.gaps:
+        raise SettingError(min(sources.inputs.gaps).text)
     return api
 
 

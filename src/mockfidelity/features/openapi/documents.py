@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from importlib import import_module
 from operator import getitem
 from pathlib import Path
@@ -103,8 +103,12 @@ class ApiDocument:
         return top[0] if top else None
 
     def has_word(self, word: str) -> bool:
-        """Tell whether this file, or one that has been read through it, has a word."""
-        return any(has_word(each._text, word) for each in self._siblings.values() if each)
+        """Tell whether this file, or one that has been read through it, has a word, in any letter case."""
+        return any(has_word(each._lower_case, word.lower()) for each in self._siblings.values() if each)
+
+    @cached_property
+    def _lower_case(self) -> str:
+        return self._text.lower()
 
     def line(self, steps: tuple[str | int, ...]) -> int:
         if self._lines is not None:

@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from mockfidelity.core.cache import read_bytes
 from mockfidelity.core.layout import Files
+from mockfidelity.core.privacy import HIDDEN
 from mockfidelity.core.sightings import ANY_KEY, ITEMS, Exchange, ReplyRead, Shape
 
 _WORD = re.compile(r"[A-Za-z_][\w.-]*")
+_SET_BY_CLIENTS = ("accept", "authorization", "content-type", "cookie", "user-agent")
 
 
 class Traffic(NamedTuple):
@@ -21,11 +23,11 @@ class Traffic(NamedTuple):
 
 
 class SourceWords:
-    """Whether production's source has a word. It is read when first asked."""
+    """Whether production's source has a word, in any letter case. It is read when first asked."""
 
     def __init__(self, files: Files) -> None:
-        self._source = cache(lambda: b"\n".join(_contents(files.production())).decode(errors="replace"))
-        self._has = cache(lambda word: has_word(self._source(), word))
+        self._source = cache(lambda: b"\n".join(_contents(files.production())).decode(errors="replace").lower())
+        self._has = cache(lambda word: has_word(self._source(), word.lower()))
 
     def __contains__(self, word: object) -> bool:
         return isinstance(word, str) and self._has(word)
@@ -54,17 +56,19 @@ def masked(path: str, public: Container[str]) -> str:
 
 def masked_address(address: str, public: Container[str]) -> str:
     host, slash, path = address.rstrip("/").partition("/")
-    return host.partition(":")[0] + slash + masked(path, public)
+    host = host.partition(":")[0]
+    return (host if host in public else HIDDEN) + slash + masked(path, public)
 
 
 def segments_in(traffic: Traffic) -> set[str]:
     addresses = [each.address for each in traffic.exchanges] + [o.address for r in traffic.reads for o in r.origins]
-    return {part for address in addresses for part in address.split("/")[1:] if _WORD.fullmatch(part)}
+    hosts = {re.split("[:/]", address)[0] for address in addresses}
+    return hosts | {part for address in addresses for part in address.split("/")[1:] if _WORD.fullmatch(part)}
 
 
 def keys_in(traffic: Traffic) -> set[str]:
     names = {step for read in traffic.reads for origin in read.origins for step in origin.steps}
-    waiting = [shape for each in traffic.exchanges for shape in (each.query, each.body) if shape]
+    waiting = [shape for each in traffic.exchanges for shape in (each.query, each.headers, each.body) if shape]
     for shape in waiting:
         names.update(part for name, _ in shape.fields for part in (name, name.partition("[")[0]))
         waiting += [*shape.items, *(inner for _, inner in shape.fields)]
@@ -78,10 +82,18 @@ def _shape(shape: Shape, public: Container[str]) -> Shape:
     return shape._replace(items=items, fields=kept, complete=shape.complete and len(kept) == len(fields))
 
 
+def _headers(shape: Shape, public: Container[str]) -> Shape:
+    """A header that no document names is none that a document requires, so the list stays complete."""
+    return shape._replace(
+        fields=tuple(each for each in shape.fields if each[0] in public or each[0] in _SET_BY_CLIENTS)
+    )
+
+
 def of_exchange(exchange: Exchange, address: Callable[[str, str], str], public: Container[str]) -> Exchange:
-    """`address` turns a method and an address into one that may be stored. Headers' names are never data."""
+    """`address` turns a method and an address into one that may be stored."""
     return exchange._replace(
         address=address(exchange.method, exchange.address),
+        headers=exchange.headers and _headers(exchange.headers, public),
         query=exchange.query and _shape(exchange.query, public),
         body=exchange.body and _shape(exchange.body, public),
     )

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from mockfidelity.core.cache import Cache
+from mockfidelity.core.gaps import NotCheckedError
 from mockfidelity.core.inputs import Inputs, unchanged
 from mockfidelity.core.layout import Files
 from mockfidelity.core.pin_files import discovery
@@ -42,8 +44,20 @@ def pin_status(
         from mockfidelity.features.pins.comparison import compare
 
         inputs = Inputs()
-        found = compare(root, sources, installed, stubbed, declaring, inputs.read)
-        cache.put(_SLOT, key, json.dumps({"inputs": sorted(inputs.read_so_far), "status": to_plain(found)}).encode())
+
+        def read(path: str) -> bytes:
+            content = inputs.read(path)
+            for name in re.findall(rb"\$\{(\w+)\}", content):
+                inputs.note("variable", name.decode())
+            return content
+
+        found = compare(root, sources, installed, stubbed, declaring, read)
+        if inputs.gaps:
+            raise NotCheckedError(min(inputs.gaps))
+        if not found.problem:
+            cache.put(
+                _SLOT, key, json.dumps({"inputs": sorted(inputs.read_so_far), "status": to_plain(found)}).encode()
+            )
     own = _own_modules(root) if found.undeclared else set()
     return found._replace(undeclared=tuple(module for module in found.undeclared if module not in own))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from mockfidelity.core.findings import CheckedUse, Dependency, Finding
+from mockfidelity.core.findings import CheckedUse, Cleared, Dependency, Finding
 from mockfidelity.core.sightings import DoubleKind, Op
 from mockfidelity.features.pins.model import PinState, PinStatus
 from mockfidelity.report.dependencies import doubled
@@ -14,6 +14,7 @@ from mockfidelity.report.model import Report
 from mockfidelity.rules import invented_package, pin_mismatch, unpinned_dependency
 
 T = TypeVar("T", CheckedUse, Finding)
+NAMES = (pin_mismatch.RULE.name, unpinned_dependency.RULE.name, invented_package.RULE.name)
 
 
 def stubbed(report: Report) -> dict[str, list[CheckedUse]]:
@@ -37,8 +38,10 @@ def applied(report: Report, status: PinStatus) -> Report:
         if module in status.undeclared:
             double = report.observed.observations[uses[0].observations[0]].double
             findings.append(_reached(report, replace(invented_package.check(module), double=double), uses))
+    cleared = [Cleared(name, rule=rule) for name in (*doubled(report.uses), *stubbed(report)) for rule in NAMES]
     return replace(
         report,
+        cleared=report.cleared + (() if status.problem else tuple(cleared)),
         uses=tuple(_with_pin(use, status) for use in report.uses),
         findings=tuple(_with_pin(finding, status) for finding in findings),
     )

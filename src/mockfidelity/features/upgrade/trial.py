@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mockfidelity.analysis.client import Client
 from mockfidelity.core.cache import Cache
+from mockfidelity.core.gaps import NotCheckedError
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult, Environment
 from mockfidelity.core.settings import SettingError
@@ -20,7 +21,7 @@ from mockfidelity.report.model import Report
 def tried(
     report: Report, root: Path, base: Environment, fetched: Sequence[str], cache: Cache
 ) -> tuple[AnalysisResult, TrialVersions]:
-    """`fetched` are folders of other versions, which hide those of `base`. Raises SettingError or AnalysisError."""
+    """`fetched` are folders of other versions, which hide those of `base`. Raises SettingError or NotCheckedError."""
     versions = distributions([*fetched, *base.path])
     if absent := [name for name in doubled(report.uses) if name not in versions]:
         raise SettingError(
@@ -43,6 +44,8 @@ def tried(
     for use in analysed.uses:
         if use.code is Reason.EDITED and (use.site, use.reason) not in had:
             raise tree.stale(str(use.used.place))
+    if analysed.gaps:
+        raise NotCheckedError(analysed.gaps[0])
     kept_stubs = _stubs(base.path) - _stubs(fetched) if fetched else set()
     return analysed, TrialVersions(versions, frozenset(distributions(fetched)), frozenset(kept_stubs))
 
