@@ -108,7 +108,9 @@ class Spelling:
                 with suppress(*ABSENT, PermissionError):
                     self.add([path, read_bytes(path).decode(errors="replace")])
                 missing -= self._spelled
-        return missing
+        # A word may be a part of one that is spelled, as `Mailer` is of `FakeMailer`.
+        spelled = " ".join(self._spelled) if missing else ""
+        return {word for word in missing if word not in spelled}
 
     def _places_to_look(self, text: str, missing: set[str]) -> Iterator[str]:
         """Yield the likeliest files first. The caller takes each word that it finds out of `missing`."""

@@ -45,6 +45,11 @@ def has_watchpoint(code: CodeType) -> bool:
     return any(type(constant) is Watchpoint for each in nested(code) for constant in each.co_consts)
 
 
+def uses_a_member(code: CodeType) -> bool:
+    """Code that does not, such as a file of constants, has nothing to check."""
+    return any(_USES_A_MEMBER.intersection(each.co_code[::2]) for each in nested(code))
+
+
 class Executed:
     """`unwatched` gathers the production files that ran as they were written, and that use a member of something.
 
@@ -98,5 +103,5 @@ class Executed:
         path = self._last_compiled if code.co_filename == _NO_FILE else absolute(code.co_filename)
         if not path or self._files.role(path) is not FileRole.PRODUCTION or has_watchpoint(code):
             return
-        if any(_USES_A_MEMBER.intersection(each.co_code[::2]) for each in nested(code)):
+        if uses_a_member(code):
             self.unwatched.add(path)

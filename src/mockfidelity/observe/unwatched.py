@@ -15,7 +15,7 @@ from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.run_recording import Unwatched
 from mockfidelity.observe import private_builtins
 from mockfidelity.observe.bytecode import nested, unwrapped
-from mockfidelity.observe.executed import absolute, has_watchpoint
+from mockfidelity.observe.executed import absolute, has_watchpoint, uses_a_member
 from mockfidelity.observe.inspection import is_a, module_of, own_dict
 from mockfidelity.observe.original_code import compiled
 
@@ -53,8 +53,11 @@ def unwatched(files: Files, watched: Mapping[str, CodeType | None]) -> Iterator[
             # Parsing is dear, so it is only for a module that has one of those names somewhere.
             mentioned = {word for each in nested(code) for word in each.co_names} if telling else ()
             if not telling.isdisjoint(".".join(mentioned).split(".")):
-                for imported in _imports(path, namespace.get("__package__")) & guessed.keys():
-                    yield Unwatched(files.name(guessed[imported][0]), _NAMED_LIKE_TESTS, _LIST_IT)
+                imported = _imports(path, namespace.get("__package__"))
+                # A pytest plugin that the project ships is test support itself.
+                for support in () if "pytest" in imported else imported & guessed.keys():
+                    if uses_a_member(compiled(read_bytes(file := guessed[support][0]), file)):
+                        yield Unwatched(files.name(file), _NAMED_LIKE_TESTS, _LIST_IT)
 
 
 def _functions(namespace: Mapping[str, Any]) -> Iterator[FunctionType]:
