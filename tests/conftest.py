@@ -1,7 +1,10 @@
+import os
 import sys
+import tempfile
 from dataclasses import dataclass
 from textwrap import dedent
 
+import forking
 import pytest
 from report_schema import valid_report
 
@@ -38,8 +41,16 @@ class Result:
 class Project:
     """A small project on disk, which tests run as its users would."""
 
-    def __init__(self, pytester):
-        self.pytester, self.path = pytester, pytester.path
+    def __init__(self, pytester, is_fresh):
+        self.pytester, self.path, self._is_fresh = pytester, pytester.path, is_fresh
+
+    def _python(self, module, *args):
+        if self._is_fresh:
+            return Result(self.pytester.run(sys.executable, "-m", module, *args, timeout=300), None)
+        variables = os.environ | {"PYTHONPATH": os.pathsep.join([os.getcwd(), os.environ.get("PYTHONPATH", "")])}
+        done = forking.run(module, *args, cwd=os.getcwd(), env=variables)
+        print(done.stdout, done.stderr)
+        return Result(pytest.RunResult(done.returncode, done.stdout.splitlines(), done.stderr.splitlines(), 0), None)
 
     def write(self, files):
         for name, text in files.items():
@@ -49,7 +60,7 @@ class Project:
 
     def pytest(self, *args):
         """Run pytest with only these arguments. Installed plugins load only if `-p` names them."""
-        return Result(self.pytester.runpytest_subprocess(*args, timeout=300), None)
+        return self._python("pytest", f"--basetemp={tempfile.mkdtemp(prefix='runpytest-', dir=self.path)}", *args)
 
     def run(self, *args, app=None, test=None):
         """Run pytest under mockfidelity, which writes report.json."""
@@ -61,12 +72,12 @@ class Project:
 
     def command(self, *args):
         """Run the `mockfidelity` command."""
-        return Result(self.pytester.run(sys.executable, "-m", "mockfidelity", *args, timeout=300), None)
+        return self._python("mockfidelity", *args)
 
 
 @pytest.fixture
-def project(pytester, monkeypatch):
+def project(pytester, monkeypatch, request):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "PYTEST_PLUGINS", "PYTEST_XDIST_WORKER", "CI"):
         monkeypatch.delenv(name, raising=False)
-    return Project(pytester)
+    return Project(pytester, is_fresh=bool(request.node.get_closest_marker("fresh")) or not hasattr(os, "fork"))

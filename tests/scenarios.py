@@ -7,10 +7,9 @@ A scenario is production, a line of dashes, and a test. Production marks what it
 import json
 import os
 import re
-import subprocess
-import sys
 from textwrap import dedent, indent
 
+import forking
 import pytest
 
 PRELUDE = """\
@@ -38,10 +37,10 @@ def report_of(folder, files):
     for name, text in {"pytest.ini": "[pytest]\npythonpath = . lib/site-packages\n", **files}.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(dedent(text))
-    command = [sys.executable, "-m", "pytest", "-p", "mockfidelity", "--mockfidelity-level=warning"]
+    command = ["pytest", "-p", "mockfidelity", "--mockfidelity-level=warning"]
     variables = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    done = subprocess.run([*command, "--mockfidelity-report=r.json"], cwd=folder, env=variables, capture_output=True)
-    assert done.returncode == 0, done.stdout.decode()
+    done = forking.run(*command, "--mockfidelity-report=r.json", cwd=folder, env=variables)
+    assert done.returncode == 0, done.stdout
     report = json.loads((folder / "r.json").read_bytes())
     assert report["notes"] == []
     return report

@@ -97,6 +97,7 @@ def test_untouched():
 
 
 @pytest.mark.parametrize("arguments", [[], ["-p", "mockfidelity", "--mockfidelity-level=OFF"]])
+@pytest.mark.fresh
 def test_installed_or_off_it_changes_nothing(project, monkeypatch, arguments):
     monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
     others = [f"-pno:{entry.name}" for entry in entry_points(group="pytest11") if entry.name != "mockfidelity"]

@@ -8,6 +8,8 @@ import time
 
 import pytest
 
+pytestmark = pytest.mark.fresh
+
 CLIENT = "\nclass Client:\n    def close(self): pass\n"
 TEST = """
     from unittest.mock import MagicMock, patch

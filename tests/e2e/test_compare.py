@@ -2,9 +2,8 @@
 
 import json
 import os
-import subprocess
-import sys
 
+import forking
 import pytest
 
 from mockfidelity.cli import main
@@ -41,8 +40,8 @@ def report_of(folder, *arguments, app=APP, test=TEST, ini="", **others):
     files = {"app.py": app, "test_app.py": test, "pytest.ini": f"[pytest]\n{ini}"}
     for name, text in (files | {f"{name}.py": text for name, text in others.items()}).items():
         (folder / name).write_text(text)
-    command = [sys.executable, "-m", "pytest", "-p", "mockfidelity", "--mockfidelity-report=r.json", *arguments]
-    subprocess.run(command, cwd=folder, env={**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "GITHUB_ACTIONS": ""})
+    command = ["pytest", "-p", "mockfidelity", "--mockfidelity-report=r.json", *arguments]
+    forking.run(*command, cwd=folder, env={**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "GITHUB_ACTIONS": ""})
     return folder / "r.json"
 
 

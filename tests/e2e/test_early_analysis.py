@@ -8,7 +8,10 @@ import pytest
 
 from mockfidelity.analysis import early_process
 
-pytestmark = pytest.mark.skipif(not early_process.is_worthwhile(), reason="needs a second core, and a POSIX shell")
+pytestmark = [
+    pytest.mark.fresh,
+    pytest.mark.skipif(not early_process.is_worthwhile(), reason="needs a second core, and a POSIX shell"),
+]
 
 APP = "import mailer\ndef run():\n    mailer.Client().ring()\n"
 TEST = "from unittest.mock import patch\nimport app\ndef test_run():\n    with patch('mailer.Client'): app.run()\n"

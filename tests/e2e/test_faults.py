@@ -146,6 +146,7 @@ def test_an_expression_that_first_runs_at_the_recursion_limit_is_no_fault(projec
 @pytest.mark.parametrize(
     ("level", "marker", "code"), [("warning", "", 0), ("error", "", 1), ("warning", "mockfidelity('strict')", 1)]
 )
+@pytest.mark.fresh
 def test_a_killed_analysis_is_reported_and_fails_at_a_failing_level(project, level, marker, code):
     project.write({"fatal.py": "import signal\nsignal.raise_signal(signal.SIGKILL)"})
     test = SMTP_TEST + f"import pytest; pytestmark = pytest.mark.{marker}" * bool(marker)

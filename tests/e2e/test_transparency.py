@@ -1,5 +1,9 @@
 """Tests that would notice being watched do not."""
 
+import pytest
+
+pytestmark = pytest.mark.fresh
+
 APP = """
     import smtplib, warnings
 

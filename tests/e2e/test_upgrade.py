@@ -196,6 +196,7 @@ def test_no_index_is_asked_for_a_package_from_a_repository(upgrade, project):
 
 
 @pytest.mark.parametrize("installer", INSTALLERS)
+@pytest.mark.fresh
 def test_the_installers_own_output_settings_change_nothing(upgrade, project, monkeypatch, installer):
     upgrade.run_tests(app=APP.replace("=0,", "=0,  # \N{RIGHTWARDS ARROW}"))
     settings = (project.path / "uv.toml").read_text() + "\n[pip]\noutput-file = 'kept.txt'"

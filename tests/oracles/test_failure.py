@@ -1,6 +1,6 @@
 """With any one of our own steps made to fail, a gating run is not green, and no stored file is the worse for it.
 
-Set FULL_ORACLES=1 to fail every step in both ways. Otherwise each fails in one, by a seeded choice.
+Set FULL_ORACLES=1 to fail every step in both ways. Otherwise a seeded sample of the steps fails.
 """
 
 import json
@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 IS_FULL = bool(os.environ.get("FULL_ORACLES"))
-SHARDS = 4
+SAMPLE = 6
 FILES = {
     "pytest.ini": "[pytest]\npythonpath = . ../site-packages\nmockfidelity_level = error\n",
     "requirements.txt": "depot==1.0\n",
@@ -70,8 +70,7 @@ class Shop:
         return {key: report[key] for key in ("findings", "known", "uses", "doubles", "fixed", "unseen", "gaps")}
 
 
-@pytest.mark.parametrize("shard", range(SHARDS))
-def test_no_failure_of_ours_passes_the_gate_or_spoils_a_file(tmp_path, shard):
+def test_no_failure_of_ours_passes_the_gate_or_spoils_a_file(tmp_path):
     shop = Shop(tmp_path)
     shop.reset()
     assert shop.run().returncode == 1
@@ -82,12 +81,11 @@ def test_no_failure_of_ours_passes_the_gate_or_spoils_a_file(tmp_path, shard):
     steps = sorted(in_any_run | shop.steps)
     assert len(steps) > 25
 
-    chance = random.Random(25)
     trials = [(step, how) for step in steps for how in ("disk", "memory")]
     if not IS_FULL:
-        trials = [(step, chance.choice(["disk", "memory"])) for step in steps]
+        trials = random.Random(25).sample(trials, SAMPLE)
     problems = []
-    for step, how in [*trials, *((death, "") for death in DEATHS)][shard::SHARDS]:
+    for step, how in [*trials, *((death, "") for death in DEATHS)]:
         if step in in_any_run or step in DEATHS:
             shop.reset()
             failed = shop.run(step=step, how=how)

@@ -1,13 +1,10 @@
 """The analysis process. It answers the question on its standard input, or else it reads ahead while the tests run."""
 
-from __future__ import annotations
-
 import gc
 import marshal
 import os
 import pickle
 import sys
-import warnings
 
 from mockfidelity.core.gaps import gap_from
 
@@ -18,22 +15,20 @@ def _answer_one() -> None:
         # An adapter may print.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         try:
-            question, imported, cache_folder = marshal.load(sys.stdin.buffer)
+            question = marshal.dumps(marshal.load(sys.stdin.buffer))
             from mockfidelity.analysis import job
             from mockfidelity.api.confined import end_with_parent
-            from mockfidelity.core.cache import Cache
 
             end_with_parent()
-            answer = job.answer(job.request_in(question), imported, Cache(cache_folder))
+            job.prepare_process()
+            answer = job.answer_or_gap(question)
         except Exception as error:
-            answer = pickle.dumps(gap_from(error, "the analysis failed"))
+            answer = pickle.dumps(gap_from(error, "the analysis could not start"))
         output.write(answer)
 
 
-# Nearly everything that an analysis builds or imports stays in use until the process ends.
+# Nearly everything that an analysis imports stays in use until the process ends.
 gc.disable()
-sys.setrecursionlimit(20_000)
-warnings.simplefilter("ignore")
 if sys.argv[1:]:
     from mockfidelity.analysis.warm_up import serve
 

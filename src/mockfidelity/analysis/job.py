@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import gc
 import json
+import marshal
 import os
 import pickle
+import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -13,6 +17,7 @@ from mockfidelity.analysis.analyzer import Analyzer
 from mockfidelity.analysis.process import ANALYSIS_SECONDS, OUT_OF_TIME
 from mockfidelity.analysis.stored import Answer
 from mockfidelity.core.cache import Cache
+from mockfidelity.core.gaps import gap_from
 from mockfidelity.core.plain import from_plain
 from mockfidelity.core.request import AnalysisRequest
 
@@ -26,6 +31,23 @@ def _time_limit() -> Iterator[None]:
         yield
     finally:
         timer.cancel()
+
+
+def prepare_process() -> None:
+    """Set up a process that does nothing but analyse."""
+    # Nearly everything that an analysis builds stays in use until the process ends.
+    gc.disable()
+    sys.setrecursionlimit(20_000)
+    warnings.simplefilter("ignore")
+
+
+def answer_or_gap(message: bytes) -> bytes:
+    """Return a pickled `Answer` to what `client.Client` sends, or else the `Gap` that kept us from one."""
+    try:
+        question, imported, cache_folder = marshal.loads(message)
+        return answer(request_in(question), imported, Cache(cache_folder))
+    except Exception as error:
+        return pickle.dumps(gap_from(error, "the analysis failed"))
 
 
 def request_in(question: bytes) -> AnalysisRequest:

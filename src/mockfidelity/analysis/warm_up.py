@@ -82,6 +82,7 @@ def serve(descriptor: str, cache_folder: str) -> None:
     lifeline, inbox, cache = os.dup(0), _Inbox(int(descriptor)), Cache(cache_folder or None)
     os.set_inheritable(int(descriptor), False)
     end_with_parent()
+    job.prepare_process()
     while not inbox.whole:
         if inbox.parts:
             _rehearse(inbox, cache)
