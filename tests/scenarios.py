@@ -61,8 +61,14 @@ def scenario_test(scenarios, extra_files=None):
         findings = [f for f in report["findings"] if (f["used_at"] or "").startswith(f"{name}.py:")]
         actual = {use["used_at"]: "unverified" for use in uses if use["verdict"] == "unverified"}
         actual |= {f["used_at"]: f["rule"] + "?" * (f["severity"] == "warning") for f in findings}
-        said = [f["message"] for f in findings] + [f"{use['used_at']} {use['reason']}" for use in uses if use["reason"]]
+        said = {use["used_at"]: use["reason"] for use in uses if use["reason"]}
+        said |= {f["used_at"]: f["message"] for f in findings}
         assert uses, "no use of a double was seen"
-        assert actual == expected, said
+        wrong = [
+            f"{at} {lines[int(at.rpartition(':')[2]) - 1].strip()} => {actual.get(at, 'faithful')}: {said.get(at)}"
+            for at in sorted({*actual, *expected})
+            if actual.get(at) != expected.get(at)
+        ]
+        assert not wrong, "\n".join(wrong)
 
     return test_scenario, report

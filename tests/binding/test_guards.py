@@ -39,7 +39,6 @@ def guard_of(folder, test, above=""):
         ("installed('libweb') == '0.9'", ""),
         ("libweb.ON_PYPY", ""),
         ("other.server_version < (3,)", ""),
-        ("other.is_windows", ""),
         ("OLD", "OLD = tuple(map(int, libweb.__version__.split('.'))) < (1,)"),
         ("OLD", "OLD = False\nif sys.platform == 'aix':\n    OLD = True"),
         ("is_old()", "def is_old():\n    return sys.hexversion < 0x3090000"),

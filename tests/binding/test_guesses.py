@@ -5,8 +5,6 @@ from textwrap import indent
 import pytest
 from reading import read, returned
 
-from mockfidelity.binding.binder import Binder, WeakEvidence
-
 LIB = """
 class Session:
     def begin(self): ...
@@ -35,7 +33,7 @@ OTHER = "class Unused:\n    def left(self): ...\n    def right(self): ..."
 def guessed(tmp_path, code, function="work"):
     api = read(tmp_path, CLASSES + code, lib=LIB, libother=OTHER)
     assert returned(api, f"app.{function}") == ["?"]
-    return returned(Binder(api.project, admits=WeakEvidence.SEEN_REALS), f"app.{function}")[0]
+    return returned(api.project.guessing, f"app.{function}")[0]
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ APP = """
 
     def count(cache: redis.Redis):
         cache.set("a", 1, ex=60)
-        return cache.get("a").decode(), list(cache.scan_iter(match="a*"))
+        return cache.get("a").decode(), list(cache.scan_iter("a*"))
 
     def send():
         with smtplib.SMTP("mail.example.com", 587) as smtp:

@@ -77,11 +77,13 @@ client.session = Mock()
 client.is_up()
 """,
         "borne_out": OPEN_VALUE.format(
-            "        self.loop.start(), self.loop.stop()\n        self.loop.spin_twice()  # invented-attribute?"
+            "        self.loop.start(), self.loop.stop()  # unverified\n        self.loop.spin_twice()  # invented-attribute?"
         ),
-        "too_little_used": OPEN_VALUE.format("        self.loop.start()\n        self.loop.spin_twice()  # unverified"),
+        "too_little_used": OPEN_VALUE.format(
+            "        self.loop.start()  # unverified\n        self.loop.spin_twice()  # unverified"
+        ),
         "another_class_has_it": OPEN_VALUE.format(
-            "        self.loop.start(), self.loop.stop()\n        self.loop.pause()  # unverified"
+            "        self.loop.start(), self.loop.stop()  # unverified\n        self.loop.pause()  # unverified"
         ),
         "library_chooses": """\
 import web

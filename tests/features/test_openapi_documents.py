@@ -6,6 +6,8 @@ from textwrap import dedent
 
 import pytest
 
+from mockfidelity.analysis.exchanges import ExchangeAssumption
+from mockfidelity.analysis.judge import judge
 from mockfidelity.core.inputs import Inputs
 from mockfidelity.core.layout import Files, Layout
 from mockfidelity.core.settings import SettingError
@@ -75,10 +77,14 @@ def comparison(tmp_path_factory):
     return Comparison(loaded, (), Files(Layout(root.as_posix())))
 
 
-def said(outcome):
-    if outcome and outcome.findings:
-        return " ".join(f"{each.rule}{'?' * (each.severity == 'warning')}" for each in outcome.findings)
-    return "faithful" if outcome and outcome.holds else "unverified"
+def said(traffic):
+    """Spell the judge's verdict on each thing that some traffic assumes."""
+    words = []
+    for answers in traffic.answers:
+        exchange = ExchangeAssumption(None, traffic._replace(is_from_arguments=False), answers, None, lambda site: "")
+        each = judge(exchange)
+        words.append(f"{each.breach.rule}{'?' * (each.severity == 'warning')}" if each.breach else each.verdict)
+    return " ".join(words) or "unverified"
 
 
 @pytest.mark.parametrize(
@@ -131,7 +137,7 @@ def test_requests(comparison, request_, parts, expected):
 
 
 def test_an_operation_has_its_line(comparison):
-    assert str(comparison.of_exchange(Exchange(SITE, "PUT", PET)).definition.place) == "three.yaml:11"
+    assert str(comparison.of_exchange(Exchange(SITE, "PUT", PET)).answers[0][0].definition.place) == "three.yaml:11"
 
 
 @pytest.mark.parametrize(

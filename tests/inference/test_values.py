@@ -66,8 +66,10 @@ def test_what_may_have_more_members_than_it_shows(tmp_path):
 def test_a_query_has_its_own_budget_and_provenance(tmp_path, monkeypatch):
     api = read(tmp_path, "a = b''\nb = a\nc = b\nx = b''\ny = x\nz = y")
     with monkeypatch.context() as patched:
-        patched.setattr(memo, "MAX_STEPS", 2)
+        patched.setattr(memo, "MAX_DEPTH", 1)
         assert api.resolve("app.c").code == "too-complex"
+    # What was cut short is not remembered.
+    assert api.resolve("app.c") == api.constant(b"")
     with api.query() as provenance:
         assert api.attribute(api.module("app"), "z") == api.constant(b"")
     assert (provenance.evidence.place.line, api.provenance.evidence) == (4, None)

@@ -5,10 +5,11 @@ import ast
 import pytest
 from reading import read, scope_at
 
-from mockfidelity.binding.bound_use import Binding
-from mockfidelity.core.certainty import severity
-from mockfidelity.core.sightings import DoubleKind, Op, Shape, Sighting, Site
-from mockfidelity.rules import registry
+from mockfidelity.analysis.judge import judge
+from mockfidelity.analysis.uses import UseAssumption
+from mockfidelity.binding.operand import Operand
+from mockfidelity.core.places import Evidence
+from mockfidelity.core.sightings import DoubleKind, Observation, Op, Shape, Sighting, Site
 
 LIBRARY = """
     class Till:
@@ -30,9 +31,9 @@ def verdict(folder, statement, op, handed_out=None):
     site = Site("app.py", node.lineno, node.col_offset, node.end_lineno, node.end_col_offset, op, "")
     kind, value = (DoubleKind.VALUE, Shape(handed_out)) if handed_out else (DoubleKind.MOCK, None)
     sighting = Sighting(site._replace(member=node.attr if has_member else ""), kind, value, result=Shape(""))
-    binding = Binding(api, sighting, node, scope)
-    violation = registry.violation_of(binding.use(*binding.candidates()))
-    return violation and f"{violation.rule} {severity(violation.exposure, violation.certainty)}"
+    observation = Observation(sighting, Evidence(None, "a double"))
+    judgement = judge(UseAssumption(Operand(api, sighting, node, scope), observation, 0))
+    return judgement.breach and f"{judgement.breach.rule} {judgement.severity}"
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ def verdict(folder, statement, op, handed_out=None):
         (Op.WRITE, "till.colour = 1", "invented-setter warning", "till.add = 1"),
         (Op.CALL, "till.total()", "kind-mismatch error", "till.receipt()"),
         (Op.CALL, "till.add(1, 'a')", "bad-call error", "till.add(1, note='a')"),
-        (Op.CALL, "till.add('1')", "wrong-argument-type warning", "till.add(1)"),
+        (Op.CALL, "till.add('1')", "wrong-argument-type error", "till.add(1)"),
         (Op.CALL, "till.settle()", "async-mismatch error", "await till.settle()"),
         (Op.AWAIT, "await till.receipt()", "async-mismatch error", "await till.settle()"),
         (Op.ITERATE, "[*till]", "invented-protocol error", "[*till.receipt()]"),

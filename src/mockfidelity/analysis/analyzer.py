@@ -1,4 +1,4 @@
-"""Take all that a run saw through binding, the rules and confirmation."""
+"""Find all the assumptions of a run, have each judged, and gather the result."""
 
 from __future__ import annotations
 
@@ -9,30 +9,32 @@ from pathlib import Path
 from typing import Any
 
 from mockfidelity.adapters import loading
-from mockfidelity.analysis import targets, use_check
-from mockfidelity.analysis.confirm import Confirmer
+from mockfidelity.analysis import accounts, targets
 from mockfidelity.analysis.doubles.diff import DoubleDiff
-from mockfidelity.analysis.finding_builder import FindingBuilder, once_each, one_per_cause, place_of
-from mockfidelity.analysis.prober import Prober
-from mockfidelity.analysis.use_check import UseCheck, UseChecker
+from mockfidelity.analysis.exchanges import ExchangeAssumption, with_exchanges
+from mockfidelity.analysis.judge import Judgement, confirmed, judge
+from mockfidelity.analysis.judge import findings as findings_of
+from mockfidelity.analysis.uses import UseAssumption, double_of, is_use, place_of
 from mockfidelity.api.reals import solid
 from mockfidelity.api.scopes import Module, Scope
 from mockfidelity.api.sources import Sources
 from mockfidelity.binding import syntax
-from mockfidelity.binding.binder import Binder, Project, WeakEvidence
-from mockfidelity.binding.bound_use import Binding
+from mockfidelity.binding.binder import Binder, Mode, Project
 from mockfidelity.binding.learned import Learned
+from mockfidelity.binding.operand import Operand
 from mockfidelity.binding.seen_sites import claimed_node, seen_sites
 from mockfidelity.core import learned_shapes
 from mockfidelity.core.cache import Cache
-from mockfidelity.core.findings import CheckedUse, Finding, Verdict
+from mockfidelity.core.facts import Accounts
+from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Finding
 from mockfidelity.core.gaps import Gap, GapKind, gap_from
 from mockfidelity.core.layout import Files
 from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult
-from mockfidelity.core.sightings import DoubleKind, Root, Sighting, Site
+from mockfidelity.core.service_answers import ComparedTraffic
+from mockfidelity.core.sightings import INCIDENTAL, DoubleKind, Root, Sighting, Site
 from mockfidelity.inference.engine import Library
-from mockfidelity.rules import leaked_patch, missed_patch, registry
+from mockfidelity.rules import registry
 
 
 class Analyzer:
@@ -53,7 +55,6 @@ class Analyzer:
         library = Library(self.sources, loading.load(request.adapters, self.sources))
         self._project = Project(library, Learned(self._learned_shapes(), self.sources))
         self.api = self._project.plain
-        self._guessing = Binder(self._project, admits=WeakEvidence.SEEN_REALS)
         self._locate = cache(self._find)
         self._binders: dict[Root, Binder] = {}
 
@@ -65,62 +66,95 @@ class Analyzer:
         return learned_shapes.read(path)
 
     def analyze(self) -> AnalysisResult:
-        request, gaps = self._request, self.sources.inputs.gaps
-        self._project.sites = seen_sites(request.observed, self._locate)
-        confirmer = Confirmer(self.api, Prober(self.sources, request.import_seconds))
-        builder = FindingBuilder(self.api, request.observed)
-        checker = UseChecker(self._project, confirmer, dict(request.observed.passed))
-        checks: dict[int, UseCheck] = {}
-        uses: list[CheckedUse] = []
-        findings: list[Finding] = []
+        request, observed = self._request, self._request.observed
+        self._project.sites = seen_sites(observed, self._locate)
+        judgements, uses, findings = self._uses()
+        uses, about_traffic = self._traffic(uses)
+        # A document says more exactly what a learned shape says too.
+        said = {_cause(finding) for _, finding in about_traffic}
+        findings = [finding for finding in findings if _cause(finding) not in said]
 
-        @contextmanager
-        def contained(index: int) -> Iterator[None]:
-            """A fault of ours on one sighting leaves that use unverified, and no other."""
-            self._checkpoint()
-            try:
-                yield
-            except Exception as error:
-                place = place_of(request.observed.observations[index].sighting.site)
-                gaps.add(gap := gap_from(error, f"{place} was not checked"))
-                uses.extend(builder.unchecked(index, Doubt(Reason.INTERNAL_FAULT, gap.text)))
-
-        for index, observation in enumerate(request.observed.observations):
-            with contained(index):
-                outcome = self._check(observation.sighting, checker)
-                if isinstance(outcome, UseCheck):
-                    checks[index] = outcome
-                elif outcome:
-                    uses += builder.unchecked(index, outcome)
-        answers = confirmer.ask(question for each in checks.values() for question in each.questions)
-        for index, each in checks.items():
-            with contained(index):
-                each.settle(answers)
-                if each.counts:
-                    drift = registry.remarks_on(each.use) if each.use and each.verdict is Verdict.FAITHFUL else ()
-                    findings += [builder.finding(index, each, o) for o in filter(None, (each.violation, *drift))]
-                    uses.append(builder.checked(index, each))
-        uses = once_each(uses)
-        diff = DoubleDiff(self.api, confirmer, request, checks, self._checkpoint)
-        in_tests, doubles = diff.run(f for f in findings if registry.is_on(f.rule))
+        diff = DoubleDiff(self.api, request, judgements, self._contained)
+        in_tests, doubles = diff.run(finding for finding in findings if registry.is_on(finding.rule))
         findings += in_tests
-        explained = {finding.used.place for finding in findings if finding.used}
-        unexplained = (use for use in uses if use.verdict is Verdict.UNVERIFIED and use.used.place not in explained)
-        findings += [*map(builder.unverified, unexplained), *builder.never_real(uses)]
-        findings += map(missed_patch.check, request.observed.missed_patches)
-        findings += leaked_patch.check(request.observed.leaked_patches)
-        unknown_targets = tuple(filter(None, (targets.problem(self.api, path) for path in request.targets)))
-        owners = tuple((real, self.sources.dependency(real.rpartition(".")[0])) for real in request.owners_wanted)
+
+        met = {self.sources.dependency(package).name for package in observed.called if package}
+        counted = Accounts(
+            uses=[(use, double_of(observed.observations[use.observations[0]])) for use in uses],
+            explained={each.used.place for each in (*findings, *(f for _, f in about_traffic)) if each.used},
+            met_elsewhere={*met, PROJECT, STDLIB, *self._project.learned.dependencies},
+        )
+        findings += [*registry.findings_about(counted), *registry.findings_about(observed)]
         return AnalysisResult(
             uses=tuple(uses),
-            findings=one_per_cause(findings),
+            findings=accounts.one_per_cause(findings),
+            about_traffic=tuple(about_traffic),
             doubles=doubles,
             cleared=diff.cleared,
             notes=tuple(self._project.learned.stale),
-            unknown_targets=unknown_targets,
-            dependencies=owners,
-            gaps=tuple(sorted(gaps)),
+            unknown_targets=tuple(filter(None, (targets.problem(self.api, path) for path in request.targets))),
+            dependencies=tuple(
+                (real, self.sources.dependency(real.rpartition(".")[0])) for real in request.owners_wanted
+            ),
+            gaps=tuple(sorted(self.sources.inputs.gaps)),
         )
+
+    @contextmanager
+    def _contained(self, what: str) -> Iterator[list[Doubt]]:
+        """Keep a fault of ours from spreading beyond `what`. If there is one, the list then has it as a doubt."""
+        self._checkpoint()
+        faults: list[Doubt] = []
+        try:
+            yield faults
+        except Exception as error:
+            gap = gap_from(error, f"{what} not checked")
+            self.sources.inputs.gaps.add(gap)
+            faults.append(Doubt(Reason.INTERNAL_FAULT, gap.text))
+
+    def _uses(self) -> tuple[dict[int, Judgement], list[CheckedUse], list[Finding]]:
+        """Judge what production did. The judgements are by the number of their observation."""
+        observed = self._request.observed
+        passed, met_reals = dict(observed.passed), dict(observed.reals)
+        judgements: dict[int, Judgement] = {}
+        uses: list[CheckedUse] = []
+        findings: list[Finding] = []
+        for number, observation in enumerate(observed.observations):
+            sighting = observation.sighting
+            with self._contained(f"{place_of(sighting.site)} was") as doubts:
+                operand = self._operand(sighting)
+                if isinstance(operand, Doubt):
+                    doubts.append(operand)
+                elif is_use(operand):
+                    judgements[number] = judge(
+                        UseAssumption(operand, observation, number, passed.get(sighting.site, ()))
+                    )
+            uses += [entry for doubt in doubts for entry in accounts.unchecked(sighting, number, doubt)]
+
+        settled = confirmed([*judgements.values()], self.sources, self._request.import_seconds)
+        judgements = dict(zip(judgements, settled, strict=True))
+        for number, judgement in judgements.items():
+            sighting = observed.observations[number].sighting
+            with self._contained(f"{place_of(sighting.site)} was") as doubts:
+                if judgement.breach or sighting.site.op not in INCIDENTAL:
+                    findings += findings_of(self.api, judgement)
+                    uses.append(accounts.checked(judgement, met_reals))
+            uses += [entry for doubt in doubts for entry in accounts.unchecked(sighting, number, doubt)]
+        return judgements, accounts.once_each(uses), findings
+
+    def _traffic(self, uses: list[CheckedUse]) -> tuple[list[CheckedUse], list[tuple[int, Finding]]]:
+        """Judge the stubbed HTTP traffic. Each finding comes with the number of the traffic that it is about."""
+        entries = {use.site: use for use in uses}
+        judged: dict[Site, list[tuple[ComparedTraffic, list[Judgement]]]] = {}
+        findings: list[tuple[int, Finding]] = []
+        for number, traffic in enumerate(self._request.traffic):
+            with self._contained(f"the request at {place_of(traffic.site)} was"):
+                entry = entries.get(traffic.site)
+                each = [
+                    judge(ExchangeAssumption(self.api, traffic, one, entry, self._locate)) for one in traffic.answers
+                ]
+                judged.setdefault(traffic.site, []).append((traffic, each))
+                findings += [(number, finding) for one in each for finding in findings_of(self.api, one)]
+        return [with_exchanges(use, judged.get(use.site, [])) for use in uses], findings
 
     def _find(self, site: Site) -> tuple[Any, Scope] | str:
         module = self.sources.at(self.sources.files.absolute(site.file))
@@ -130,13 +164,14 @@ class Analyzer:
         return f"{site.file} has changed since it ran" if node is None else (node, scope)
 
     def _assuming(self, root: Root) -> Binder:
+        """Return the binder that applies one test's claim."""
         if root not in self._binders:
             claimed = claimed_node(root, self._locate)
-            self._binders[root] = Binder(self._project, claimed and (claimed[0], root))
+            self._binders[root] = Binder(self._project, claimed[0], root) if claimed else self.api
         return self._binders[root]
 
-    def _check(self, sighting: Sighting, checker: UseChecker) -> UseCheck | Doubt | None:
-        """Return the check, why there can be none, or None if the sighting is no use."""
+    def _operand(self, sighting: Sighting) -> Operand | Doubt:
+        """Bind a sighting: by production's source, then by what its test claims, and last by a guess."""
         if sighting.why_unchecked:
             code = Reason.STUBBED_HTTP if sighting.kind is DoubleKind.TRANSPORT else Reason.UNWATCHED
             return Doubt(code, sighting.why_unchecked)
@@ -145,10 +180,15 @@ class Analyzer:
             is_read = isinstance(self.sources.at(self.sources.files.absolute(sighting.site.file)), Module)
             self.sources.inputs.gaps.add(Gap(GapKind.EDITED if is_read else GapKind.UNWATCHED, found))
             return Doubt(Reason.EDITED if is_read else Reason.UNREADABLE, found)
-        binding = Binding(self.api, sighting, *found)
-        if sighting.root and binding.may_yield_to(sighting.root.claim):
-            binding = Binding(self._assuming(sighting.root), sighting, *found)
-        if not solid(binding.real) and WeakEvidence.SEEN_REALS in binding.provenance.turning_points:
-            guessed = Binding(self._guessing, sighting, *found)
-            binding = guessed if solid(guessed.real) else binding
-        return checker.check(binding) if use_check.is_use(binding) else None
+        operand = Operand(self.api, sighting, *found)
+        if sighting.root and operand.may_yield_to(sighting.root.claim):
+            operand = Operand(self._assuming(sighting.root), sighting, *found)
+        if not solid(operand.inferred) and Mode.GUESSING in operand.provenance.differs_in:
+            guessed = Operand(self._project.guessing, sighting, *found)
+            if solid(guessed.inferred):
+                return guessed
+        return operand
+
+
+def _cause(finding: Finding) -> tuple[object, ...]:
+    return finding.rule, finding.member, finding.used and finding.used.place

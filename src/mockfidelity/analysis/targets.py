@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from mockfidelity.analysis import wording
 from mockfidelity.api.reals import Absent, solid
 from mockfidelity.inference import members
 from mockfidelity.inference.engine import Api
+from mockfidelity.rules import wording
 
 
 def problem(api: Api, path: str) -> str:

@@ -31,11 +31,49 @@ Lazy = Callable[[], Real]
 
 @dataclass(frozen=True)
 class Unknown(Real):
-    """An `injected` one casts no doubt on the known arms beside it, as when production leaves a choice to its users."""
+    """Something that inference could not follow. In a union, it says that the other types are not all.
+
+    An `injected` one is no failure of ours: production leaves the choice to code outside the project, as a public
+    function does with its parameters. It casts no doubt on what production itself supplies.
+    """
 
     reason: str
     injected: bool = False
     code: Reason = field(default=Reason.OTHER, kw_only=True)
+
+
+class Basis(Enum):
+    """What types rest on, where that is less than production's own code and the libraries' annotations."""
+
+    MEMBERS = "the members that production uses on the value"
+    DOCSTRING = "a docstring"
+    OTHER_TEST = "the real objects that other tests passed"
+    TEST_CLAIM = "what a test says that its double stands for"
+    LEARNED = "what a run against the real service gave"
+    UNCHECKED_ANNOTATION = "an annotation of the project's, over code that does not bear it out"
+
+
+@dataclass(frozen=True)
+class WeakBasis(Unknown):
+    """In a union, this says what the other types rest on.
+
+    As a member of the union it comes through every later step, so whatever is got from a guess is a guess too.
+    `binding.confidence` decides what each basis is worth.
+    """
+
+    basis: Basis = field(kw_only=True)
+
+
+def resting_on(real: Real, basis: Basis, reason: str) -> Real:
+    """Return the same types, on a weak basis. `reason` completes "a warning, since ..."."""
+    # An annotation goes on serving as the declared type, for overloads and the like.
+    is_annotation = basis is Basis.UNCHECKED_ANNOTATION
+    code = Reason.ANNOTATION_ONLY if is_annotation else Reason.WEAK_BINDING
+    return union([real, WeakBasis(reason, injected=is_annotation, code=code, basis=basis)])
+
+
+def bases_of(real: Real) -> set[Basis]:
+    return {arm.basis for arm in arms(real) if isinstance(arm, WeakBasis)}
 
 
 ANY = Unknown("the real is annotated Any", code=Reason.UNTYPED)
@@ -214,25 +252,38 @@ class Function(Real):
 
 @dataclass(frozen=True, eq=False)
 class Argument:
-    """`real` is what production's source says it is, and `shape` what a test saw."""
+    """`real` is what production's source says it is, and `shape` what a test saw.
+
+    `scope` holds the `node`, and `within` is as in `Arguments`.
+    """
 
     name: str | None
     real: Lazy
     node: ast.expr | None = None
     shape: Shape | None = None
+    scope: Scope | None = None
+    within: tuple[Scope, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Arguments:
-    """`more_positional` and `more_keywords` stand for a `*` or `**` whose content is unknown."""
+    """`more_positional` and `more_keywords` stand for a `*` or `**` whose content is unknown.
+
+    `within` are the functions that inference has entered, each with its arguments, to get to this call.
+    """
 
     given: tuple[Argument, ...] = ()
     more_positional: bool = False
     more_keywords: bool = False
+    within: tuple[Scope, ...] = ()
 
     @classmethod
     def of(cls, *reals: Real) -> Arguments:
         return cls(tuple(Argument(None, known(real)) for real in reals))
+
+    @property
+    def entered(self) -> tuple[Scope, ...]:
+        return max([self.within, *(argument.within for argument in self.given)], key=len)
 
     @property
     def positional(self) -> list[Argument]:
@@ -269,6 +320,14 @@ class Frame:
     receiver: Real | None = None
     arguments: Arguments | None = None
     outer: Frame | None = None
+
+    @property
+    def entered(self) -> tuple[Scope, ...]:
+        """Return the `within` of a call that is made in this frame."""
+        around = self.outer.entered if self.outer else ()
+        if self.arguments is None or self.arguments is ANY_ARGUMENTS:
+            return around
+        return max(around, (*self.arguments.entered, self.scope), key=len)
 
     def __hash__(self) -> int:
         """Every answer is looked up by its frame, whose receiver may be a deep structure."""
@@ -318,6 +377,7 @@ def known(real: Real) -> Lazy:
 
 
 def arms(real: Real) -> tuple[Real, ...]:
+    """Return the members of a union, or else the real alone."""
     return real.arms if isinstance(real, Union) else (real,)
 
 
@@ -377,6 +437,16 @@ def is_none(real: Real) -> bool:
     return isinstance(real, Instance) and real.cls.path == "types.NoneType"
 
 
+def is_plain(real: Real) -> bool:
+    """Tell whether a real is of a builtin type, such as a str or a dict, or is only known by one of `typing`'s."""
+    return isinstance(real, Instance) and real.cls.module.name in ("builtins", "typing")
+
+
+def is_own(real: Real) -> bool:
+    """Tell whether a real is an instance of one of the project's classes."""
+    return isinstance(real, Instance) and real.cls.module.is_project
+
+
 def is_placeholder(real: Real) -> bool:
     """None and `object()` hold a place until the real arrives, and say nothing about it."""
     if not isinstance(real, Instance):
@@ -385,16 +455,17 @@ def is_placeholder(real: Real) -> bool:
 
 
 def solid(real: Real) -> list[Real]:
-    """Return the arms that say what a value is."""
+    """Return the known types that a value can have: `Client | None | Unknown` gives the Client."""
     return [arm for arm in arms(real) if not isinstance(arm, Unknown) and not is_placeholder(arm)]
 
 
 def doubts(real: Real) -> list[Unknown]:
-    """Return the arms that could not be followed."""
+    """Return the members of a union that could not be followed, which leave its known types in doubt."""
     return [arm for arm in arms(real) if isinstance(arm, Unknown) and not arm.injected and arm != CYCLE]
 
 
 def is_settled(real: Real) -> bool:
+    """Tell whether a value has known types, and nothing casts doubt on them."""
     return bool(solid(real)) and not doubts(real)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from mockfidelity.api.reals import (
     Argument,
@@ -27,7 +27,6 @@ from mockfidelity.api.reals import (
 from mockfidelity.api.scopes import dotted
 from mockfidelity.binding import refusal
 from mockfidelity.binding.syntax import refers_to
-from mockfidelity.binding.use import Misfit
 from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Shape
@@ -39,6 +38,24 @@ from mockfidelity.inference.fit import fits, from_shape
 # A double could stand for anything, and the stubs do not describe functions, classes and modules by their own types.
 _UNTYPED = ("", "builtins.function", "builtins.method", "builtins.type", "builtins.module", "abc.ABCMeta")
 _SPREAD = Unknown("it comes from a * or ** argument", code=Reason.NOT_FOLLOWED)
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """An argument that a parameter does not take. `where` names the parameter, or a key inside it.
+
+    `certainty` is how surely the real refuses it. One that `is_checked` needs no look at the imported library.
+    """
+
+    argument: Argument
+    parameter: Parameter
+    where: str
+    given: Real
+    wanted: Real
+    certainty: Certainty
+    is_checked: bool = False
+    is_own: bool = True
+    problem: str = ""
 
 
 def observed(api: Api, call: ast.Call, frame: Frame, shapes: dict[int, Shape]) -> Arguments:

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property, partial
 
 from mockfidelity.api.classes import Class
+from mockfidelity.api.dependents import dependents
 from mockfidelity.api.reals import (
+    ANY,
     NEVER,
     SENTINEL,
     Arguments,
+    Basis,
     ClassObject,
     Data,
     Frame,
@@ -23,61 +26,59 @@ from mockfidelity.api.reals import (
     ModuleObject,
     Real,
     Record,
+    Routine,
     Unknown,
     arms,
+    bases_of,
     doubts,
     is_of,
+    is_own,
     is_placeholder,
+    is_plain,
     is_settled,
+    resting_on,
     solid,
     union,
 )
 from mockfidelity.api.scopes import Definition, Module, Scope, Source, dotted, reaching, start
 from mockfidelity.binding import claims, narrowing, own_dicts, sentinels, usage
 from mockfidelity.binding.callers import Callers
+from mockfidelity.binding.confidence import is_left_open
 from mockfidelity.binding.fitting import Fitting, lacked
 from mockfidelity.binding.learned import Learned
 from mockfidelity.binding.search import Search
 from mockfidelity.binding.seen_sites import SeenSites
+from mockfidelity.core.findings import PROJECT, STDLIB
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Root
-from mockfidelity.inference import docstrings, names
+from mockfidelity.inference import docstrings, names, naming
 from mockfidelity.inference.classes import as_ancestor
-from mockfidelity.inference.engine import Library
+from mockfidelity.inference.engine import Caller, Library
 from mockfidelity.inference.fit import fits
-from mockfidelity.inference.production import Caller
 from mockfidelity.inference.reader import Reader
 from mockfidelity.inference.typehints import is_vague
 
-SEEN_ELSEWHERE = Unknown("only the real objects that other tests passed here show what it is", code=Reason.WEAK_BINDING)
-ONLY_DOCUMENTED = Unknown("only a docstring says what it is", code=Reason.WEAK_BINDING)
-ONLY_FITS = Unknown("only the members that production uses on it show what it is", code=Reason.WEAK_BINDING)
 # With any other reason, something is known about the value that a guess would contradict.
 _LEFT_OPEN = {Reason.UNBOUND, Reason.UNTYPED, Reason.NOT_FOLLOWED, Reason.TOO_COMPLEX, Reason.SET_ELSEWHERE}
 
 
-class WeakEvidence(Enum):
-    """Weaker evidence, which a binder may be told to admit."""
+class Mode(Enum):
+    """How a binder departs from the usual evidence."""
 
-    CALLERS = "what callers pass, even for an annotated parameter"
-    NO_CALLERS = "less than usual: nothing that callers pass, which is far quicker"
-    SEEN_REALS = "the real objects that tests passed, docstrings, and the members that production uses"
+    PAST_ANNOTATIONS = "it also takes what callers pass for an annotated parameter"
+    NO_CALLERS = "it takes nothing that callers pass, which is far quicker"
+    GUESSING = "where the source shows nothing, it takes other tests' reals, docstrings and the members in use"
 
 
 @dataclass
 class Project:
+    """What the binders of one analysis share, and a binder for each mode."""
+
     library: Library
     learned: Learned
     sites: SeenSites = field(default_factory=SeenSites)
+    _plugins: dict[str, list[str]] = field(default_factory=dict)
     _searches: dict[str, Search] = field(default_factory=dict)
-
-    def seen(self, node: ast.expr, scope: Scope) -> set[str] | None:
-        return self.sites.seen.get((scope, dotted(node)))
-
-    def shown_at(self, node: ast.expr) -> tuple[bool, bool, bool]:
-        """Tell whether tests put a double at a node, whether it calls one, and whether they made a claim there."""
-        doubled = self.sites.doubled
-        return node in doubled, isinstance(node, ast.Call) and node.func in doubled, node in self.sites.claimed
 
     @cached_property
     def plain(self) -> Binder:
@@ -89,7 +90,32 @@ class Project:
 
     @cached_property
     def shallow(self) -> Binder:
-        return Binder(self, admits=WeakEvidence.NO_CALLERS)
+        return Binder(self, Mode.NO_CALLERS)
+
+    @cached_property
+    def thorough(self) -> Binder:
+        return Binder(self, Mode.PAST_ANNOTATIONS)
+
+    @cached_property
+    def guessing(self) -> Binder:
+        return Binder(self, Mode.GUESSING)
+
+    @cached_property
+    def imported_libraries(self) -> list[Search]:
+        """Return the source of the installed packages that production imports."""
+        sources = self.library.sources
+        tops = (top for top in self.search.imported_packages() if not sources.is_stdlib(top))
+        return [self.search_of(top) for top in tops if not sources.is_project(top) and sources.locate(top)[0]]
+
+    def plugins_of(self, real: Real) -> list[Search]:
+        """Return the source of the libraries that build on a real's own, and so may add to it."""
+        sources, scope = self.library.sources, naming.scope_of(self.plain, real)
+        distribution = sources.dependency(scope.module.name).name if scope else PROJECT
+        if distribution in (PROJECT, STDLIB):
+            return []
+        if distribution not in self._plugins:
+            self._plugins[distribution] = dependents(sources, distribution)
+        return [*map(self.search_of, self._plugins[distribution])]
 
     @cached_property
     def fitting(self) -> Fitting:
@@ -105,15 +131,12 @@ class Project:
 
 
 class Binder(Reader):
-    """`assuming` applies one test's claim at one node."""
+    """Infers with the whole project in view. In place of a `Mode`, it may apply one test's claim at one node."""
 
-    def __init__(
-        self, project: Project, assuming: tuple[ast.AST, Root] | None = None, admits: WeakEvidence | None = None
-    ) -> None:
+    def __init__(self, project: Project, mode: Mode | ast.expr | None = None, root: Root | None = None) -> None:
         super().__init__(project.library)
-        self.project, self._assuming = project, assuming
+        self.project, self.mode, self._root = project, mode, root
         self._callers = Callers(self, project.search, lambda: project.shallow)
-        self.special = assuming[0] if assuming else admits
 
     def class_at(self, scope: Scope) -> Class:
         """A class is read once for all binders, and so by the one that assumes nothing."""
@@ -123,37 +146,54 @@ class Binder(Reader):
         real = super()._infer(node, frame)
         if not frame.scope.module.is_project:
             return real
-        is_double, calls_double, is_claimed = self.tracer.consult(self.project.shown_at, node)
+        doubled = self.project.sites.doubled
+        calls_double = isinstance(node, ast.Call) and node.func in doubled
         if isinstance(node, ast.Attribute):
             real = self._just_assigned(node, frame) or real
         if isinstance(node, ast.Name | ast.Attribute):
             is_sentinel = sentinels.is_sentinel(node, frame.scope, real)
             real = SENTINEL if is_sentinel else narrowing.narrowed(self, node, frame, real)
+        if isinstance(node, ast.Call) and self._makes_a_configured_class(node, frame):
+            real = union([real, Unknown(f"{dotted(node.func)} may be set to another class", code=Reason.OPEN_TYPE)])
         if isinstance(node, ast.Call) and calls_double:
             real = own_dicts.refined(self, node, frame, real)
         if isinstance(node, ast.Call | ast.Attribute):
             real = self.project.learned.refined(self, node, frame.scope, real)
-        if is_claimed:
-            self.provenance.turning_points |= {node}
-        if self._assuming and self._assuming[0] is node:
-            real = claims.merged(self, real, self._assuming[1], frame)
-        elif self._assuming and isinstance(node, ast.Call) and self._assuming[0] is node.func:
-            real = claims.of_call(self._assuming[1].claim, self.infer(node.func, frame), real)
-        elif not solid(real) and isinstance(node, ast.Name | ast.Attribute):
-            self.provenance.turning_points |= {WeakEvidence.SEEN_REALS}
-            if self.special is WeakEvidence.SEEN_REALS:
-                real = self._guessed(node, frame.scope, real) or real
+        real = self._with_weaker_evidence(node, frame, real)
         if isinstance(node, ast.Call) and (calls_double or is_of(real, "typing.Coroutine")):
-            # The callee produced this value, whatever its body does.
+            # Whatever the callee's body does, the callee is this value's producer, which inferring it again notes.
             self.infer(node.func, frame)
-        if is_double and self.provenance.double is None:
+        if node in doubled and self.provenance.double is None:
             self.provenance.double = node
+        return real
+
+    def _makes_a_configured_class(self, call: ast.Call, frame: Frame) -> bool:
+        """After `self.factory()`, the class is whichever the object was set up with, here or by its users."""
+        if not isinstance(call.func, ast.Attribute) or dotted(call.func.value) != frame.scope.receiver_name:
+            return False
+        with self.aside():
+            callee = self.infer(call.func, frame)
+        return is_left_open(callee) and any(isinstance(arm, ClassObject) and is_own(arm.of) for arm in arms(callee))
+
+    def _with_weaker_evidence(self, node: ast.expr, frame: Frame, real: Real) -> Real:
+        """Apply a test's claim or a guess, if this binder's mode is to."""
+        if node in self.project.sites.claimed:
+            self.provenance.differs_in |= {node}
+        if self._root and self.mode is node:
+            return claims.merged(self, real, self._root)
+        if self._root and isinstance(node, ast.Call) and self.mode is node.func:
+            return claims.of_call(self._root.claim, self.infer(node.func, frame), real)
+        if not solid(real) and isinstance(node, ast.Name | ast.Attribute):
+            self.provenance.differs_in |= {Mode.GUESSING}
+            if self.mode is Mode.GUESSING:
+                return self._guessed(node, frame.scope, real) or real
         return real
 
     def _guessed(self, node: ast.expr, scope: Scope, real: Real) -> Real | None:
         """Return what a value is likely to be, where its source cannot be followed."""
         if seen := self.seen(node, scope):
-            return union([*seen, SEEN_ELSEWHERE])
+            reason = "only the real objects that other tests passed here show what it is"
+            return resting_on(union(seen), Basis.OTHER_TEST, reason)
         variable = usage.variable_of(node, scope)
         codes = {arm.code for arm in arms(real) if isinstance(arm, Unknown)}
         if variable is None or not codes or not codes <= _LEFT_OPEN:
@@ -166,18 +206,23 @@ class Binder(Reader):
         return found
 
     def _likely(self, variable: usage.Variable) -> Real | None:
-        home, name = variable
+        """Return the class that a variable's docstring names, or else the only one with the members used on it."""
+        (home, name), fitting = variable, self.project.fitting
         is_parameter = any(d.source is Source.PARAMETER for d in home.index.definitions(name))
         used = usage.usage_of(self.project.shallow, [variable])
         documented = docstrings.taken(self, home, name) if is_parameter else None
-        if documented and (documented.cls.find("__getattr__") or len(lacked(documented.cls, used.needed)) <= 1):
-            return union([documented, ONLY_DOCUMENTED])
-        cls = self.project.fitting.best(used)
+        if documented and (
+            documented.cls.find("__getattr__") or not fitting.is_contradicted(documented.cls, used.needed)
+        ):
+            return resting_on(documented, Basis.DOCSTRING, "only a docstring says what it is")
+        cls = fitting.best(used)
         if not cls and not used.is_varied and used.needed:
-            pooled = usage.usage_of(self.project.shallow, usage.namesakes(variable))
-            cls = self.project.fitting.best(pooled)
-            cls = cls if cls and self.project.fitting.nearly_fits(cls, used.needed) else None
-        return union([Instance(cls), ONLY_FITS]) if cls else None
+            # The methods of one class tend to mean the same thing by the same parameter.
+            cls = fitting.best(usage.usage_of(self.project.shallow, usage.namesakes(variable)))
+            if cls and (lacked(cls, used.needed) == used.needed or fitting.is_contradicted(cls, used.needed)):
+                return None
+        reason = "only the members that production uses on it show what it is"
+        return resting_on(Instance(cls), Basis.MEMBERS, reason) if cls else None
 
     def _just_assigned(self, node: ast.Attribute, frame: Frame) -> Real | None:
         """Return what this very function has surely put in a plain attribute before this read."""
@@ -191,10 +236,7 @@ class Binder(Reader):
         with self.aside() as provenance:
             real = union(names.value(self, definition, frame) for definition in found)
         # None and empty containers are filled in by other methods, and an annotation may know what the value does not.
-        if all(
-            is_placeholder(arm) or (isinstance(arm, Instance) and arm.cls.module.name == "builtins")
-            for arm in arms(real)
-        ):
+        if all(is_placeholder(arm) or is_plain(arm) for arm in arms(real)):
             return None
         if not solid(real) and any(d.annotation for d in self._declarations(producer)):
             return None
@@ -206,11 +248,13 @@ class Binder(Reader):
         return [definition for cls in line for definition in (*cls.own(member.name), *cls.stores(member.name))]
 
     def seen(self, node: ast.expr, scope: Scope) -> list[Real]:
-        paths = sorted(self.tracer.consult(self.project.seen, node, scope) or ())
+        """Return the types of the real objects that tests passed through a variable."""
+        paths = sorted(self.project.sites.seen.get((scope, dotted(node)), ()))
         with self.aside():
             return solid(union(self.instance(path) for path in paths if not path.startswith("builtins.")))
 
     def declared(self, annotation: Real, flow: Callable[[], Real], definition: Definition | Scope) -> Real:
+        """Nothing checks the project's annotations, so what its code really assigns or returns counts too."""
         scope = definition if isinstance(definition, Scope) else definition.scope
         if not scope.module.is_project:
             return super().declared(annotation, flow, definition)
@@ -218,22 +262,25 @@ class Binder(Reader):
             return proxied
         is_parameter = isinstance(definition, Definition) and definition.source is Source.PARAMETER
         if is_parameter and not (is_vague(annotation) or self._is_configurable(annotation)):
-            self.provenance.turning_points |= {WeakEvidence.CALLERS}
-            if self.special is not WeakEvidence.CALLERS:
+            self.provenance.differs_in |= {Mode.PAST_ANNOTATIONS}
+            if self.mode is not Mode.PAST_ANNOTATIONS:
                 return annotation
         with self.aside() as provenance:
             real = flow()
         self.provenance.double = self.provenance.double or provenance.double
         found = solid(real)
+        line = (definition.node if isinstance(definition, Scope) else definition.target).lineno
+        unchecked = f"only the annotation at {self.evidence(scope.module, line).place} says what it is"
+        checked = _as_far_as_checked(annotation, NEVER if is_parameter else real, unchecked)
         if not found:
-            return annotation if solid(annotation) or not doubts(real) else real
+            says_nothing = annotation == ANY or (not solid(annotation) and doubts(real))
+            return real if says_nothing and real != NEVER else checked
         refines = is_settled(real) and (provenance.double or any(getattr(arm, "settings", ()) for arm in found))
         if is_vague(annotation) or (refines and not self._is_downcast(annotation, found)):
             self.provenance.evidence = self.provenance.evidence or provenance.evidence
             self.provenance.producer = provenance.producer or self.provenance.producer
             return real
-        # Annotations go stale, so what is really assigned counts too.
-        return union([annotation, *(arm for arm in found if fits(self, arm, annotation) is False)])
+        return union([checked, *(arm for arm in found if fits(self, arm, annotation) is False)])
 
     def _is_configurable(self, annotation: Real) -> bool:
         """Tell whether an adapter notes how such a value is made, which only the callers can show."""
@@ -260,23 +307,29 @@ class Binder(Reader):
     def callers(self, scope: Scope) -> list[Caller] | None:
         return self._callers.of(scope)
 
-    def passed_by_callers(self, scope: Scope, name: str) -> Real:
-        self.provenance.turning_points |= {WeakEvidence.NO_CALLERS}
-        if not scope.module.is_project or self.special is WeakEvidence.NO_CALLERS:
+    def passed_by_callers(self, scope: Scope, name: str, receiver: Real | None = None) -> Real:
+        self.provenance.differs_in |= {Mode.NO_CALLERS}
+        if not scope.module.is_project or self.mode is Mode.NO_CALLERS:
             return super().passed_by_callers(scope, name)
-        real: Real = self.remember(("callers", scope, name), scope.module, partial(self._passed, scope, name))
+        is_inherited = (
+            scope.name == "__init__" and isinstance(receiver, Instance) and receiver.cls.scope is not scope.parent
+        )
+        heir = receiver.cls if is_inherited and isinstance(receiver, Instance) else None
+        passed = partial(self._passed, scope, name, heir)
+        real: Real = self.remember(("callers", scope, name, heir), scope.module, passed)
         return real
 
-    def _passed(self, scope: Scope, name: str) -> Real:
-        real = self._callers.passed(scope, name)
-        if not {ONLY_DOCUMENTED, ONLY_FITS} & {*arms(real)} or not (
-            variable := usage.variable_of(ast.Name(name), scope)
-        ):
+    def _passed(self, scope: Scope, name: str, heir: Class | None) -> Real:
+        real, variable = self._callers.passed(scope, name, heir), usage.variable_of(ast.Name(name), scope)
+        if variable is None or bases_of(real).isdisjoint({Basis.DOCSTRING, Basis.MEMBERS}):
             return real
         # A guess about one caller's argument says little about a helper that many callers share.
         needed = usage.usage_of(self.project.shallow, [variable]).needed
-        fits_too = partial(self.project.fitting.nearly_fits, names=needed)
-        return union(arm for arm in arms(real) if not isinstance(arm, Instance) or (needed and fits_too(arm.cls)))
+
+        def fits_too(cls: Class) -> bool:
+            return lacked(cls, needed) != needed and not self.project.fitting.is_contradicted(cls, needed)
+
+        return union(arm for arm in arms(real) if not isinstance(arm, Instance) or fits_too(arm.cls))
 
     def passed_by_decorators(self, scope: Scope, name: str) -> list[Real]:
         return self._callers.passed_by_decorators(scope, name)
@@ -337,6 +390,23 @@ class Binder(Reader):
         )
         related = (cls for cls in classes if cls is not instance.cls and (cls.own(name) or cls.stores(name)))
         return [Instance(cls) for cls in related if instance.cls in cls.mro]
+
+
+def _as_far_as_checked(annotation: Real, flow: Real, reason: str) -> Real:
+    """Return an annotation, with a weak basis for the part that the code under it does not bear out.
+
+    So it is with `-> dict[str, Any]` over `json.loads(text)`, with the items of `rows: list[tuple] = []`, and with the
+    result that a `Callable[..., str]` promises.
+    """
+    is_unknown = Data() in arms(flow) or any(arm.code in (Reason.UNTYPED, Reason.OPEN_TYPE) for arm in doubts(flow))
+    is_unknown = is_unknown or Basis.UNCHECKED_ANNOTATION in bases_of(flow)
+    if any(isinstance(arm, Routine) or (is_unknown and is_plain(arm)) for arm in solid(annotation)):
+        return resting_on(annotation, Basis.UNCHECKED_ANNOTATION, reason)
+    starts_empty = isinstance(flow, Instance) and flow.args and not any(map(solid, flow.args))
+    if starts_empty and isinstance(annotation, Instance) and annotation.args and solid(annotation.args[-1]):
+        items = resting_on(annotation.args[-1], Basis.UNCHECKED_ANNOTATION, reason)
+        return replace(annotation, args=(*annotation.args[:-1], items))
+    return annotation
 
 
 def _type_arguments(annotation: Instance, value: Instance) -> Iterator[tuple[Real, Real]]:

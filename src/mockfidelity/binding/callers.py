@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 
+from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import (
     ANY,
     NEVER,
+    Arguments,
     Frame,
     Function,
+    Instance,
     Parameter,
     Real,
     Routine,
@@ -24,8 +28,7 @@ from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.binding.search import Search
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference import acceptance, expressions, names, signatures
-from mockfidelity.inference.engine import Api
-from mockfidelity.inference.production import Caller
+from mockfidelity.inference.engine import Api, Caller
 
 # Following more calls than this back to their own callers would soon cover the whole project.
 # Finding the callee is the dearer part, since most calls of a common name are to something else.
@@ -34,6 +37,7 @@ MAX_ARGUMENTS_FOLLOWED = 24
 _SOME_OF_MANY = Unknown("only some of its many callers can be followed", code=Reason.TOO_COMPLEX)
 _MAYBE = Unknown("a call that may be to this function cannot be followed", injected=True, code=Reason.UNBOUND)
 
+_SPREAD = Unknown("a caller passes it among its *args", code=Reason.NOT_FOLLOWED)
 Call = tuple[ast.Call, Scope]
 
 
@@ -110,28 +114,52 @@ class Callers:
                     for inner in (home.parent if name in kept and home.parent else home).within(name):
                         yield from ((call, inner) for call in inner.nodes(ast.Call, name) if last_name(call) == name)
 
-    def passed(self, scope: Scope, name: str) -> Real:
-        callers = self.of(scope)
-        reason = f"nothing in production shows what {scope.qualname} is given for {name!r}"
-        passed = [self._passed(call, caller, callee, name) for call, caller, callee in callers]
+    def passed(self, scope: Scope, name: str, heir: Class | None = None) -> Real:
+        """Return what callers pass for a parameter. With an `heir`, only those that construct that subclass count."""
+        reader = self._reader(scope, MAX_ARGUMENTS_FOLLOWED)
+        passed: list[Real] = []
+        for call, caller, callee in self.of(scope):
+            if callee is None:
+                passed.append(_MAYBE)
+            elif heir is None or _may_construct(callee, heir):
+                for arguments in self._arguments(reader, call, caller, callee, heir):
+                    passed.append(self._given(reader, Frame(scope, callee.receiver, arguments), name, caller))
         is_partial = any(map(solid, passed)) and any(isinstance(arm, Unknown) for real in passed for arm in arms(real))
         if is_partial and len(self._named(scope)) > MAX_ARGUMENTS_FOLLOWED:
             passed.append(_SOME_OF_MANY)
+        reason = f"nothing in production shows what {scope.qualname} is given for {name!r}"
         outside = Unknown(reason, injected=True, code=Reason.UNBOUND)
         return names.without_cycles(union([*passed, *self._passed_back(scope, name), outside]))
 
-    def _passed(self, call: ast.Call, caller: Scope, callee: Function | None, name: str) -> Real:
-        if callee is None:
-            return _MAYBE
-        arguments = expressions.arguments(self._api, call, Frame(caller))
-        given = signatures.given_for(Frame(callee.scope, callee.receiver, arguments), name)
-        if callee.scope.name == caller.name == "__init__" and arguments.more_positional and not arguments.given:
-            # A subclass hands its `*args, **kwargs` straight up, so its own callers are the ones that pass this.
-            return union(self._passed(inner, outer, callee, name) for inner, outer, known in self.of(caller) if known)
+    def _arguments(
+        self, reader: Api, call: ast.Call, caller: Scope, callee: Function, heir: Class | None
+    ) -> Iterator[Arguments]:
+        """Yield a call's arguments.
+
+        Where a subclass hands its `*args, **kwargs` up to its base's constructor, yield them once for each call of
+        the subclass, with what that call leaves over in their place.
+        """
+        written = expressions.arguments(reader, call, Frame(caller))
+        if callee.scope.name != "__init__" or caller.name != "__init__" or not _hands_on_the_rest(call, caller):
+            yield written
+            return
+        for outer_call, outer, subclass in self.of(caller):
+            if subclass is None or subclass.scope is outer or (heir and not _may_construct(subclass, heir)):
+                continue
+            for given in self._arguments(reader, outer_call, outer, subclass, heir):
+                taken = signatures.without_receiver(signatures.written(caller))
+                rest = [
+                    each for each, parameter in signatures.bind(taken, given).pairs if parameter.passing.is_variadic
+                ]
+                yield replace(given, given=(*written.given, *rest))
+
+    def _given(self, reader: Api, frame: Frame, name: str, caller: Scope) -> Real:
+        given = signatures.given_for(frame, name)
         if given is None or given.node is None:
-            return NEVER
-        real = self._reader(callee.scope, MAX_ARGUMENTS_FOLLOWED).infer(given.node, Frame(caller))
-        self._api.note(caller, given.node)
+            return _SPREAD if frame.arguments and frame.arguments.more_positional else NEVER
+        home = given.scope or caller
+        real = reader.infer(given.node, Frame(home))
+        self._api.note(home, given.node)
         return real
 
     def _passed_back(self, scope: Scope, name: str) -> Iterator[Real]:
@@ -157,3 +185,22 @@ class Callers:
                         with self._api.aside():
                             values.append(self._api.infer(value, Frame(wrapper)))
         return values
+
+
+def _may_construct(initialiser: Function, cls: Class) -> bool:
+    """Tell whether a call of a bound `__init__` may be for an instance of a class, and is not for its sibling."""
+    made = initialiser.receiver
+    if not isinstance(made, Instance):
+        return True
+    return cls in made.cls.mro or (not made.exact and made.cls in cls.mro)
+
+
+def _hands_on_the_rest(call: ast.Call, caller: Scope) -> bool:
+    """Tell whether all that a call spreads is the caller's own `*args`, as its last argument, and `**kwargs`."""
+    own = caller.node.args
+    starred = [dotted(node.value) for node in call.args if isinstance(node, ast.Starred)]
+    spread = [dotted(keyword.value) for keyword in call.keywords if keyword.arg is None]
+    if starred and not isinstance(call.args[-1], ast.Starred):
+        return False
+    is_whole = starred == [each.arg for each in [own.vararg] if each]
+    return bool(starred or spread) and is_whole and spread == [each.arg for each in [own.kwarg] if each]

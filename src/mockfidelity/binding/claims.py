@@ -7,18 +7,21 @@ from dataclasses import replace
 from mockfidelity.api.reals import (
     UNKNOWN_ARGUMENTS,
     Absent,
+    Basis,
     ClassObject,
-    Frame,
     Function,
     Instance,
     ModuleObject,
     Real,
     Routine,
+    Super,
     Unknown,
     arms,
     each,
     is_of,
+    is_own,
     is_settled,
+    resting_on,
     solid,
     union,
 )
@@ -82,17 +85,28 @@ def by_name(api: Api, name: str, shown: tuple[str, ...]) -> Real:
     )
 
 
-def _weakness(claim: Claim, real: Real) -> str:
+def _weakness(claim: Claim, real: Real, inferred: Real) -> str:
+    """Say why a claim is no proof. It is one only where production itself supplies nothing else."""
     if claim.how is How.NAME:
         return "only its name ties the fake to that real"
     if len(claim.steps) > (claim.how is How.PATCH):
         return "the test took this mock from another, and may be using it in a second role"
-    if claim.how in (How.BASE, How.REPLACED) and isinstance(real, Instance) and real.cls.module.is_project:
-        return "production may be written for subclasses of its own class" if claim.how is How.BASE else ""
+    if claim.how is How.REPLACED:
+        return "only the test's own object shows what this is"
+    if claim.how is How.BASE and is_own(real):
+        return "production may be written for subclasses of its own class"
+    supplied = [arm for arm in arms(inferred) if isinstance(arm, Unknown) and not _is_left_to_users(arm)]
+    if supplied and claim.how in (How.SPEC, How.BASE):
+        return f"only the test's {claim.how} says what it is, and production may supply another: {supplied[0].reason}"
     return ""
 
 
-def merged(api: Api, inferred: Real, root: Root, frame: Frame) -> Real:
+def _is_left_to_users(arm: Unknown) -> bool:
+    return arm.injected and arm.code is not Reason.UNREACHED
+
+
+def merged(api: Api, inferred: Real, root: Root) -> Real:
+    """Return what a value is, given what production's source shows and what one test claims."""
     claim = root.claim
     with api.aside() as provenance:
         real = claimed(api, claim, root.site.op is Op.CALL and not root.on_receiver)
@@ -111,11 +125,11 @@ def merged(api: Api, inferred: Real, root: Root, frame: Frame) -> Real:
     api.provenance.evidence = None
     api.provenance.claimed = True
     api.provenance.producer = provenance.producer or api.provenance.producer
-    weakness = _weakness(claim, real)
-    return union([real, Unknown(weakness, code=Reason.WEAK_BINDING)]) if weakness else real
+    weakness = _weakness(claim, real, inferred)
+    return resting_on(real, Basis.TEST_CLAIM, weakness) if weakness else real
 
 
 def _says_little(known: list[Real]) -> bool:
-    return not any(isinstance(arm, Function | ModuleObject) for arm in known) and (
+    return not any(isinstance(arm, Function | ModuleObject | Super) for arm in known) and (
         is_vague(union(known)) or all(isinstance(arm, Routine) for arm in known)
     )

@@ -43,16 +43,19 @@ class Fitting:
             return None
         return cls
 
-    def nearly_fits(self, cls: Class, names: frozenset[str]) -> bool:
-        """Tell whether a class has all these members, all but one of several, or all that anything has."""
-        lacks = lacked(cls, names)
-        return len(lacks) <= (len(names) > MIN_SHARED) or (lacks != names and all(map(self._is_unheard_of, lacks)))
+    def is_contradicted(self, cls: Class, names: frozenset[str]) -> bool:
+        """Tell whether the members that production uses speak against a class that something else suggests.
 
-    def explains(self, cls: Class, usage: Usage, missing: str) -> bool:
-        """Tell whether a class has several of the members, and nothing at all has the `missing` one or the others."""
-        lacks = lacked(cls, usage.needed)
-        is_alike = not usage.is_varied and missing in lacks and len(usage.needed - lacks) >= MIN_SHARED
-        return is_alike and all(map(self._is_unheard_of, sorted(lacks)))
+        A name that no class has is a mistake whatever the value is, and so speaks against none.
+        """
+        lacks = lacked(cls, names)
+        against = [name for name in sorted(lacks) if not self._is_unheard_of(name)]
+        allowed = 1 if len(names - lacks) >= MIN_SHARED_IF_ONE_LACKS else 0
+        return len(against) > allowed
+
+    def is_probably(self, cls: Class, names: frozenset[str]) -> bool:
+        """Tell whether those members bear the class out."""
+        return len(names - lacked(cls, names)) >= MIN_SHARED and not self.is_contradicted(cls, names)
 
     def _refuses(self, cls: Class, name: str, call: ast.Call, scope: Scope) -> bool:
         api = self._api
@@ -148,9 +151,9 @@ def _words(scope: Scope) -> frozenset[str]:
 
 
 def lacked(cls: Class, names: frozenset[str]) -> frozenset[str]:
-    """Return the names that a class does not define. One with `__getattr__` may serve those that it has as strings."""
+    """Return the names that a class lacks. One with `__getattr__` or `setattr` may have any that it spells."""
     lacking = frozenset(name for name in names if not any(each.own(name) or each.stores(name) for each in cls.mro))
-    if not lacking or not cls.find("__getattr__"):
+    if not lacking or not (cls.find("__getattr__") or any(each.named_stores for each in cls.mro)):
         return lacking
     return lacking.difference(*(_constants(each.scope) for each in cls.mro if not each.module.is_stub))
 

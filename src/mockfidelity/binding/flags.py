@@ -76,10 +76,30 @@ def is_verdict(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Constant) and isinstance(node.value, bool)
 
 
-def deciding_parts(node: ast.AST) -> Iterator[ast.AST]:
-    """Walk a value, but not the arguments of a call that does some work, as in `get(url, agent=VERSION)`."""
-    yield node
-    is_work = isinstance(node, ast.Call) and last_name(node) not in _CONVERSIONS and "version" not in words(node)
-    for child in [node.func] if isinstance(node, ast.Call) and is_work else ast.iter_child_nodes(node):
-        if not isinstance(child, ast.JoinedStr | ast.Dict | ast.Lambda):
-            yield from deciding_parts(child)
+def deciding_parts(
+    node: ast.AST, outcome: bool | None, is_tested: bool = True
+) -> Iterator[tuple[ast.AST, bool | None, bool]]:
+    """Walk a condition. Yield each part, what its truth must be for the whole to have `outcome`, and whether it is
+    tested for truth at all, and not merely compared or computed with.
+
+    The arguments of a call that does some work are left out, as in `get(url, agent=VERSION)`.
+    """
+    yield node, outcome, is_tested
+    opposite = None if outcome is None else not outcome
+    match node:
+        case ast.UnaryOp(op=ast.Not()):
+            yield from deciding_parts(node.operand, opposite)
+        case ast.BoolOp():
+            is_needed = isinstance(node.op, ast.And) == outcome
+            for value in node.values:
+                yield from deciding_parts(value, outcome if is_needed else None)
+        case ast.Compare(ops=[ast.Is() | ast.IsNot() as op], comparators=[ast.Constant(value=None)]):
+            yield from deciding_parts(node.left, outcome if isinstance(op, ast.IsNot) else opposite)
+        case ast.Call() if last_name(node) not in _CONVERSIONS and "version" not in words(node):
+            yield from deciding_parts(node.func, None, is_tested)
+        case ast.JoinedStr() | ast.Dict() | ast.Lambda():
+            pass
+        case _:
+            is_passed_on = is_tested and not isinstance(node, ast.Compare | ast.BinOp | ast.Attribute | ast.Subscript)
+            for child in ast.iter_child_nodes(node):
+                yield from deciding_parts(child, None, is_passed_on)

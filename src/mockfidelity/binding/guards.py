@@ -10,12 +10,12 @@ import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from mockfidelity.api.reals import ClassObject, Frame, Member, MemberKind, ModuleObject, arms, solid
+from mockfidelity.api.reals import ClassObject, Frame, Member, MemberKind, ModuleObject, is_settled, solid
 from mockfidelity.api.scopes import Definition, Scope, Source, dotted, last_name
 from mockfidelity.binding import flags, versions
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.narrowing import class_tests
-from mockfidelity.binding.syntax import always_exits, ancestry, conditions, earlier, origins, spells
+from mockfidelity.binding.syntax import always_exits, ancestry, conditions, earlier, origin_nodes, origins, spells
 from mockfidelity.inference import names
 from mockfidelity.inference.signatures import written
 
@@ -31,7 +31,7 @@ _MAX_HOPS = 3
 
 @dataclass(frozen=True)
 class _Guarded:
-    """What a guard must be about: one of the `spellings` that the object has in `scope`, or its `member` by name."""
+    """What a guard must be about: one of the `spellings` that the object has in `scope`, or the `member` it lacks."""
 
     scope: Scope
     spellings: frozenset[str]
@@ -65,24 +65,32 @@ def _given(call: ast.AST | None, function: Scope) -> Iterator[tuple[str, ast.exp
         yield from ((keyword.arg, keyword.value) for keyword in call.keywords if keyword.arg)
 
 
-def _guarded(node: ast.AST, operand: ast.expr | None, scope: Scope) -> _Guarded:
+def _guarded(node: ast.AST, operand: ast.expr | None, scope: Scope, is_about_arguments: bool) -> _Guarded:
     spellings = set(origins(operand, scope)) if operand else set()
     if not isinstance(node, ast.Attribute):
         return _Guarded(scope, frozenset(spellings))
     # A test of the member itself, such as `callable(self.hook)`, guards calling it.
-    return _Guarded(scope, frozenset({*spellings, ast.unparse(node)}), node.attr)
+    return _Guarded(scope, frozenset({*spellings, ast.unparse(node)}), "" if is_about_arguments else node.attr)
 
 
-def guard(api: Binder, node: ast.AST, operand: ast.expr | None, scope: Scope, raises: str) -> str:
-    """Name what guards a use, if anything does."""
-    guarded = _guarded(node, operand, scope)
+def guard(
+    api: Binder, node: ast.AST, operand: ast.expr | None, scope: Scope, raises: str, is_about_arguments: bool = False
+) -> str:
+    """Name what guards a use from a real that `raises`, if anything does.
+
+    The refusal `is_about_arguments` where the real has the member, and does not take the call.
+    """
+    guarded = _guarded(node, operand, scope, is_about_arguments)
     # The binding has already taken these tests into account.
-    followed = {test for test, _, _ in class_tests(operand, scope)} if operand else set()
+    followed = (
+        {test for part in origin_nodes(operand, scope) for test, _, _ in class_tests(part, scope)} if operand else set()
+    )
     if found := _local_guard(api, node, guarded, raises, followed):
         return found
-    callers = api.callers(scope) if scope.is_function else None
-    guards = [_local_guard(api, call, guarded.in_caller(at, call), raises, set()) for call, at, _ in callers or ()]
-    return f"{guards[0]} in its callers" if guards and all(guards) else ""
+    for call, caller, _ in (api.callers(scope) if scope.is_function else None) or ():
+        if not (found := _local_guard(api, call, guarded.in_caller(caller, call), raises, set())):
+            return ""
+    return found and f"{found} in its callers"
 
 
 def _local_guard(api: Binder, node: ast.AST, guarded: _Guarded, raises: str, followed: set[ast.AST]) -> str:
@@ -90,28 +98,34 @@ def _local_guard(api: Binder, node: ast.AST, guarded: _Guarded, raises: str, fol
     if _is_handled(node, scope, {raises, *_ALSO_CAUGHT.get(raises, ())}):
         return f"a handler for {raises}"
     for test, outcome in conditions(node, scope):
-        is_moot = test in followed or (outcome and _is_sure_to_pass(api, test, guarded))
-        found = "" if is_moot else _guard_in(api, ast.walk(test), guarded, _MAX_HOPS)
-        # The flag of an import that works here is true here, so what it lets through really runs.
-        if found and not (found == _IMPORT_THAT_WORKS and outcome and dotted(test)):
+        # A branch that is for this very platform and Python holds nothing back.
+        is_moot = test in followed or (outcome is not None and scope.module.holds(test) is outcome)
+        if not is_moot and (found := _guard_in(api, test, outcome, guarded, _MAX_HOPS)):
             return found
     for child, parent in ancestry(node, scope):
         is_case = isinstance(child, ast.match_case) and child.pattern not in followed
         if is_case and (
-            dotted(parent.subject) in guarded.spellings or _guard_in(api, ast.walk(parent.subject), guarded, _MAX_HOPS)
+            dotted(parent.subject) in guarded.spellings or _guard_in(api, parent.subject, None, guarded, _MAX_HOPS)
         ):
             return "a match statement"
     # A function that is defined under a test runs only where that test passed.
     return _local_guard(api, scope.node, guarded.seen_from(scope.parent), "", set()) if scope.parent else ""
 
 
-def _is_sure_to_pass(api: Binder, test: ast.expr, guarded: _Guarded) -> bool:
-    """Tell whether a test is a `hasattr` that the real surely passes, and so holds nothing back."""
-    match test:
-        case ast.Call(func=ast.Name(id="hasattr"), args=[subject, ast.Constant(value=str() as name)]):
+def _lets_the_real_through(api: Binder, probe: ast.AST, outcome: bool | None, scope: Scope) -> bool:
+    """Tell whether a `hasattr` or a `getattr` is for a member that the real surely has, and so holds nothing back."""
+    match probe:
+        case ast.Call(
+            func=ast.Name(id="hasattr" | "getattr" as how), args=[subject, ast.Constant(value=str() as name), *_]
+        ):
+            # A `getattr` whose outcome is open reads a value, as in `getattr(reply, "status", 0) > 400`.
+            if outcome is False or (outcome is None and how == "hasattr"):
+                return False
             with api.aside():
-                found = [api.member(arm, name) for arm in arms(api.infer(subject, Frame(guarded.scope)))]
-            return bool(found) and all(isinstance(each, Member) and _is_always_there(each) for each in found)
+                real = api.infer(subject, Frame(scope))
+                found = [api.member(arm, name) for arm in solid(real)] if is_settled(real) else []
+            is_there = (isinstance(each, Member) and (how == "getattr" or _is_always_there(each)) for each in found)
+            return bool(found) and all(is_there)
     return False
 
 
@@ -144,30 +158,38 @@ def _is_handled(node: ast.AST, scope: Scope, exceptions: set[str]) -> bool:
     return False
 
 
-def _guard_in(api: Binder, parts: Iterator[ast.AST], guarded: _Guarded, hops: int) -> str:
-    """Name the guard among the parts of a condition, or behind the flags that it reads."""
+def _guard_in(api: Binder, test: ast.expr, outcome: bool | None, guarded: _Guarded, hops: int) -> str:
+    """Name the guard in a condition, or behind the flags that it reads. `outcome` is the one that leads to the use."""
     scope = guarded.scope
-    for node in parts:
+    for node, wanted, is_tested in flags.deciding_parts(test, outcome):
         if versions.reads_environment(api, node, scope):
             return "a version or platform test"
-        if isinstance(node, ast.Call) and _is_probe(node) and _is_about(api, node, guarded):
+        is_asked = isinstance(node, ast.Call) and _is_probe(node) and _is_about(api, node, guarded)
+        if is_asked and not _lets_the_real_through(api, node, wanted, scope):
             return f"{last_name(node)}()"
         if isinstance(node, ast.Attribute) and node.attr == "__class__" and dotted(node.value) in guarded.spellings:
             return "a test of its class"
-        is_flag = isinstance(node, ast.Name | ast.Attribute) and dotted(node) not in guarded.spellings
-        if is_flag and hops and (found := _guard_behind(api, node, guarded, hops - 1)):  # type: ignore[arg-type]
+        if not hops or not isinstance(node, ast.Name | ast.Attribute) or dotted(node) in guarded.spellings:
+            continue
+        if found := _guard_behind(api, node, wanted, is_tested, guarded, hops - 1):
             return found
     return ""
 
 
-def _guard_behind(api: Binder, flag: ast.Name | ast.Attribute, guarded: _Guarded, hops: int) -> str:
+def _guard_behind(
+    api: Binder, flag: ast.Name | ast.Attribute, outcome: bool | None, is_tested: bool, guarded: _Guarded, hops: int
+) -> str:
     for definition in flags.definitions_of(api, flag, guarded.scope):
-        if found := _attempt(api, definition):
+        found = _attempt(api, definition)
+        # The flag of an import that works here is true here, so what it lets through really runs.
+        if found and not (found == _IMPORT_THAT_WORKS and outcome):
             return found
         for value, home in flags.deciders(definition):
-            there = guarded.seen_from(home, guarded.scope.parents.get(flag))
-            if found := _guard_in(api, flags.deciding_parts(value), there, hops):
-                return found
+            # Any variable may be compared. Only a version, such as `MAJOR`, is then worth following.
+            if is_tested or home.parent is None or versions.is_named_a_version(value):
+                there = guarded.seen_from(home, guarded.scope.parents.get(flag))
+                if found := _guard_in(api, value, outcome if value is definition.node else None, there, hops):
+                    return found
     return ""
 
 
@@ -179,6 +201,11 @@ def _is_probe(call: ast.Call) -> bool:
 
 def _is_about(api: Binder, probe: ast.Call, guarded: _Guarded) -> bool:
     subject, scope, name = probe.args[0], guarded.scope, last_name(probe)
+    match probe:
+        case ast.Call(func=ast.Name(id="hasattr" | "getattr"), args=[_, ast.Constant(value=str() as asked), *_]):
+            # The use goes through this very member, which the real has. That says nothing of what is done with it.
+            if asked != guarded.member and f"{ast.unparse(subject)}.{asked}" in guarded.spellings:
+                return False
     aliased = scope.index.definitions(subject.id) if isinstance(subject, ast.Name) else []
     if guarded.spellings & {ast.unparse(subject), *(dotted(each.node) for each in aliased)}:
         return True
@@ -221,7 +248,7 @@ def keyword_guard(api: Binder, call: ast.Call, keyword: str | None, argument: as
     is_spread = isinstance(argument, ast.Starred) or (isinstance(spread, ast.keyword) and spread.arg is None)
     name = dotted(argument.value if isinstance(argument, ast.Starred) else argument)
     mentions = [node for node in scope.nodes(ast.Name, name) if node.id == name] if is_spread and name else []
-    guarded = _guarded(call.func, call.func, scope)
+    guarded = _guarded(call.func, call.func, scope, is_about_arguments=True)
     for mention in mentions:
         statement = next(child for child, _ in ancestry(mention, scope) if isinstance(child, ast.stmt))
         tests = [test for loop in ast.walk(statement) if isinstance(loop, ast.comprehension) for test in loop.ifs]
@@ -229,6 +256,6 @@ def keyword_guard(api: Binder, call: ast.Call, keyword: str | None, argument: as
             tests += [test for test, _ in conditions(statement, scope)]
             tests += [choice.test for choice in ast.walk(statement) if isinstance(choice, ast.IfExp)]
         for test in tests:
-            if found := _guard_in(api, ast.walk(test), guarded, _MAX_HOPS):
+            if found := _guard_in(api, test, None, guarded, _MAX_HOPS):
                 return found
     return ""

@@ -25,7 +25,7 @@ def _is_tested(name: str, node: ast.AST, scope: Scope) -> bool:
     return any(getattr(each, "id", "") == name for test, _ in conditions(node, scope) for each in ast.walk(test))
 
 
-def alternatives(operand: ast.expr, key: str, scope: Scope) -> set[object]:
+def alternatives(operand: ast.expr, key: str | None, scope: Scope) -> set[object]:
     """Return the keys that production tries before or after one that it can do without."""
     is_optional = not isinstance(scope.parents[operand], ast.Subscript)
     choices: list[ast.AST] = []

@@ -6,15 +6,25 @@ import ast
 from collections.abc import Iterable
 from functools import partial
 
-from mockfidelity.api.reals import ANY, Data, Field, Proof, Real, Record, Unknown, is_of, solid, union
+from mockfidelity.api.reals import (
+    ANY,
+    Basis,
+    Data,
+    Field,
+    Proof,
+    Real,
+    Record,
+    is_of,
+    resting_on,
+    solid,
+    union,
+)
 from mockfidelity.api.scopes import Scope, last_name
 from mockfidelity.api.sources import Sources
 from mockfidelity.core.findings import STDLIB
 from mockfidelity.core.learned_shapes import LearnedShape
 from mockfidelity.core.outline import Outline, checksum, merged
 from mockfidelity.inference.engine import Api
-
-ONLY_LEARNED = Unknown("only learned shapes show what it is")
 
 
 class _Fields(dict[str, Field]):
@@ -100,4 +110,4 @@ def _real(api: Api, outline: Outline | None, path: str, scope: Scope) -> Real:
         elements = [_real(api, outline.items, f"{path}[...]", scope)] * (outline.items is not None)
         return api.instance(kind, *elements, exact=kind.startswith("builtins."))
 
-    return union([*map(one, outline.types), ONLY_LEARNED])
+    return resting_on(union(map(one, outline.types)), Basis.LEARNED, "only learned shapes show what it is")

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from mockfidelity.api.reals import Absent, Member, Real
+from mockfidelity.binding.binder import Binder
+from mockfidelity.binding.use import Use
 from mockfidelity.core.reasons import Doubt
 
 
@@ -35,6 +39,7 @@ class Offer:
     `unchecked` says why the real's result could not be compared.
     """
 
+    api: Binder
     form: OfferedAs
     found: Member | Absent | Real
     is_async: bool | None = None
@@ -43,6 +48,10 @@ class Offer:
     unknown_parameters: tuple[str, ...] = ()
     result: Mismatch | None = None
     unchecked: Doubt | None = None
+
+    @property
+    def callee(self) -> Real | Absent:
+        return self.found.value() if isinstance(self.found, Member) else self.found
 
 
 class Slip(Enum):
@@ -57,5 +66,18 @@ class Slip(Enum):
 class Assertion:
     """A test's claim that a member of a mock was never called, or else a line that has a `slip`."""
 
+    api: Binder
     found: Member | Absent | Real
     slip: Slip | None = None
+
+
+class Raising(NamedTuple):
+    """A double raises an exception at a `use`, and production's `handler` names exactly that.
+
+    `exception` is the class that the test raises, as far as it can be followed, and `name` is its last name.
+    """
+
+    use: Use
+    name: str
+    exception: Real
+    handler: ast.expr

@@ -6,7 +6,7 @@ import ast
 
 from mockfidelity.api.reals import Argument, Unknown, arms
 from mockfidelity.api.scopes import Scope, dotted
-from mockfidelity.binding.bound_use import Binding
+from mockfidelity.binding.operand import Operand
 from mockfidelity.binding.syntax import origins, spells
 from mockfidelity.inference.signatures import written
 
@@ -20,34 +20,34 @@ def _parameters(scope: Scope) -> set[str]:
     return {parameter.name for parameter in written(scope)} if scope.is_function else set()
 
 
-def is_relayed(binding: Binding, call: ast.Call, culprit: Argument | None) -> bool:
+def is_relayed(operand: Operand, call: ast.Call, culprit: Argument | None) -> bool:
     """Tell whether a call goes wrong only through `*` or `**` arguments that production did not write."""
-    scope, spreads, taken = binding.scope, _spreads(call), _parameters(binding.scope)
+    scope, spreads, taken = operand.scope, _spreads(call), _parameters(operand.scope)
     if culprit is None or culprit.name is None:
         return any(
-            dotted(node) in taken or "." in dotted(node) or _is_from_double(binding, node) or _holds_rest(node, scope)
+            dotted(node) in taken or "." in dotted(node) or _is_from_double(operand, node) or _holds_rest(node, scope)
             for node in spreads
         ) and (culprit is None or any(isinstance(node, ast.Starred) for node in call.args))
     if culprit.node is None or culprit.node not in spreads:
         return False
     writers: list[ast.AST] = [scope.module.tree]
     if dotted(culprit.node) in taken:
-        writers = [scope.node, *(outer for outer, _, _ in binding.api.callers(scope) or ())]
+        writers = [scope.node, *(outer for outer, _, _ in operand.api.callers(scope) or ())]
     return not any(spells(writer, culprit.name) for writer in writers)
 
 
-def is_paired_by_callers(binding: Binding, call: ast.Call, culprit: Argument | None) -> bool:
+def is_paired_by_callers(operand: Operand, call: ast.Call, culprit: Argument | None) -> bool:
     """Tell whether each of several callers brings its own callee, with the arguments for that one.
 
     So it is in `def maybe_call(callback, *args): callback(*args)`.
     """
-    scope, taken = binding.scope, _parameters(binding.scope)
+    scope, taken = operand.scope, _parameters(operand.scope)
     spreads = [node for node in _spreads(call) if dotted(node) in taken]
     is_written_here = culprit is not None and culprit.name is not None and culprit.node not in spreads
-    if not spreads or is_written_here or binding.provenance.claimed or not taken & set(origins(call.func, scope)):
+    if not spreads or is_written_here or operand.provenance.claimed or not taken & set(origins(call.func, scope)):
         return False
-    is_open = any(isinstance(arm, Unknown) for arm in arms(binding.real))
-    return is_open and len(binding.api.callers(scope) or ()) > 1
+    is_open = any(isinstance(arm, Unknown) for arm in arms(operand.inferred))
+    return is_open and len(operand.api.callers(scope) or ()) > 1
 
 
 def _holds_rest(node: ast.expr, scope: Scope) -> bool:
@@ -63,7 +63,7 @@ def _holds_rest(node: ast.expr, scope: Scope) -> bool:
     return any(not isinstance(use, ast.Subscript) and getattr(use, "attr", "") not in ("get", "pop") for use in uses)
 
 
-def _is_from_double(binding: Binding, node: ast.expr) -> bool:
-    with binding.api.query() as provenance:
-        binding.api.infer(node, binding.frame)
+def _is_from_double(operand: Operand, node: ast.expr) -> bool:
+    with operand.api.query() as provenance:
+        operand.api.infer(node, operand.frame)
     return provenance.double is not None

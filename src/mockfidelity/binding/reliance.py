@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from dataclasses import replace
+from typing import NamedTuple
 
 from mockfidelity.api.describe import describe
 from mockfidelity.api.reals import (
@@ -20,7 +21,6 @@ from mockfidelity.api.reals import (
     widened,
 )
 from mockfidelity.binding import refusal
-from mockfidelity.binding.use import Clash
 from mockfidelity.core.certainty import Certainty
 from mockfidelity.inference import acceptance, expressions
 from mockfidelity.inference.classes import as_ancestor
@@ -35,6 +35,14 @@ _ORDERINGS: dict[type, tuple[str, str]] = {
 }
 _NUMBERS = ("builtins.int", "builtins.float")
 _INDEXES = ("int", "slice", "SupportsIndex")
+
+
+class Clash(NamedTuple):
+    """How production's operator, subscript or onward call would go wrong on the real."""
+
+    text: str
+    certainty: Certainty = Certainty.PROVEN
+    raises: str = "TypeError"
 
 
 def subscript_clash(api: Api, real: Real, key: ast.expr) -> Clash | None:

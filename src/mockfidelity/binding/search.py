@@ -15,6 +15,8 @@ from mockfidelity.api.dynamic import named_stores
 from mockfidelity.api.scopes import Definition, Module, Scope, last_name
 from mockfidelity.api.sources import Sources
 
+# A use's wrong twin has this in a name, so that no source spells that name.
+NOWHERE = "<?>"
 _SEARCHES_BEFORE_INDEX = 25
 _CLASS = re.compile(r"class\s+(\w+)\s*(?:\[.*\])?\s*\(((?:#.*|[^()]|\([^()]*\))*)")
 _WORD = re.compile(r"\w+")
@@ -79,6 +81,8 @@ class Search:
 
     def _files(self, word: str, pattern: str) -> list[str]:
         """Return the files in which a pattern matches at some occurrence of a word, for which it has `WORD`."""
+        if NOWHERE in word:
+            return []
         self._searches += 1
         name = word.lstrip(".")
         paths = self._by_word.get(name, []) if self._searches > _SEARCHES_BEFORE_INDEX else self._paths
@@ -116,6 +120,8 @@ class Search:
 
     def _descendants(self, ancestor: str, member: str) -> list[Scope]:
         """Return the classes that, going by names alone, descend from one and may define a member."""
+        if NOWHERE in member:
+            return []
         found: set[tuple[str, str]] = set()
         waiting = [ancestor]
         while waiting:
@@ -172,24 +178,25 @@ class Search:
         written = (store.name for scope in scopes for store in named_stores(scope))
         return any(isinstance(node, ast.Constant) and node.value == name for node in written)
 
-    def _reads(self, name: str) -> bool:
-        """Tell whether anything reads an attribute of this name, also through `getattr` or `hasattr`."""
+    def _reads(self, name: str) -> list[tuple[ast.expr, Scope]]:
+        """Return each expression on which an attribute of this name is read, also through `getattr` or `hasattr`."""
         paths = self.files(name, r"\.WORD\b(?!\s*=[^=])") + self.files(name, r"""attr[\s\S]*['"]WORD['"]""")
-        return any(_is_read(node, name) for scope in self._scopes(paths, name) for node in scope.expressions)
+        scopes = self._scopes(sorted(set(paths)), name)
+        return [(holder, scope) for scope in scopes for node in scope.expressions if (holder := _read_on(node, name))]
 
     def names(self, name: str) -> bool:
         """Tell whether anything reads an attribute of this name, or has the name as a string to look it up by."""
         scopes = self._scopes(self.files(name, r"""['"]WORD['"]"""), name)
-        return self.reads(name) or any(node.value == name for s in scopes for node in s.nodes(ast.Constant, name))
+        return bool(self.reads(name)) or any(node.value == name for s in scopes for node in s.nodes(ast.Constant, name))
 
 
-def _is_read(node: ast.AST, name: str) -> bool:
+def _read_on(node: ast.AST, name: str) -> ast.expr | None:
     match node:
         case (
-            ast.Attribute(attr=attribute, ctx=ast.Load() | ast.Del())
-            | ast.AugAssign(target=ast.Attribute(attr=attribute))
-        ):
-            return attribute == name
-        case ast.Call(args=[_, ast.Constant(value=text), *_]) if last_name(node) in ("getattr", "hasattr", "delattr"):
-            return text == name
-    return False
+            ast.Attribute(value=holder, attr=attribute, ctx=ast.Load() | ast.Del())
+            | ast.AugAssign(target=ast.Attribute(value=holder, attr=attribute))
+        ) if attribute == name:
+            return holder
+        case ast.Call(args=[holder, ast.Constant(value=text), *_]) if text == name:
+            return holder if last_name(node) in ("getattr", "hasattr", "delattr") else None
+    return None

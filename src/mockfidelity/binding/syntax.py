@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from enum import Enum, auto
 from functools import cache
 from typing import Any
 
 from mockfidelity.api.scopes import Module, Scope, dotted, end, last_name, start
-from mockfidelity.binding.use import Context
 from mockfidelity.core.sightings import Op, Site
 
 _EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
@@ -68,15 +68,23 @@ def words(node: ast.AST) -> set[str]:
 
 
 def origins(node: ast.AST, scope: Scope, hops: int = 3) -> Iterator[str]:
-    """Yield the variables and attribute chains that a value is, or was got from."""
+    """Spell the variables and attribute chains that a value is, or was got from."""
+    return map(_spelt, origin_nodes(node, scope, hops))
+
+
+def origin_nodes(node: ast.AST, scope: Scope, hops: int = 3) -> Iterator[ast.expr]:
+    """For `cursor` after `cursor = db.open()`, yield `cursor`, `db.open()`, `db.open` and `db`."""
     while isinstance(node, ast.Attribute | ast.Call | ast.Subscript | ast.Await):
-        yield ast.unparse(node)
+        yield node
         node = node.func if isinstance(node, ast.Call) else node.value
     if isinstance(node, ast.Name) and node.id != scope.receiver_name:
-        yield node.id
+        yield node
         for definition in scope.index.definitions(node.id) if hops else ():
             if isinstance(definition.node, ast.expr):
-                yield from origins(definition.node, scope, hops - 1)
+                yield from origin_nodes(definition.node, scope, hops - 1)
+
+
+_spelt = cache(ast.unparse)
 
 
 def earlier(node: ast.AST, parent: ast.AST) -> list[Any]:
@@ -138,6 +146,16 @@ def _split(test: ast.expr, outcome: bool) -> Iterator[tuple[ast.expr, bool | Non
         yield test, None if isinstance(test, ast.BoolOp) else outcome
 
 
+class Context(Enum):
+    """What production does with a value."""
+
+    DROPPED = auto()
+    TESTED = auto()
+    AWAITED = auto()
+    RETURNED = auto()
+    OTHER = auto()
+
+
 def contexts(node: ast.AST, scope: Scope, follow: bool = True) -> set[Context]:
     """Say what production does with a value, here or through the local that it is assigned to."""
     parent = scope.parents.get(node)
@@ -164,3 +182,10 @@ def operand_of(site: Site, node: Any) -> Any:
     """Return the expression whose value the operation is done to."""
     is_builtin_call = site.op is Op.PROBE or getattr(node, "attr", None) != site.member
     return node.value if site.member and site.op is not Op.IMPORT and not is_builtin_call else node
+
+
+def caught_around(node: ast.AST, scope: Scope) -> Iterator[ast.expr | None]:
+    """Yield each class that a handler around a call names, with None for a bare `except`."""
+    for child, parent in ancestry(node, scope):
+        for handler in parent.handlers if isinstance(parent, ast.Try) and child in parent.body else ():
+            yield from handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]

@@ -35,8 +35,8 @@ def reads_environment(api: Api, node: ast.AST, scope: Scope) -> bool:
     is_of_library = bool(path) and not api.sources.is_project(path.partition(".")[0])
     if "version" in words(node) and (is_of_library or last_name(node) in ("__version__", "version_info")):
         return is_of_library or not _is_constant(api, node, scope)
-    # Where nothing shows what a flag is set from, its name is all that there is to go by.
-    return bool(words(node) & _PLATFORMS) and not _is_followed(api, node, scope)
+    # What a library's flag is set from may be out of sight, and then its name is all that there is to go by.
+    return is_of_library and bool(words(node) & _PLATFORMS) and not _is_followed(api, node, scope)
 
 
 def _is_format(node: ast.AST) -> bool:
@@ -63,3 +63,8 @@ def _is_constant(api: Api, node: ast.Name | ast.Attribute, scope: Scope) -> bool
 def _is_followed(api: Api, node: ast.Name | ast.Attribute, scope: Scope) -> bool:
     found = flags.definitions_of(api, node, scope)
     return bool(found) and all(each.source is Source.VALUE and flags.is_verdict(each.node) for each in found)
+
+
+def is_named_a_version(value: ast.expr) -> bool:
+    """Tell whether an expression mentions a version, as `int(lib.__version__[0])` does."""
+    return any("version" in words(part) for part in ast.walk(value) if isinstance(part, ast.Name | ast.Attribute))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mockfidelity.core.findings import CheckedDouble, CheckedUse, Cleared, Dependency, Finding
 from mockfidelity.core.gaps import Gap
 from mockfidelity.core.layout import Layout
+from mockfidelity.core.service_answers import ComparedTraffic
 from mockfidelity.core.sightings import Observed
 
 
@@ -21,6 +22,8 @@ class AnalysisResult(NamedTuple):
     unknown_targets: tuple[str, ...] = ()
     dependencies: tuple[tuple[str, Dependency], ...] = ()
     doubles: tuple[CheckedDouble, ...] = ()
+    # Each comes with the number of the request's `traffic` that it is about.
+    about_traffic: tuple[tuple[int, Finding], ...] = ()
 
 
 class Environment(NamedTuple):
@@ -47,3 +50,4 @@ class AnalysisRequest(NamedTuple):
     import_seconds: float = 60.0
     shapes: str = ""
     owners_wanted: tuple[str, ...] = ()
+    traffic: tuple[ComparedTraffic, ...] = ()

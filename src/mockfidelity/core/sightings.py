@@ -74,6 +74,16 @@ class Shape(NamedTuple):
     complete: bool = False
 
 
+_DATA = frozenset(
+    f"builtins.{name}" for name in ("str", "bytes", "int", "float", "bool", "list", "dict", "tuple", "set")
+)
+
+
+def is_data(shape: Shape | None) -> bool:
+    """Tell whether a value is text, a number or a builtin container."""
+    return shape is not None and shape.type in _DATA
+
+
 class DoubleKind(StrEnum):
     MOCK = "mock"
     FAKE = "fake"
@@ -265,6 +275,7 @@ class LeakedPatch(NamedTuple):
     met_in: str = ""
 
 
+HTTP_CLIENTS = frozenset({"requests", "httpx", "httpx2", "aiohttp"})
 NO_BODY = Shape("nothing")
 # The step into a list's elements, and the step through a key that may not be stored.
 ITEMS, ANY_KEY = "[]", "*"

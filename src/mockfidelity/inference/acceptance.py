@@ -54,6 +54,11 @@ class Acceptance:
     doubt_code: Reason = Reason.OTHER
     is_unknown_keyword: bool = False
 
+    @property
+    def badness(self) -> tuple[bool, bool, bool]:
+        """Order the answers of several possible callees, with the most accepting first."""
+        return not self.is_callable, bool(self.problem), bool(self.doubt)
+
 
 def accepts(api: Api, callee: Real, arguments: Arguments) -> Acceptance:
     described: Signature | Unknown | None = api.ask(CallQuestion(symbols.path_of(callee), callee, arguments))

@@ -58,6 +58,7 @@ def joined(callee: Partial, arguments: Arguments) -> Arguments:
         (*kept, *later),
         first.more_positional or arguments.more_positional,
         first.more_keywords or arguments.more_keywords,
+        arguments.within,
     )
 
 
@@ -249,27 +250,13 @@ def _from_body(api: Api, function: Function, arguments: Arguments) -> Real:
         real: Real = api.remember(frame, scope.module, partial(_returned, api, frame))
     # A closure reads its maker's arguments only when it is called.
     is_closure = any(isinstance(arm, Function) and arm.closure == frame for arm in arms(real))
-    if real == CYCLE or not api.tracer.consult(_enters, api, scope, is_closure):
+    is_deep = len(arguments.entered) >= MAX_NESTED_CALLS or scope in arguments.entered
+    if real == CYCLE or is_deep or not (is_closure or frame in api.library.reads_arguments):
         api.follow(provenance, scope.module)
         return real
     frame = replace(frame, arguments=arguments)
-    specific: Real = api.remember(frame, scope.module, partial(_entered, api, frame))
+    specific: Real = api.remember(frame, scope.module, partial(_returned, api, frame))
     return specific
-
-
-def _entered(api: Api, frame: Frame) -> Real:
-    # Its steps, taken again alone, would not count this call as entered.
-    api.tracer.spoil()
-    api.calls_entered.append(frame.scope)
-    try:
-        return _returned(api, frame)
-    finally:
-        api.calls_entered.pop()
-
-
-def _enters(api: Api, scope: Scope, is_closure: bool) -> bool:
-    is_deep = len(api.calls_entered) >= MAX_NESTED_CALLS or scope in api.calls_entered
-    return (is_closure or scope in api.library.reads_arguments) and not is_deep
 
 
 def _returned(api: Api, frame: Frame) -> Real:
@@ -290,6 +277,11 @@ def _returned(api: Api, frame: Frame) -> Real:
         # One branch gives a list, say, and another one of its elements: the plain one does not speak for both.
         real = union([real, Unknown(f"one result of {scope.qualname} cannot be followed", code=Reason.NOT_FOLLOWED)])
     elements = [arg for arm in arms(real) if isinstance(arm, Instance) for arg in arm.args]
+    if not scope.module.is_project and len({getattr(arm, "cls", arm) for arm in solid(real)}) > 1:
+        # Reading a body joins all its paths, also those that never run together. Its author knows which is meant.
+        documented = docstrings.returned(api, scope)
+        if documented and any(getattr(arm, "cls", arm) is getattr(documented, "cls", None) for arm in solid(real)):
+            return documented
     if (is_settled(real) and all(map(is_settled, elements))) or all(map(is_none, arms(real))) or real == NEVER:
         return real
     if documented := docstrings.returned(api, scope):

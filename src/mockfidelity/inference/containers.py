@@ -16,9 +16,7 @@ _MERGING = frozenset({"extend", "update"})
 _READING = frozenset(
     {"len", "enumerate", "zip", "sorted", "reversed", "list", "tuple", "set", "dict", "any", "all", "print"}
 )
-FILLED_BY_CALLEE = Unknown(
-    "the function that is given that container may add to it", injected=True, code=Reason.SET_ELSEWHERE
-)
+_FILLED_BY_CALLEE = Unknown("the function that is given that container may add to it", code=Reason.SET_ELSEWHERE)
 _FILLED_OUTSIDE = Unknown("nothing in production shows what that container holds", injected=True, code=Reason.UNBOUND)
 
 
@@ -49,7 +47,7 @@ def _widened(api: Api, real: Instance, definition: Definition, frame: Frame, is_
         return replace(real, args=(*real.args[:-1], union([real.args[-1], *added]))) if added else real
     held = union([each(real.args[-1], widened) if real.args[-1] != NEVER else NEVER, *added])
     if held != NEVER and _is_passed(definition.scope, name):
-        held = union([held, FILLED_BY_CALLEE])
+        held = union([held, _FILLED_BY_CALLEE])
     keys = [_FILLED_OUTSIDE if added or key == NEVER else key for key in real.args[:-1]]
     return replace(real, args=(*keys, _FILLED_OUTSIDE if held == NEVER else held), items=None)
 
@@ -90,3 +88,45 @@ def _element(api: Api, node: ast.expr | None, scope: Scope, frame: Frame) -> Rea
     if node is None:
         return Unknown("other containers are merged into that one", code=Reason.NOT_FOLLOWED)
     return api.infer(node, frame if scope is frame.scope else Frame(scope))
+
+
+def cached(api: Api, node: ast.expr, frame: Frame) -> Real | None:
+    """Return what a function reads back from a cache that it alone fills, or None if this is no such read.
+
+    With `if name not in clients: clients[name] = connect(name)`, the read `clients[name]` gives what `connect(name)`
+    does in this very call, whatever `clients` is annotated as, and whatever other calls have put there.
+    """
+    match node:
+        case (
+            ast.Subscript(value=table, slice=key)
+            | ast.Call(func=ast.Attribute(value=table, attr="get"), args=[key], keywords=[])
+        ) if frame.scope.is_function and f"{dotted(table)}[" in frame.scope.text:
+            name, scope = dotted(table), frame.scope
+        case _:
+            return None
+    stores = [
+        each.value
+        for each in scope.nodes(ast.Assign, name)
+        for target in each.targets
+        if isinstance(target, ast.Subscript)
+        and dotted(target.value) == name
+        and ast.dump(target.slice) == ast.dump(key)
+    ]
+    if not name or not stores or not _starts_empty(name, scope):
+        return None
+    if len(stores) < sum(len(_insertions(each, name)) for each in _within(scope.module.scope, name)):
+        return None
+    found = [api.infer(value, frame) for value in stores]
+    return union([*found, api.none] if isinstance(node, ast.Call) else found)
+
+
+def _starts_empty(name: str, function: Scope) -> bool:
+    """Tell whether a global, or an attribute of `self`, is only ever assigned an empty dict."""
+    holder, _, last = name.rpartition(".")
+    if holder:
+        methods = function.parent.within(last) if function.parent and holder == function.receiver_name else []
+        definitions = [each for method in methods for each in method.index.stores.get(last, [])]
+        definitions += function.parent.index.definitions(last) if function.parent and methods else []
+    else:
+        definitions = function.index.definitions(name) or function.module.scope.index.definitions(name)
+    return bool(definitions) and all(each.node and ast.unparse(each.node) in ("{}", "dict()") for each in definitions)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,10 +13,13 @@ import pluggy
 
 from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import (
+    ANY,
     NEVER,
     Absent,
     Arguments,
+    ClassObject,
     Frame,
+    Function,
     Instance,
     Lookup,
     Member,
@@ -31,26 +34,32 @@ from mockfidelity.api.scopes import Definition, Module, Scope
 from mockfidelity.api.sources import Missing, Sources
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.reasons import Reason
-from mockfidelity.inference.instances import Instances
-from mockfidelity.inference.memo import Memo, Memory
-from mockfidelity.inference.production import Production
+from mockfidelity.inference.memo import Answers, Memo
+
+_RUNTIME_NAMES = {
+    "builtins.NoneType": "types.NoneType",
+    "builtins.ellipsis": "types.EllipsisType",
+    "builtins.generator": "typing.Generator",
+    "builtins.async_generator": "typing.AsyncGenerator",
+    "builtins.coroutine": "typing.Coroutine",
+}
+
+
+# A call, the scope that makes it, and its callee, which is None if the call only may be to the function.
+Caller = tuple[ast.Call, Scope, Function | None]
 
 
 @dataclass
 class Library:
-    """What stays the same whatever is assumed about production."""
+    """What all the `Api`s of one analysis share."""
 
     sources: Sources
     adapters: pluggy.PluginManager
     classes: dict[Scope, Class] = field(default_factory=dict)
     stub_classes: dict[str, Class | None] = field(default_factory=dict)
-    reads_arguments: set[Scope] = field(default_factory=set)
-    memo: Memory = field(default_factory=Memory)
-
-    def start_over(self) -> None:
-        """Forget what one analysis has inferred. What each answer rested on stays, and so do the classes."""
-        self.memo.clear()
-        self.reads_arguments.clear()
+    # The bodies whose result depends on their arguments, and which are therefore read again for each call.
+    reads_arguments: set[Frame] = field(default_factory=set)
+    answers: Answers = field(default_factory=dict)
 
     @cached_property
     def askers(self) -> list[Callable[[object, Api], Any]]:
@@ -62,16 +71,15 @@ class Library:
         return [each.function for each in reversed(every)]
 
 
-class Api(Memo, Instances, Production):
+class Api(Memo, ABC):
     """The object through which everything asks what a real is.
 
     `reader.Reader` hands the abstract questions to their modules. Those need only this class, and so form no circle.
     """
 
     def __init__(self, library: Library) -> None:
-        super().__init__(library.memo)
+        super().__init__(library.answers)
         self.library, self.sources, self._stub_classes = library, library.sources, library.stub_classes
-        self.calls_entered: list[Scope] = []
         self.arguments: dict[tuple[ast.Call, Frame], Arguments] = {}
 
     @abstractmethod
@@ -101,6 +109,89 @@ class Api(Memo, Instances, Production):
     @abstractmethod
     def declared(self, annotation: Real, flow: Callable[[], Real], definition: Definition | Scope) -> Real:
         """Choose between what an annotation says and what is really assigned or returned."""
+
+    @abstractmethod
+    def class_at(self, scope: Scope) -> Class:
+        """Return the class that a `class` statement makes."""
+
+    # Only the project's own code can answer these. `binding.binder.Binder` consults it, and here it says nothing.
+
+    def callers(self, scope: Scope) -> list[Caller] | None:
+        """Return production's calls of a function, or None if they cannot all be followed."""
+        return None
+
+    def passed_by_callers(self, scope: Scope, name: str, receiver: Real | None = None) -> Real:
+        """Return what a function's callers pass for a parameter. A method's `receiver` rules some of them out."""
+        return Unknown(f"{scope.path} takes it from its caller", code=Reason.UNBOUND)
+
+    def passed_by_decorators(self, scope: Scope, name: str) -> list[Real]:
+        """Return what a wrapper around a function may put in the place of one of its arguments."""
+        return []
+
+    def assigned_elsewhere(self, holder: Real, name: str) -> list[Real]:
+        """Return what code outside a class or module assigns to one of its attributes."""
+        return []
+
+    def assigned_anywhere(self, name: str) -> list[Real]:
+        """Return every value that production assigns to an attribute of this name, on any object."""
+        return []
+
+    def is_called(self, method: Scope) -> bool:
+        """Tell whether anything in a method's library, or in production, may call it."""
+        return True
+
+    def classes_named(self, name: str) -> list[Real]:
+        """Return the classes of this name that production defines or imports."""
+        return []
+
+    def subclasses(self, cls: Class) -> list[Class]:
+        """Return production's classes that derive from one."""
+        return []
+
+    def overriding(self, instance: Instance, name: str) -> list[Instance]:
+        """Return the subclasses that have their own say about a member."""
+        return []
+
+    # The rest is the same for every `Api`.
+
+    def instance(self, path: str, *args: Real, exact: bool = False) -> Real:
+        """Return an instance of the class at a dotted name."""
+        path = _RUNTIME_NAMES.get(path, path)
+        if path not in self._stub_classes:
+            self._stub_classes[path] = self._stub_class(path)
+        cls = self._stub_classes[path]
+        if cls is not None:
+            return Instance(cls, args, exact)
+
+        def make(real: Real) -> Real:
+            if isinstance(real, ClassObject) and isinstance(real.of, Instance):
+                return replace(real.of, args=args, exact=exact)
+            return Unknown(f"{path} is not a class that can be read", code=Reason.UNREADABLE)
+
+        return each(self.resolve(path), make)
+
+    def _stub_class(self, path: str) -> Class | None:
+        """Find one of the classes that inference itself is built on, without inference."""
+        home, _, name = path.rpartition(".")
+        module = self.sources.module(home) if home in ("builtins", "types", "typing") else None
+        found = module.scope.index.definitions(name) if isinstance(module, Module) else []
+        return next((self.class_at(d.scope.child(d.node)) for d in found if isinstance(d.node, ast.ClassDef)), None)
+
+    def builtin(self, name: str, *args: Real, exact: bool = False) -> Instance:
+        instance = self.instance(name if "." in name else f"builtins.{name}", *args, exact=exact)
+        assert isinstance(instance, Instance), name
+        return instance
+
+    @property
+    def none(self) -> Instance:
+        return self.builtin("NoneType", exact=True)
+
+    def constant(self, value: object) -> Instance:
+        instance = self.builtin(type(value).__name__, exact=True)
+        return instance if value is None or value is ... else Instance(instance.cls, (), True, value)
+
+    def coroutine(self, result: Real) -> Instance:
+        return self.builtin("typing.Coroutine", ANY, ANY, result, exact=True)
 
     def ask(self, question: object) -> Any:
         """Return the first adapter's answer to one of `questions`, or None."""
@@ -139,6 +230,8 @@ class Api(Memo, Instances, Production):
         return found if isinstance(found, Missing) else ModuleObject(name)
 
     def resolve(self, path: str) -> Real:
+        """Return the module, class, function or value that a dotted name refers to."""
+
         def follow() -> Real:
             parts = path.split(".")
             prefixes = [".".join(parts[:i]) for i in range(len(parts), 0, -1)]

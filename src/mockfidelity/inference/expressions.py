@@ -30,7 +30,7 @@ from mockfidelity.api.reals import (
 from mockfidelity.api.scopes import last_name, start
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op
-from mockfidelity.inference import names, protocols, symbols, typehints
+from mockfidelity.inference import containers, names, protocols, symbols, typehints
 from mockfidelity.inference.engine import Api
 
 OPERATORS = {
@@ -57,11 +57,11 @@ def infer(api: Api, node: ast.expr, frame: Frame) -> Real:
         case ast.Attribute():
             return api.attribute(api.infer(node.value, frame), node.attr)
         case ast.Call():
-            return _call(api, node, frame)
+            return containers.cached(api, node, frame) or _call(api, node, frame)
         case ast.Await():
             return protocols.outcome(api, api.infer(node.value, frame), Op.AWAIT)
         case ast.Subscript():
-            return _subscript(api, node, frame)
+            return containers.cached(api, node, frame) or _subscript(api, node, frame)
         case ast.NamedExpr():
             return api.infer(node.value, frame)
         case ast.IfExp():
@@ -114,7 +114,7 @@ def argument(api: Api, name: str | None, node: ast.expr, frame: Frame) -> Argume
         api.provenance.double = api.provenance.double or provenance.double
         return found
 
-    return Argument(name, real, node)
+    return Argument(name, real, node, scope=frame.scope, within=frame.entered)
 
 
 def arguments(api: Api, call: ast.Call, frame: Frame) -> Arguments:
@@ -131,7 +131,7 @@ def _arguments(api: Api, call: ast.Call, frame: Frame) -> Arguments:
         if not starred:
             given.append(argument(api, None, node, frame))
     given += [argument(api, keyword.arg, keyword.value, frame) for keyword in call.keywords if keyword.arg]
-    return Arguments(tuple(given), starred, any(keyword.arg is None for keyword in call.keywords))
+    return Arguments(tuple(given), starred, any(keyword.arg is None for keyword in call.keywords), frame.entered)
 
 
 def _call(api: Api, node: ast.Call, frame: Frame) -> Real:

@@ -1,4 +1,14 @@
-"""Compute each answer once, within a query's budget, and settle the answers that need themselves."""
+"""Compute each of inference's answers once, and settle those that depend on themselves.
+
+Inference is a recursive search. To know `self.client`, it asks what `__init__` assigns, then what the callers of
+`__init__` pass, and so on. Every step goes through `Memo.remember`, which keeps three promises:
+
+- A step that is asked again gets the same answer at no cost.
+- A step that needs its own answer, as `node = node.parent` does, gets CYCLE. Whatever was computed from that is
+  thrown away when the step ends, since it is true only on this route.
+- A search that goes too far gets TOO_DEEP. Whatever was computed from that is thrown away when the search ends, so
+  that a later search, which starts nearer, is not held to it.
+"""
 
 from __future__ import annotations
 
@@ -8,48 +18,57 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from mockfidelity.api.reals import CYCLE, RECURRING, Real, Unknown, arms, bounded, solid, union
+from mockfidelity.api.reals import CYCLE, RECURRING, Member, Real, Unknown, arms, bounded, solid, union
 from mockfidelity.api.scopes import Module
+from mockfidelity.core.places import Evidence
 from mockfidelity.core.reasons import Reason
-from mockfidelity.inference.provenance import NO_CYCLE, Provenance
-from mockfidelity.inference.traces import Step, Tracer, holds
 
 MAX_DEPTH = 150
 MAX_STEPS = 12_000
 MAX_ROUNDS = 3
 TOO_DEEP = Unknown(f"following it takes more than {MAX_DEPTH} nested or {MAX_STEPS:,} steps", code=Reason.TOO_COMPLEX)
-
-Known = tuple[Any, Provenance]
-Answers = dict[Hashable, Known]
+_NO_CYCLE = 1 << 30
 
 
 @dataclass
-class Memory:
-    """What several memos know in one analysis: the `shared` answers, and each one's `own`.
+class Provenance:
+    """How an answer was reached. It is stored with the answer."""
 
-    It `has_overrun` once any query has met a limit.
-    """
+    # The first line of the project that showed what the value is. A finding prints it as `bound`.
+    evidence: Evidence | None = None
+    # The last member on the way: `fetch` for `client.fetch()`.
+    producer: Member | None = None
+    # The first expression on the way at which a test put a double.
+    double: Any = None
+    # Whether a test's claim, such as `spec=`, decided the answer.
+    claimed: bool = False
+    # The number of the earliest unfinished step that the answer rests on.
+    cycle: int = _NO_CYCLE
+    is_cut_short: bool = False
+    # The modes in which a memo would have answered differently somewhere on the way.
+    differs_in: frozenset[object] = frozenset()
 
-    shared: Answers = field(default_factory=dict)
-    own: dict[Memo, Answers] = field(default_factory=dict)
-    tracer: Tracer = field(default_factory=Tracer)
-    has_overrun: bool = False
+    def depend_on(self, other: Provenance) -> None:
+        self.cycle = min(self.cycle, other.cycle)
+        self.is_cut_short |= other.is_cut_short
+        if not other.differs_in <= self.differs_in:
+            self.differs_in |= other.differs_in
 
-    def clear(self) -> None:
-        for answers in (self.shared, *self.own.values()):
-            answers.clear()
+
+Answers = dict[Hashable, tuple[Any, Provenance]]
 
 
 @dataclass
 class _Query:
-    """One search under way. `budget` is how many more answers it may compute.
+    """One search under way."""
 
-    `unfinished` numbers the answers that are being computed, and `provisional` has those that leaned on one of them.
-    """
-
-    budget: int
+    steps_left: int = MAX_STEPS
+    # The steps that are being computed, each with a number that grows in the order in which they began.
     unfinished: dict[Hashable, int] = field(default_factory=dict)
+    # The answers that rest on an unfinished step, oldest first.
     provisional: Answers = field(default_factory=dict)
+    cut_short: Answers = field(default_factory=dict)
+    # What to answer for an unfinished step in place of CYCLE, while `_settled` tries that out.
     guesses: dict[Hashable, Real] = field(default_factory=dict)
 
     def forget_since(self, size: int) -> None:
@@ -58,40 +77,34 @@ class _Query:
 
 
 class Memo:
-    """Memos share their answers, except those that pass the turning point for which one is `special`."""
+    """The memos of one analysis have their answers in `shared`.
 
-    special: object = None
+    A memo with a `mode` answers some steps in its own way, as one that applies a test's claim does. It keeps to
+    itself the answers that passed through such a step, and takes all the others from the rest.
+    """
 
-    def __init__(self, memory: Memory) -> None:
-        self.provenance, self.tracer, self._memory = Provenance(), memory.tracer, memory
-        self._shared, self._own = memory.shared, memory.own.setdefault(self, {})
-        # These outlast an analysis. An answer may hold functions that call this memo, so no other can reuse it.
-        self._traces: dict[Hashable, tuple[list[Step], Known]] = {}
+    mode: object = None
+
+    def __init__(self, shared: Answers) -> None:
+        self.provenance = Provenance()
+        self._shared = shared
+        self._own: Answers = {}
         self._query: _Query | None = None
         self._numbers = count()
 
     @contextmanager
     def query(self) -> Iterator[Provenance]:
-        """Give the questions asked inside one budget and one provenance, apart from any search under way.
-
-        A question that is asked outside any query has a whole budget to itself.
-        """
-        self.tracer.spoil()
-        with self._apart():
-            yield self.provenance
-
-    @contextmanager
-    def _apart(self) -> Iterator[_Query]:
+        """Start a search with its own budget and provenance. A step that is asked outside any gets one to itself."""
         outer = self._query, self.provenance
-        self._query, self.provenance = _Query(MAX_STEPS), Provenance()
+        self._query, self.provenance = _Query(), Provenance()
         try:
-            yield self._query
+            yield self.provenance
         finally:
             self._query, self.provenance = outer
 
     @contextmanager
     def aside(self) -> Iterator[Provenance]:
-        """Infer something that is not on the way to the value at hand."""
+        """Infer something that is not on the way to the value at hand, and so must not become its evidence."""
         outer, self.provenance = self.provenance, Provenance()
         try:
             yield self.provenance
@@ -109,62 +122,67 @@ class Memo:
             outer.claimed |= provenance.claimed
 
     def remember(self, key: Hashable, module: Module | None, compute: Callable[[], Any]) -> Any:
-        """Compute something once. It is CYCLE if it needs itself, and TOO_DEEP past the limits."""
-        return self.tracer.consult(self._known, key, module, compute)[0]
-
-    def _known(self, key: Hashable, module: Module | None, compute: Callable[[], Any]) -> Known:
-        query = self._query
+        """Return the answer to the step `key`, which reads `module`. It may be CYCLE or TOO_DEEP."""
         known = self._shared.get(key)
-        if known is None or self.special in known[1].turning_points:
-            known = self._own.get(key) or (query.provisional.get(key) if query else None)
-        if known is None:
-            if query is None:
-                with self._apart() as query:
-                    known = self._computed(query, key, compute)
-            elif key in query.unfinished:
-                known = query.guesses.get(key, CYCLE), Provenance(cycle=query.unfinished[key])
-            elif len(query.unfinished) > MAX_DEPTH or query.budget <= 0:
-                known, self._memory.has_overrun = (TOO_DEEP, Provenance()), True
-            else:
-                known = self._computed(query, key, compute)
-        self.provenance.depend_on(known[1])
-        self.follow(known[1], module)
-        return known
+        if known is None or self.mode in known[1].differs_in:
+            known = self._own.get(key)
+        if known is None and self._query is None:
+            with self.query():
+                known = self._searched(key, compute)
+        answer, provenance = known or self._searched(key, compute)
+        self.provenance.depend_on(provenance)
+        self.follow(provenance, module)
+        return answer
 
-    def _computed(self, query: _Query, key: Hashable, compute: Callable[[], Any]) -> Known:
-        query.budget -= 1
+    def _searched(self, key: Hashable, compute: Callable[[], Any]) -> tuple[Any, Provenance]:
+        query = self._query
+        assert query
+        if known := query.provisional.get(key) or query.cut_short.get(key):
+            return known
+        if key in query.unfinished:
+            return query.guesses.get(key, CYCLE), Provenance(cycle=query.unfinished[key])
+        if len(query.unfinished) > MAX_DEPTH or query.steps_left <= 0:
+            return TOO_DEEP, Provenance(is_cut_short=True)
+        answer, provenance = self._computed(query, key, compute)
+        if provenance.cycle != _NO_CYCLE:
+            table = query.provisional
+        elif provenance.is_cut_short:
+            table = query.cut_short
+        else:
+            table = self._own if self.mode in provenance.differs_in else self._shared
+        table[key] = answer, provenance
+        return answer, provenance
+
+    def _computed(self, query: _Query, key: Hashable, compute: Callable[[], Any]) -> tuple[Any, Provenance]:
+        query.steps_left -= 1
         number = query.unfinished[key] = next(self._numbers)
-        earlier, tracer = len(query.provisional), self.tracer
-        outer = self.provenance, tracer.steps
+        earlier, outer = len(query.provisional), self.provenance
         provenance = self.provenance = Provenance()
-        steps, known = self._traces.get(key, ([], None))
         try:
-            tracer.steps = None
-            if known is None or not holds(steps):
-                # A new one, since the steps that were tried have added to the first.
-                provenance = self.provenance = Provenance()
-                steps = tracer.steps = []
-                answer = compute()
-                if provenance.cycle == number and isinstance(answer, Real) and RECURRING in arms(answer):
-                    answer = _settled(query, key, answer, compute, earlier)
-                known = bounded(answer) if isinstance(answer, Real) else answer, provenance
-                self._traces[key] = steps, known
+            answer = compute()
+            if not isinstance(answer, Real):
+                return answer, provenance
+            if provenance.cycle == number and RECURRING in arms(answer):
+                answer = _settled(query, key, answer, compute, earlier)
+            return bounded(answer), provenance
         finally:
-            self.provenance, tracer.steps = outer
+            self.provenance = outer
             del query.unfinished[key]
-            # An answer that leaned on an unfinished one is incomplete, so it lasts only until that one is done.
             if provenance.cycle >= number:
                 query.forget_since(earlier)
-                provenance.cycle = NO_CYCLE
-        lasting = self._own if self.special in known[1].turning_points else self._shared
-        (lasting if provenance.cycle == NO_CYCLE else query.provisional)[key] = known
-        return known
+                provenance.cycle = _NO_CYCLE
 
 
 def _settled(query: _Query, key: Hashable, first: Real, compute: Callable[[], Real], earlier: int) -> Real:
-    """Feed a value that is computed from itself back in, until it gains no more arms."""
+    """Feed a value that is computed from itself back in, until it gains no more types.
+
+    After `query = Query()` and, in a loop, `query = query.filter()`, the `first` answer is a Query or something
+    computed from itself. With a Query fed in, `filter` gives a Query again, so that is all.
+    """
     guess = union(arm for arm in arms(first) if arm != RECURRING)
-    for _ in range(MAX_ROUNDS if solid(guess) else 0):
+    if not solid(guess):
+        return first
+    for _ in range(MAX_ROUNDS):
         query.forget_since(earlier)
         query.guesses[key] = guess
         try:

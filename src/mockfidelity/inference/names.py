@@ -266,7 +266,7 @@ def _parameter(api: Api, definition: Definition, frame: Frame) -> Real:
         return api.builtin("dict", api.builtin("str"), ANY, exact=True)
 
     if frame.arguments is ANY_ARGUMENTS:
-        api.tracer.consult(api.library.reads_arguments.add, scope)
+        api.library.reads_arguments.add(frame)
 
     def passed() -> Real:
         default = signatures.default_of(scope, node)
@@ -279,7 +279,7 @@ def _parameter(api: Api, definition: Definition, frame: Frame) -> Real:
         if any(solid(real) for real in fallback):
             api.note(scope, default)
         # Within one call, what other callers pass is beside the point.
-        by_callers = _UNFOLLOWED if frame.arguments else api.passed_by_callers(scope, node.arg)
+        by_callers = _UNFOLLOWED if frame.arguments else api.passed_by_callers(scope, node.arg, frame.receiver)
         if fallback and is_none(fallback[0]) and not scope.module.is_project:
             by_callers = Unknown(f"{scope.path} takes it from its caller", injected=True, code=Reason.UNBOUND)
         return union([*(each(real, widened) if solid(real) else real for real in fallback), by_callers])

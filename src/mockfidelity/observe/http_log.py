@@ -11,7 +11,7 @@ from enum import Enum, auto
 from itertools import islice
 from typing import Any, NamedTuple
 
-from mockfidelity.core.sightings import ANY_KEY, ITEMS, Exchange, Op, Origin, ReplyRead, Site
+from mockfidelity.core.sightings import ANY_KEY, HTTP_CLIENTS, ITEMS, Exchange, Op, Origin, ReplyRead, Site
 from mockfidelity.observe import http_requests, private_builtins, replies, shapes
 from mockfidelity.observe.http_requests import VERBS, ClientCall, json_type
 from mockfidelity.observe.inspection import class_path, own_dict
@@ -117,7 +117,7 @@ class HttpLog:
             }
         node = self._nodes[module].get(spot.site[1:5])
         if node is not None:
-            self._calls[spot, frame] = ClientCall(spot.site, verb, node, receiver in replies.CLIENTS), is_real
+            self._calls[spot, frame] = ClientCall(spot.site, verb, node, receiver in HTTP_CLIENTS), is_real
         return node is not None
 
     def argument(self, spot: WatchedSite, frame: int, position: int, value: object) -> None:

@@ -107,9 +107,8 @@ class MissedPatches:
                 attempt.is_used = True
             elif kind == id(type(value)) and (is_callee or (site.op in (Op.CALL, Op.READ) and not spot.is_own)):
                 is_member = is_callee and site.member != ""
-                if capture is Capture.OTHER and _is_kept_on_purpose(
-                    site.member if is_member else spot.variable, is_member
-                ):
+                name = site.member if is_member else spot.variable
+                if capture is Capture.OTHER and _is_kept_on_purpose(name, attempt.patch.key[1], is_member):
                     continue
                 if capture is Capture.OTHER and not is_member and frame.f_globals.get(spot.variable) is value:
                     capture, holder = Capture.GLOBAL, f"{frame.f_globals.get('__name__')}.{spot.variable}"
@@ -131,7 +130,11 @@ class MissedPatches:
             self.found.setdefault(missed, set()).update(attempt.tests)
 
 
-def _is_kept_on_purpose(name: str, is_member: bool) -> bool:
-    """`_clock = time.time` and `real_open = open` exist to get past patches. `self._sleep` is only private."""
-    words = name.lower().split("_")
-    return (name.startswith("_") and not is_member) or any(word.startswith(("real", "orig")) for word in words)
+def _is_kept_on_purpose(name: str, patched: str, is_member: bool) -> bool:
+    """Tell whether production has given the original a new name to get past patches.
+
+    So it has with `_clock = time.time` and `real_open = open`. `self._sleep` is only private.
+    """
+    added_words = set(name.lower().split("_")) - set(patched.lower().split("_"))
+    is_hidden = name.startswith("_") and not patched.startswith("_") and not is_member
+    return is_hidden or not added_words.isdisjoint(("real", "orig", "original"))

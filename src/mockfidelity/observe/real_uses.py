@@ -8,7 +8,7 @@ from typing import Any
 
 from mockfidelity.core.layout import Files
 from mockfidelity.core.places import Evidence, Place
-from mockfidelity.core.sightings import DoubleKind, Observation, Op, Sighting, Site
+from mockfidelity.core.sightings import HTTP_CLIENTS, DoubleKind, Observation, Op, Sighting, Site
 from mockfidelity.observe import inspection, private_builtins, replies
 from mockfidelity.observe.doubles import ClassInfo, Doubles
 from mockfidelity.observe.learner import Learner
@@ -94,7 +94,7 @@ class RealUses:
                 self._study(spot, f"{member}()", real)
         if real in _DECODERS:
             spot.expect(DECODING)
-        if package in replies.CLIENTS:
+        if package in HTTP_CLIENTS:
             self._exchanges.last_call = Place(site.file, site.line)
             return False
         return not is_importing

@@ -14,6 +14,7 @@ from mockfidelity.core.layout import Files
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.run_recording import evidence_order
 from mockfidelity.core.sightings import (
+    HTTP_CLIENTS,
     PROTOCOLS,
     Appearance,
     Claim,
@@ -388,7 +389,7 @@ class Recorder:
                 is_settled = self.real_uses.callee(spot, value, receiver, _getframe(2))
                 if spot.seen is DECODING:
                     self._last_argument = None
-                if self.http and receiver.partition(".")[0] in replies.CLIENTS:
+                if self.http and receiver.partition(".")[0] in HTTP_CLIENTS:
                     self._real_request(spot, self.http, receiver, id(_getframe(2)))
                 if is_settled and spot.seen is None and not spot.calls and not self.real_uses.learner:
                     spot.called(function, self._mark_of(spot, function, info))

@@ -41,7 +41,6 @@ IS_REAL = {
     "httpx2.Response": _came_through_httpcore,
     "aiohttp.client_reqrep.ClientResponse": _had_a_status_line,
 }
-CLIENTS = frozenset(path.partition(".")[0] for path in IS_REAL)
 # The members through which production gets at a reply's body.
 BODY = frozenset({"json", "text", "content", "read"})
 

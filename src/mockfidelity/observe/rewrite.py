@@ -60,6 +60,26 @@ def _is_literal(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant | ast.JoinedStr)
 
 
+def _shadowed_in(scope: ast.AST) -> frozenset[str]:
+    """Return the builtins' names that a module or a function binds. Its lambdas and comprehensions count with it."""
+    names: set[str] = set()
+    waiting = [*ast.iter_child_nodes(scope)]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.Name):
+            if type(node.ctx) is ast.Store:
+                names.add(node.id)
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            names.add(node.name)
+        elif isinstance(node, ast.arg):
+            names.add(node.arg)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name)
+        elif not isinstance(node, ast.Constant):
+            waiting += ast.iter_child_nodes(node)
+    return _NEVER_DOUBLED.intersection(names)
+
+
 def is_hook(call: ast.Call) -> bool:
     """Tell whether a call in a rewritten tree is to a watchpoint."""
     return isinstance(call.func, ast.Attribute) and (_text(call.func.value) or "").startswith(WATCHPOINT_MARK)
@@ -82,6 +102,8 @@ class _Rewriter:
         self.watchpoints: list[list[Row]] = []
         self._watchpoint, self._function = -1, 0
         self._fed: dict[str, int] = {}
+        # The builtins' names that mean something else at this point of the module.
+        self._shadowed = _shadowed_in(tree)
         imports = (node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom))
         self._imported = {(alias.asname or alias.name).partition(".")[0] for node in imports for alias in node.names}
 
@@ -107,10 +129,11 @@ class _Rewriter:
                     item.context_expr = self._feeding(item.context_expr, op, item.optional_vars)
                 node.body = self.block(node.body)
             case ast.FunctionDef() | ast.AsyncFunctionDef():
-                outer = self._fed, self._function
+                outer = self._fed, self._function, self._shadowed
                 self._fed, self._function = dict(self._fed), node.lineno
+                self._shadowed |= _shadowed_in(node)
                 self._fields(node)
-                self._fed, self._function = outer
+                self._fed, self._function, self._shadowed = outer
             case ast.Assign(targets=[ast.Tuple() | ast.List()]):
                 node.value = self._root(node.value, Op.ITERATE)
                 self._fields(node, skip="value")
@@ -287,7 +310,7 @@ class _Rewriter:
 
     def _call(self, node: ast.Call) -> ast.expr:
         func = node.func
-        if isinstance(func, ast.Name) and func.id in _NEVER_DOUBLED:
+        if isinstance(func, ast.Name) and func.id in _NEVER_DOUBLED and func.id not in self._shadowed:
             builtin: ast.expr = self._builtin_call(node, func.id)
             return builtin
         given = [*node.args, *(keyword.value for keyword in node.keywords)]

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from mockfidelity.core.facts import ContractRuns
 from mockfidelity.core.findings import Cleared
 from mockfidelity.core.plain import from_plain, to_plain
 from mockfidelity.plugin.options import Options
 from mockfidelity.plugin.step import Step
 from mockfidelity.report.model import Report
+from mockfidelity.rules import registry
 
 if TYPE_CHECKING:
     from mockfidelity.plugin.contract_tracker import ContractTracker
@@ -65,10 +67,9 @@ class Contracts(Step):
             return report
         from mockfidelity.core.contract_runs import ContractRun, has_run, pairs_of
         from mockfidelity.features.contracts import comparison
-        from mockfidelity.rules import contract_divergence
 
         runs = [from_plain(ContractRun, each) for carried in self._carried.values() for each in carried]
-        findings = (*report.findings, *contract_divergence.check(runs))
+        findings = (*report.findings, *registry.findings_about(ContractRuns(runs)))
         # pytest's own exception says that it is a builtin.
         self.options.privacy.spelling.add([pytest.fail.Exception.__name__])
         self.options.privacy.came_from_run([(run.made, f"{run.error_module}.{run.error}") for run in runs])

@@ -7,11 +7,12 @@ from dataclasses import replace
 import pytest
 
 from mockfidelity.core import settings
+from mockfidelity.core.findings import Finding
 from mockfidelity.core.layout import Files
 from mockfidelity.core.privacy import texts_in
-from mockfidelity.core.request import AnalysisResult
+from mockfidelity.core.request import AnalysisRequest, AnalysisResult
 from mockfidelity.core.run_recording import RunRecording
-from mockfidelity.core.sightings import Exchange, ReplyRead
+from mockfidelity.core.sightings import Observed
 from mockfidelity.plugin.learning import stored_shapes
 from mockfidelity.plugin.options import Options
 from mockfidelity.plugin.step import Step
@@ -26,7 +27,7 @@ class OpenApi(Step):
         super().__init__(config, options)
         entries = settings.entries(map(str, config.getini("mockfidelity_openapi")))
         learned = tuple(each for each in stored_shapes(config) if each.is_of_endpoint)
-        self._recording = RunRecording()
+        self._stored, self._findings = Observed(), list[Finding]()
         if entries or learned:
             from mockfidelity.features.openapi.client import Documents
 
@@ -37,29 +38,33 @@ class OpenApi(Step):
             if "PYTEST_XDIST_WORKER" not in options.variables:
                 self._documents.require_usable()
 
-    def answered(self, analysed: AnalysisResult, recording: RunRecording) -> str:
-        self._recording = recording
-        return ""
-
-    def extend(self, report: Report) -> Report:
-        exchanges, reads = self._recording.exchanges, self._recording.reply_reads
+    def ask(self, request: AnalysisRequest, recording: RunRecording) -> AnalysisRequest:
+        exchanges, reads = [each for each, _ in recording.exchanges], [each for each, _ in recording.reply_reads]
         if not exchanges and not reads:
-            return report
-        from mockfidelity.features.openapi import verdicts
+            return request
         from mockfidelity.features.openapi.redaction import Traffic
 
         # A transport's site has the host for its member, and the comparison's cache must not hold that.
-        siteless = tuple(each._replace(site=each.site._replace(member="")) for each, _ in exchanges)
-        stored, outcomes = self._documents.compared(Traffic(siteless, tuple(read for read, _ in reads)))
+        siteless = tuple(each._replace(site=each.site._replace(member="")) for each in exchanges)
+        stored, compared = self._documents.compared(Traffic(siteless, tuple(reads)))
         # What is left of the traffic has been found in the source or in a document.
         self.options.privacy.spelling.add(texts_in(stored))
-        self.options.privacy.came_from_run([each.site for each, _ in exchanges])
-        sited = (each._replace(site=raw.site) for each, (raw, _) in zip(stored.exchanges, exchanges, strict=True))
-        stored = stored._replace(exchanges=tuple(sited))
-        items: list[Exchange | ReplyRead] = [*stored.exchanges, *stored.reads]
-        tests = map(self._recording.in_order, [names for _, names in exchanges] + [names for _, names in reads])
-        report = verdicts.applied(report, list(zip(items, outcomes, tests, strict=True)), self._files)
-        observed = report.observed._replace(
-            exchanges=tuple(dict.fromkeys(stored.exchanges)), reply_reads=tuple(dict.fromkeys(stored.reads))
+        self.options.privacy.came_from_run([each.site for each in exchanges])
+        sited = (each._replace(site=raw.site) for each, raw in zip(stored.exchanges, exchanges, strict=True))
+        self._stored = Observed(exchanges=tuple(dict.fromkeys(sited)), reply_reads=tuple(dict.fromkeys(stored.reads)))
+        sites = [each.site for each in exchanges] + [each.site for each in reads]
+        return request._replace(
+            traffic=tuple(each._replace(site=site) for each, site in zip(compared, sites, strict=True))
         )
-        return replace(report, observed=observed)
+
+    def answered(self, analysed: AnalysisResult, recording: RunRecording) -> str:
+        if analysed.about_traffic:
+            from mockfidelity.features.openapi import causes
+
+            tests = [names for _, names in recording.exchanges] + [names for _, names in recording.reply_reads]
+            self._findings = causes.joined(analysed.about_traffic, [*map(recording.in_order, tests)])
+        return ""
+
+    def extend(self, report: Report) -> Report:
+        observed = report.observed._replace(exchanges=self._stored.exchanges, reply_reads=self._stored.reply_reads)
+        return replace(report, observed=observed, findings=(*report.findings, *self._findings))

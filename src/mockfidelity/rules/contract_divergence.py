@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from mockfidelity.core.contract_runs import ContractRun, Outcome, has_run, pairs_of
+from mockfidelity.core.facts import ContractRuns
 from mockfidelity.core.findings import Finding, Hint, Severity
 from mockfidelity.core.places import Evidence
-from mockfidelity.rules.rule import Rule
-
-RULE = Rule("contract-divergence", "The fake and the real disagree in a contract test.")
+from mockfidelity.rules.rule import Review, Rule
 
 
-def check(halves: Iterable[ContractRun]) -> Iterator[Finding]:
+def _findings(runs: ContractRuns) -> Iterator[Finding]:
     causes: dict[tuple[object, ...], list[tuple[ContractRun, ContractRun]]] = {}
-    for fake, real in pairs_of(halves):
+    for fake, real in pairs_of(runs.halves):
         if (
             fake
             and real
@@ -47,3 +46,10 @@ def _advice(fake: ContractRun, real: ContractRun) -> str:
     if fake.outcome is Outcome.PASSED:
         return f"make {fake.class_name} fail as the real does, then mend what relied on it"
     return f"make {fake.class_name} do what the real does"
+
+
+RULE = Rule(
+    "contract-divergence",
+    "The fake and the real disagree in a contract test.",
+    reviews=(Review(ContractRuns, _findings),),
+)

@@ -2,28 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from mockfidelity.api.reals import (
-    Absent,
-    Member,
-    MemberKind,
-)
+from mockfidelity.api.reals import Absent, Member, MemberKind
+from mockfidelity.binding.confidence import is_left_open
+from mockfidelity.binding.dead_features import lacks_fallback
 from mockfidelity.binding.use import Use
-from mockfidelity.core.certainty import Exposure
+from mockfidelity.core.certainty import Certainty, Exposure
+from mockfidelity.core.findings import Hint
+from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.sightings import Op
-from mockfidelity.rules.rule import Rule, Violation
+from mockfidelity.inference import naming
+from mockfidelity.rules.hints import members, uses
+from mockfidelity.rules.rule import Check, Rule, Violation
 
 
-def _used(use: Use) -> Iterator[Violation]:
-    is_uncallable = use.acceptance is not None and not use.acceptance.is_callable
-    if isinstance(use.found, Member) and use.found.kind is MemberKind.DYNAMIC and is_uncallable:
-        yield Violation(use.found, "is no method: __getattr__ gives a value for it", "TypeError")
-    elif isinstance(use.found, Absent) and (use.op in (Op.READ, Op.CALL) or use.is_augmented):
-        yield Violation(use.found, "does not exist", "AttributeError")
-    elif isinstance(use.found, Absent) and use.op is Op.PROBE and use.lacks_fallback:
+def _used(use: Use) -> Violation | None:
+    found = use.found
+    if isinstance(found, Member) and found.kind is MemberKind.DYNAMIC and use.call and not use.call.answer.is_callable:
+        return Violation(found, "is no method: __getattr__ gives a value for it", "TypeError")
+    if not isinstance(found, Absent):
+        return None
+    if use.op in (Op.READ, Op.CALL) or use.is_augmented:
+        return Violation(found, "does not exist", "AttributeError")
+    if use.op is Op.PROBE and lacks_fallback(use.operand.parent, use.operand.scope):
         text = "does not exist, so the code behind this probe never runs"
-        yield Violation(use.found, text, exposure=Exposure.DEAD_PROBE)
+        return Violation(found, text, exposure=Exposure.DEAD_PROBE)
+    return None
 
 
-RULE = Rule("invented-attribute", "Production uses a member that the real lacks.", on_use=_used)
+def _duck_typing(use: Use, violation: Violation) -> Doubt | None:
+    """Probing one's own objects, plain values, special methods or whatever a user passes is no dead feature."""
+    if use.op is not Op.PROBE:
+        return None
+    home = naming.scope_of(use.api, use.real)
+    is_dependency = home and not home.module.is_project and home.module.name != "builtins"
+    is_closed = use.confidence.certainty is Certainty.PROVEN and not is_left_open(use.operand.inferred)
+    if is_dependency and is_closed and not use.sighting.site.member.startswith("_"):
+        return None
+    return Doubt(Reason.GUARDED, "production probes for it first")
+
+
+def _hint(use: Use, violation: Violation) -> Hint | None:
+    mend = members.for_missing(use, violation.subject)
+    if mend and use.op is Op.PROBE:
+        mend = mend._replace(production=f"drop the probe, and {mend.production}")
+    return uses.hint(use, violation, RULE.name, mend)
+
+
+RULE = Rule(
+    "invented-attribute",
+    "Production uses a member that the real lacks.",
+    (Check(Use, _used, _duck_typing, hint=_hint),),
+)

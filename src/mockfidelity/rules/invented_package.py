@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from mockfidelity.core.facts import StubbedPackage
 from mockfidelity.core.findings import Finding, Hint, Severity
-from mockfidelity.rules.rule import Rule
-
-RULE = Rule(
-    "invented-package",
-    "A stub module stands for a package that is neither installed nor declared.",
-)
+from mockfidelity.rules.rule import Review, Rule
 
 
-def check(module: str) -> Finding:
-    return Finding(
+def _findings(package: StubbedPackage) -> Iterator[Finding]:
+    module = package.name
+    yield Finding(
         RULE.name,
         Severity.WARNING,
         module,
@@ -22,3 +21,10 @@ def check(module: str) -> Finding:
             f"check that it exists before you declare it; if a host supplies it, add {module} to mockfidelity_ignore"
         ),
     )
+
+
+RULE = Rule(
+    "invented-package",
+    "A stub module stands for a package that is neither installed nor declared.",
+    reviews=(Review(StubbedPackage, _findings),),
+)

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
+from mockfidelity.api.reals import Function
+from mockfidelity.binding.library_questions import Question, Refuses, library_function
 from mockfidelity.binding.offer import Offer
-from mockfidelity.rules.rule import Rule, Violation
+from mockfidelity.rules.rule import Check, Rule, Violation
 
 
-def _offered(offer: Offer) -> Iterator[Violation]:
-    if offer.unknown_parameters:
-        names = ", ".join(map(repr, offer.unknown_parameters))
-        yield Violation(
-            offer.found, f"has no parameter {names}, but the double has", hint=f"drop {names} from the double"
-        )
+def _offered(offer: Offer) -> Violation | None:
+    if not offer.unknown_parameters:
+        return None
+    names = ", ".join(map(repr, offer.unknown_parameters))
+    return Violation(
+        offer.found, f"has no parameter {names}, but the double has", advice=f"drop {names} from the double"
+    )
 
 
-RULE = Rule("invented-parameter", "A double names a parameter that the real lacks.", on_offer=_offered)
+def _questions(offer: Offer, violation: Violation) -> list[Question]:
+    callee = offer.callee
+    function = library_function(callee.scope) if isinstance(callee, Function) else None
+    return [Refuses(*function, (name,)) for name in offer.unknown_parameters] if function else []
+
+
+RULE = Rule(
+    "invented-parameter",
+    "A double names a parameter that the real lacks.",
+    (Check(Offer, _offered, questions=_questions),),
+)

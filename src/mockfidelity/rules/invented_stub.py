@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from mockfidelity.api.reals import Absent
 from mockfidelity.binding.offer import Offer, OfferedAs
-from mockfidelity.rules.rule import Rule, Violation
+from mockfidelity.core.findings import Hint
+from mockfidelity.rules.hints import members
+from mockfidelity.rules.hints.mend import either
+from mockfidelity.rules.rule import Check, Rule, Violation
 
 
-def _offered(offer: Offer) -> Iterator[Violation]:
+def _offered(offer: Offer) -> Violation | None:
     # A setter goes with its property, which is the finding.
     if isinstance(offer.found, Absent) and offer.form is not OfferedAs.SETTER:
-        yield Violation(offer.found, "does not exist, but the double has it")
+        return Violation(offer.found, "does not exist, but the double has it")
+    return None
 
 
-RULE = Rule("invented-stub", "A double has a member that the real lacks.", on_offer=_offered)
+def _hint(offer: Offer, violation: Violation) -> Hint:
+    assert isinstance(offer.found, Absent)
+    names = members.meant_by(offer.api, RULE.name, offer.found)
+    meant = f", or rename it if it stands for {either(names)}" if names else ""
+    return Hint(f"take {offer.found.name} off the double{meant}", names)
+
+
+RULE = Rule("invented-stub", "A double has a member that the real lacks.", (Check(Offer, _offered, hint=_hint),))

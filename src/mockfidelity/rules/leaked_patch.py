@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from mockfidelity.core.findings import Finding, Hint, Severity
 from mockfidelity.core.places import Evidence
-from mockfidelity.core.sightings import LeakedPatch
-from mockfidelity.rules.rule import Rule
-
-RULE = Rule("leaked-patch", "A double outlives its test, and production meets it in a later one.")
+from mockfidelity.core.sightings import Observed
+from mockfidelity.rules.rule import Review, Rule
 
 
-def check(leaks: Iterable[LeakedPatch]) -> Iterator[Finding]:
+def _findings(observed: Observed) -> Iterator[Finding]:
     """Each leak is a finding in every order of the tests, so `strict` is never flaky. One that no test met is minor."""
-    for leaked in sorted(leaks, key=lambda each: each.used is None):
+    for leaked in sorted(observed.leaked_patches, key=lambda each: each.used is None):
         then = f", which {leaked.met_in} then runs on" if leaked.used else ", for whichever test runs next"
         yield Finding(
             RULE.name,
@@ -29,3 +27,10 @@ def check(leaks: Iterable[LeakedPatch]) -> Iterator[Finding]:
             is_in_test=True,
             is_minor=leaked.used is None,
         )
+
+
+RULE = Rule(
+    "leaked-patch",
+    "A double outlives its test, and production meets it in a later one.",
+    reviews=(Review(Observed, _findings),),
+)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from mockfidelity.core.findings import Finding, Hint, Severity
 from mockfidelity.core.places import Evidence
-from mockfidelity.core.sightings import Capture, MissedPatch
-from mockfidelity.rules.rule import Rule
-
-RULE = Rule("missed-patch", "A patch never took effect, and production used the real.")
+from mockfidelity.core.sightings import Capture, MissedPatch, Observed
+from mockfidelity.rules.rule import Review, Rule
 
 _CAUSES = {
     Capture.GLOBAL: "production bound {holder} to it before the patch",
@@ -17,7 +17,11 @@ _CAUSES = {
 }
 
 
-def check(missed: MissedPatch) -> Finding:
+def _findings(observed: Observed) -> Iterator[Finding]:
+    return map(_finding, observed.missed_patches)
+
+
+def _finding(missed: MissedPatch) -> Finding:
     cause = _CAUSES[missed.capture].format(holder=missed.holder)
     remedy = f"patch {missed.holder}" if missed.holder else "pass the double in, or look the name up when it is called"
     return Finding(
@@ -32,3 +36,8 @@ def check(missed: MissedPatch) -> Finding:
         hint=Hint(remedy, (missed.holder,) if missed.holder else ()),
         is_in_test=True,
     )
+
+
+RULE = Rule(
+    "missed-patch", "A patch never took effect, and production used the real.", reviews=(Review(Observed, _findings),)
+)

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mockfidelity.core.findings import CheckedUse, Finding, Hint, Severity
-from mockfidelity.rules.rule import Rule
+from mockfidelity.core.facts import Accounts
+from mockfidelity.core.findings import Finding, Hint, Severity
+from mockfidelity.rules.rule import Review, Rule
 
-RULE = Rule("never-real", "Production only ever met doubles of a dependency.")
 
-
-def check(uses: list[CheckedUse], met_elsewhere: set[str]) -> Iterator[Finding]:
-    """`met_elsewhere` names the dependencies whose reals production met apart from these uses."""
-    real = met_elsewhere | {use.dependency.name for use in uses if use.dependency and use.met_real}
+def _findings(accounts: Accounts) -> Iterator[Finding]:
+    uses = [use for use, _ in accounts.uses]
+    real = accounts.met_elsewhere | {use.dependency.name for use in uses if use.dependency and use.met_real}
     for dependency in dict.fromkeys(
         use.dependency for use in uses if use.dependency and use.dependency.name not in real
     ):
@@ -29,3 +28,6 @@ def check(uses: list[CheckedUse], met_elsewhere: set[str]) -> Iterator[Finding]:
             dependency=dependency,
             observations=tuple(index for use in own for index in use.observations),
         )
+
+
+RULE = Rule("never-real", "Production only ever met doubles of a dependency.", reviews=(Review(Accounts, _findings),))

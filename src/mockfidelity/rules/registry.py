@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import Any
 
 from mockfidelity.core import settings
-from mockfidelity.core.findings import Severity
-from mockfidelity.rules.rule import Rule, Violation
-
-if TYPE_CHECKING:
-    from mockfidelity.binding.offer import Assertion, Offer
-    from mockfidelity.binding.use import Use
+from mockfidelity.core.findings import Finding, Severity
+from mockfidelity.rules.rule import Check, Rule
 
 # Where an assumption breaks several rules, the first names the cause best.
-NAMES = (
+_WITH_CHECKS = (
     "async-mismatch",
     "kind-mismatch",
     "wrong-value-type",
@@ -36,6 +31,9 @@ NAMES = (
     "invented-endpoint",
     "bad-request",
     "deprecated-member",
+)
+# These import nothing of the analysis, so pytest's own process can apply them.
+_WITH_REVIEWS = (
     "missed-patch",
     "leaked-patch",
     "unverified-double",
@@ -45,6 +43,7 @@ NAMES = (
     "never-real",
     "contract-divergence",
 )
+NAMES = (*_WITH_CHECKS, *_WITH_REVIEWS)
 # Every run's report asks about these, and importing a rule brings in much of the analysis.
 _OFF = ("signature-drift", "deprecated-member", "unverified-double", "unpinned-dependency", "never-real")
 _ABOUT_PACKAGES = ("pin-mismatch", "unpinned-dependency", "invented-package", "never-real")
@@ -78,21 +77,15 @@ def severities(lines: Iterable[str]) -> dict[str, Severity | None]:
     return {chosen(name, where): settings.severity(value, where) for name, value in pairs}
 
 
-def _violations(check: Callable[[Rule], Iterable[Violation]]) -> Iterator[Violation]:
-    return (replace(violation, rule=name) for name in NAMES for violation in check(named(name)))
+@cache
+def checks_of(kind: type, are_remarks: bool = False) -> list[tuple[str, Check[Any]]]:
+    """Return the checks of one kind of case, each with its rule's name."""
+    every = ((name, check) for name in _WITH_CHECKS for check in named(name).checks)
+    return [(name, check) for name, check in every if check.kind is kind and check.is_remark is are_remarks]
 
 
-def violation_of(use: Use) -> Violation | None:
-    return next(_violations(lambda rule: rule.on_use(use)), None)
-
-
-def remarks_on(use: Use) -> Iterator[Violation]:
-    return _violations(lambda rule: rule.on_faithful_use(use))
-
-
-def violations_of_offer(offer: Offer) -> Iterator[Violation]:
-    return _violations(lambda rule: rule.on_offer(offer))
-
-
-def violations_of_assertion(assertion: Assertion) -> Iterator[Violation]:
-    return _violations(lambda rule: rule.on_assertion(assertion))
+def findings_about(fact: object) -> Iterator[Finding]:
+    for name in _WITH_REVIEWS:
+        for review in named(name).reviews:
+            if isinstance(fact, review.kind):
+                yield from review.findings(fact)

@@ -4,48 +4,92 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from mockfidelity.core.certainty import Certainty, Exposure
+from mockfidelity.core.findings import Dependency, Finding, Hint
+from mockfidelity.core.places import Evidence
+from mockfidelity.core.reasons import Doubt
 
 if TYPE_CHECKING:
     from mockfidelity.api.reals import Absent, Argument, Member, Real
-    from mockfidelity.binding.offer import Assertion, Offer
-    from mockfidelity.binding.use import Use
+    from mockfidelity.binding.library_questions import Question
+
+Case = TypeVar("Case")
+Fact = TypeVar("Fact")
+
+
+class Subject(NamedTuple):
+    """What a finding is about. Its message starts with the `title`, such as `httpx.Response.ok`."""
+
+    real: str
+    member: str
+    title: str
+    dependency: Dependency | None = None
+    definition: Evidence | None = None
+    # Other names of the real, which `mockfidelity_ignore` may use.
+    aliases: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Violation:
-    """`text` completes a sentence that starts with the subject's name. `raises` is what the real would raise.
+    """How a real refuses. `text` completes a sentence that starts with the subject's name."""
 
-    A rule says how sure it is and who is exposed, and `core.certainty` makes a severity of that.
-    The registry fills in `rule`.
+    subject: Member | Absent | Real | Subject
+    text: str
+    # The exception that the real would raise, which a handler may guard against.
+    raises: str = ""
+    # How sure the refusal is, given that this is the real.
+    certainty: Certainty = Certainty.PROVEN
+    # The argument at fault.
+    culprit: Argument | None = None
+    # The edit that mends it, where that is plain from the refusal alone.
+    advice: str = ""
+    # Set where less depends on it than on the assumption as such, as with a probe that merely finds nothing.
+    exposure: Exposure | None = None
+
+
+def _no_excuse(case: object, violation: Violation) -> Doubt | None:
+    return None
+
+
+def _no_questions(case: object, violation: Violation) -> list[Question]:
+    return []
+
+
+def _advice(case: object, violation: Violation) -> Hint | None:
+    return Hint(violation.advice) if violation.advice else None
+
+
+@dataclass(frozen=True)
+class Check(Generic[Case]):
+    """What a rule does with one `kind` of case, which is an assumption beside one real, such as a `Use`.
+
+    Only `violation` is asked about every case. The rest are asked about a violation that may become a finding.
     """
 
-    subject: Member | Absent | Real
-    text: str
-    raises: str = ""
-    certainty: Certainty = Certainty.PROVEN
-    culprit: Argument | None = None
-    hint: str = ""
-    exposure: Exposure = Exposure.PRODUCTION
-    rule: str = ""
+    kind: type[Case]
+    violation: Callable[[Case], Violation | None]
+    # Why the violation may be no fault after all, which leaves the assumption unverified.
+    excuse: Callable[[Case, Violation], Doubt | None] = _no_excuse
+    # What the imported library must confirm.
+    questions: Callable[[Case, Violation], list[Question]] = _no_questions
+    hint: Callable[[Case, Violation], Hint | None] = _advice
+    # A remark is about an assumption that holds, and leaves it faithful.
+    is_remark: bool = False
 
 
-def _holds(assumption: object) -> Iterable[Violation]:
-    return ()
+@dataclass(frozen=True)
+class Review(Generic[Fact]):
+    """What a rule makes of one `kind` of fact, such as a patch that missed. A fact needs no real, and no weighing."""
+
+    kind: type[Fact]
+    findings: Callable[[Fact], Iterable[Finding]]
 
 
 @dataclass(frozen=True)
 class Rule:
-    """`on_use` decides the verdict on what production did. `on_faithful_use` only adds a remark to one that holds.
-
-    `on_offer` is about what a double itself defines or is configured with, and `on_assertion` about a test's check.
-    """
-
     name: str
     description: str
-    on_use: Callable[[Use], Iterable[Violation]] = _holds
-    on_faithful_use: Callable[[Use], Iterable[Violation]] = _holds
-    on_offer: Callable[[Offer], Iterable[Violation]] = _holds
-    on_assertion: Callable[[Assertion], Iterable[Violation]] = _holds
+    checks: tuple[Check[Any], ...] = ()
+    reviews: tuple[Review[Any], ...] = ()

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from mockfidelity.core.findings import CheckedUse, Finding, Hint, Severity
+from collections.abc import Iterator
+
+from mockfidelity.core.facts import Accounts
+from mockfidelity.core.findings import CheckedUse, Finding, Hint, Severity, Verdict
 from mockfidelity.core.places import Evidence
-from mockfidelity.rules.rule import Rule
-
-RULE = Rule("unverified-double", "Production uses a double that could not be checked.")
+from mockfidelity.rules.rule import Review, Rule
 
 
-def check(use: CheckedUse, double: Evidence) -> Finding:
+def _findings(accounts: Accounts) -> Iterator[Finding]:
+    for use, double in accounts.uses:
+        if use.verdict is Verdict.UNVERIFIED and use.used.place not in accounts.explained:
+            yield _finding(use, double)
+
+
+def _finding(use: CheckedUse, double: Evidence) -> Finding:
     return Finding(
         RULE.name,
         Severity.WARNING,
@@ -23,3 +30,8 @@ def check(use: CheckedUse, double: Evidence) -> Finding:
         dependency=use.dependency,
         observations=use.observations,
     )
+
+
+RULE = Rule(
+    "unverified-double", "Production uses a double that could not be checked.", reviews=(Review(Accounts, _findings),)
+)

@@ -3,21 +3,72 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 
 from mockfidelity.api.describe import describe
-from mockfidelity.api.reals import (
-    Absent,
-    Instance,
-    Member,
-    MemberKind,
-)
+from mockfidelity.api.reals import Absent, Function, Instance, Member, MemberKind, Real, is_plain, solid
 from mockfidelity.api.scopes import last_name
+from mockfidelity.binding import reliance
+from mockfidelity.binding.library_questions import NeverReturns, Question, library_function
 from mockfidelity.binding.offer import Offer
+from mockfidelity.binding.reliance import Clash
 from mockfidelity.binding.use import Use
 from mockfidelity.core.certainty import Certainty, Exposure
+from mockfidelity.core.findings import Hint
+from mockfidelity.core.service_answers import Problem
 from mockfidelity.core.sightings import Op
-from mockfidelity.rules.rule import Rule, Violation
+from mockfidelity.rules.hints import exchanges, uses, values
+from mockfidelity.rules.rule import Check, Rule, Violation
+
+_PLAIN = ("str", "bytes", "int", "float", "bool", "list", "dict", "tuple", "set")
+
+
+def _used(use: Use) -> Violation | None:
+    real, subject = describe(use.real), use.producer or use.real
+    if classes := use.operand.dead_test:
+        text = f"gives {real}, which is no {classes}, so the code behind that test never runs"
+        return Violation(subject, text, exposure=Exposure.DEAD_PROBE)
+    clash = _clash(use) or _lacks_what_the_stand_in_has(use)
+    if clash is None:
+        return None
+    given = f", not {describe(use.stand_in)}" if use.stand_in else ""
+    return Violation(subject, f"gives {real}{given}, and {real} {clash.text}", clash.raises, clash.certainty)
+
+
+def _clash(use: Use) -> Clash | None:
+    """Say how production's subscript, operator or onward call would go wrong on the real's type."""
+    api, real, operand = use.api, use.real, use.operand
+    about_key = reliance.key_clash(api, real) if use.key is not None else None
+    match use.op:
+        case Op.CALL:
+            return about_key
+        case Op.SUBSCRIPT:
+            return reliance.subscript_clash(api, real, operand.parent.slice)
+        case Op.CONTAINS:
+            return reliance.membership_clash(real, operand.parent.left) or about_key
+        case Op.OPERATE if use.stand_in:
+            return reliance.operator_clash(api, real, use.stand_in, operand.node, operand.frame)
+        case Op.PASS if use.stand_in:
+            return reliance.onward_clash(api, real, use.stand_in, operand.node, operand.frame)
+    return None
+
+
+def _lacks_what_the_stand_in_has(use: Use) -> Clash | None:
+    if use.stand_in is None or use.op in (Op.WRITE, Op.PROBE, Op.TRUTH):
+        return None
+    member, found, call = use.sighting.site.member, use.found, use.call
+    if isinstance(found, Absent) and member:
+        return Clash(f"has no {member}", raises="AttributeError")
+    if isinstance(found, Absent):
+        return Clash(f"does not support `{use.op.value}`")
+    if isinstance(found, Member) and found.kind is MemberKind.DYNAMIC:
+        # The real's `__getattr__` could give anything, but hardly the very method that the stand-in's type has.
+        is_unlikely = use.op is Op.CALL and is_plain(use.stand_in) and not _forwards(found)
+        return Clash(f"has no method {member}", Certainty.LIKELY, "AttributeError") if is_unlikely else None
+    if call and call.answer.problem:
+        return Clash(f"has a {member}() that {call.answer.problem}")
+    if call and call.misfit and call.misfit.is_own and call.misfit.certainty is not Certainty.UNKNOWN:
+        return Clash(f"has a {member}() that takes no {describe(call.misfit.given)}")
+    return None
 
 
 def _forwards(dynamic: Member) -> bool:
@@ -32,45 +83,36 @@ def _forwards(dynamic: Member) -> bool:
     return dynamic.node is None
 
 
-def _used(use: Use) -> Iterator[Violation]:
-    given = f", not {describe(use.stand_in)}" if use.stand_in else ""
-
-    def violation(text: str, raises: str, certainty: Certainty = Certainty.PROVEN) -> Violation:
-        real = describe(use.real)
-        return Violation(use.producer or use.real, f"gives {real}{given}, and {real} {text}", raises, certainty)
-
-    if use.dead_test:
-        text = f"gives {describe(use.real)}, which is no {use.dead_test}, so the code behind that test never runs"
-        yield Violation(use.producer or use.real, text, exposure=Exposure.DEAD_PROBE)
-    if use.clash:
-        yield violation(use.clash.text, "TypeError", use.clash.certainty)
-    if not isinstance(use.stand_in, Instance) or use.op in (Op.WRITE, Op.PROBE, Op.TRUTH):
-        return
-    member, misfit = use.sighting.site.member, use.misfit
-    if isinstance(use.found, Absent):
-        yield violation(
-            f"has no {member}" if member else f"does not support `{use.op.value}`",
-            "AttributeError" if member else "TypeError",
-        )
-    elif isinstance(use.found, Member) and use.found.kind is MemberKind.DYNAMIC:
-        # The real's `__getattr__` could give anything, but hardly the very method that the stand-in's type has.
-        if use.op is Op.CALL and use.stand_in.cls.module.name == "builtins" and not _forwards(use.found):
-            yield violation(f"has no method {member}", "AttributeError", Certainty.LIKELY)
-    elif use.acceptance and use.acceptance.problem:
-        yield violation(f"has a {member}() that {use.acceptance.problem}", "TypeError")
-    elif misfit and misfit.is_own and misfit.certainty is not Certainty.UNKNOWN:
-        yield violation(f"has a {member}() that takes no {describe(misfit.given)}", "TypeError")
+def _hint(use: Use, violation: Violation) -> Hint | None:
+    return uses.hint(use, violation, RULE.name, values.for_value(use.api, use), "have the double work as the real does")
 
 
-def _offered(offer: Offer) -> Iterator[Violation]:
-    if offer.result:
-        text = f"gives {describe(offer.result.wanted)}, and the double is set to give {describe(offer.result.given)}"
-        yield Violation(offer.found, text, hint=f"have the double give {describe(offer.result.wanted)}")
+def _offered(offer: Offer) -> Violation | None:
+    if offer.result is None:
+        return None
+    given, wanted = describe(offer.result.given), describe(offer.result.wanted)
+    text = f"gives {wanted}, and the double is set to give {given}"
+    return Violation(offer.found, text, advice=f"have the double give {wanted}")
+
+
+def _about_offer(offer: Offer, violation: Violation) -> list[Question]:
+    callee = offer.callee
+    function = library_function(callee.scope) if isinstance(callee, Function) else None
+    return [NeverReturns(*function, each) for each in _samples(offer.result.given)] if function and offer.result else []
+
+
+def _samples(real: Real) -> tuple[tuple[object, ...], ...]:
+    """Spell each plain type that a value can have as its name and its items' types."""
+    plain = (arm for arm in solid(real) if isinstance(arm, Instance) and arm.cls.name in _PLAIN)
+    return tuple((a.cls.name, _samples(a.args[0]) if a.args and a.cls.name == "list" else ()) for a in plain)
 
 
 RULE = Rule(
     "wrong-value-type",
     "Production relies on, or a double gives, a type that the real never returns.",
-    on_use=_used,
-    on_offer=_offered,
+    (
+        Check(Use, _used, hint=_hint),
+        Check(Offer, _offered, questions=_about_offer),
+        exchanges.check_for(Problem.OTHER_TYPE, "TypeError"),
+    ),
 )

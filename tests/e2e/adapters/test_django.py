@@ -60,7 +60,8 @@ SCENARIOS = {
             book.pk, book.id, book.writer_id, book.title.upper(), book.added.year, book.label, book._meta
             book.get_state_display(), book.writer.mentor.name, book.cover.book, book.atlas.scale
             writer.pupils.first().name, writer.book_set.shelved().count(), branch.book_notes
-            book.readers.first().read.all(), book.readers.first().auth_token.key, writer.prize_set
+            book.readers.first().read.all(), writer.prize_set
+            book.readers.first().auth_token.key  # unverified
             book.name  # invented-attribute
             book.get_title_display()  # invented-attribute
             book.added.split("T")  # invented-attribute

@@ -77,7 +77,8 @@ SCENARIOS = {
         def connect():
             g.db = sqlite3.connect("d")
         def view():
-            request.args.get("q"), request.get_json(), current_app.config, g.db.commit()
+            request.args.get("q"), request.get_json(), current_app.config
+            g.db.commit()  # unverified
             request.json()  # kind-mismatch
             request.query_params  # invented-attribute
             current_app.settings  # invented-attribute
@@ -96,7 +97,7 @@ SCENARIOS = {
         def resize(path: str, width=100): ...
         @shared_task(bind=True)
         def upload(self, path):
-            self.update_state(state="SENT")
+            self.update_state(None, "SENT")
             self.set_progress(1)  # invented-attribute
         @queue.task(base=Lenient)
         def other(): ...

@@ -25,7 +25,7 @@ SCENARIOS = {
         def _on_windows(reply: httpx.Response):
             return reply.handle  # unverified
         def dispatch(reply):
-            if sys.platform != "nowhere":
+            if sys.platform == "win32":
                 return _on_windows(reply)
         def unrelated_test(reply: httpx.Response, name):
             if isinstance(name, str):
@@ -35,8 +35,10 @@ SCENARIOS = {
                 reply.release()  # unverified
         ---
         app.NEW = True
-        for check in (app.early_exit, app.flag, app.exact_handler, app.broad_handler, app.dispatch, app.dead_probe):
+        for check in (app.early_exit, app.flag, app.exact_handler, app.broad_handler, app.dead_probe):
             check(Mock())
+        with patch("sys.platform", "win32"):
+            app.dispatch(Mock())
         app.unrelated_test(Mock(), "n")
     """,
     "optional_imports": """

@@ -142,7 +142,7 @@ SCENARIOS = {
     "write_that_python_reads": """
         import httpx
         def label(client: httpx.Client):
-            client.__signature__ = None
+            client.__signature__ = None  # unverified
             client.signed = None  # invented-setter?
         ---
         app.label(Mock())
@@ -273,7 +273,7 @@ SCENARIOS = {
     "attributes_by_quoted_name": """
         import threading
         def mark(thread: threading.Thread):
-            thread.is_worker = True
+            thread.is_worker = True  # unverified
             thread.is_idle = True  # invented-setter?
             thread.source  # unverified
         def is_worker():

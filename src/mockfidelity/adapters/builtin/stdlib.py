@@ -23,7 +23,7 @@ _FROM_HOSTS = frozenset(
 
 
 @a.hookimpl
-def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | str | None:
+def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Member | str | None:
     if isinstance(question, a.RaisesQuestion):
         exception = question.exception
         return _never_raised(question.path, question.arguments, exception.cls.path) if exception else None
@@ -33,6 +33,8 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | str | None:
         and question.holder == a.ModuleObject("sys")
     ):
         return a.Unknown(f"sys.{question.name} exists only under some hosts", code=a.Reason.OTHER_PLATFORM)
+    if isinstance(question, a.MemberQuestion) and question.name == "msg":
+        return _reason(api, question)
     if not isinstance(question, a.ResultQuestion):
         return None
     arguments = question.arguments
@@ -63,7 +65,8 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | str | None:
             return a.Unknown(f"it is made by {question.path}", code=a.Reason.DYNAMIC)
         case "urllib.request.urlopen":
             # The stubs say Any, to allow for file: and ftp: addresses.
-            return api.instance("http.client.HTTPResponse")
+            reply = api.instance("http.client.HTTPResponse")
+            return reply.with_settings(is_from_urlopen=True) if isinstance(reply, a.Instance) else reply
         case (
             "collections.namedtuple"
             | "typing.NamedTuple"
@@ -81,6 +84,14 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | str | None:
         case "sqlite3.Cursor.fetchall" | "sqlite3.Cursor.fetchmany":
             return api.builtin("list", _row(api), exact=True)
     return None
+
+
+def _reason(api: a.Api, question: a.MemberQuestion) -> a.Member | None:
+    """`urlopen` puts the status line's reason in place of a reply's `msg`, where `http.client` has the headers."""
+    if not isinstance(question.holder, a.Instance) or not question.holder.setting("is_from_urlopen"):
+        return None
+    found = question.default()
+    return replace(found, value=lambda: api.builtin("str")) if isinstance(found, a.Member) else None
 
 
 def _never_raised(path: str, arguments: a.Arguments, exception: str) -> str | None:

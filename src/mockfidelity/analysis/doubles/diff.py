@@ -1,35 +1,32 @@
-"""Check every feature of every double, and give the findings and each double's verdict."""
+"""Have every line of every double judged, and give the findings and each double's verdict."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
 
-from mockfidelity.analysis import hints, wording
-from mockfidelity.analysis.confirm import Confirmer
-from mockfidelity.analysis.doubles import gathering, slips
-from mockfidelity.analysis.doubles.exceptions import Exceptions
-from mockfidelity.analysis.doubles.feature_check import FeatureCheck, FeatureChecker
+from mockfidelity.analysis.doubles import gathering, lines
+from mockfidelity.analysis.doubles.gathering import Containment
+from mockfidelity.analysis.doubles.lines import LineAssumption
 from mockfidelity.analysis.doubles.purposes import Purposes
-from mockfidelity.analysis.use_check import UseCheck
+from mockfidelity.analysis.doubles.traits import TraitAssumption
+from mockfidelity.analysis.judge import Judgement, confirmed, judge
+from mockfidelity.analysis.judge import findings as findings_of
+from mockfidelity.analysis.uses import operand_in
 from mockfidelity.binding.binder import Binder
-from mockfidelity.binding.doubles import roles
-from mockfidelity.binding.doubles.model import Double, Feature
-from mockfidelity.binding.doubles.recorded import scope_at
+from mockfidelity.binding.confidence import NO_REAL
+from mockfidelity.binding.doubles.model import Double, Trait
+from mockfidelity.binding.doubles.recorded import function_at
+from mockfidelity.binding.doubles.written import Written
 from mockfidelity.core.findings import CheckedDouble, Cleared, Finding, Verdict, worst_of_each
-from mockfidelity.core.gaps import gap_from
-from mockfidelity.core.places import Evidence, Place
-from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.request import AnalysisRequest
 from mockfidelity.inference import naming
-from mockfidelity.rules.rule import Violation
 
 
-def _by_feature(doubles: list[Double]) -> Iterable[tuple[Feature, list[Double]]]:
+def _by_trait(doubles: list[Double]) -> Iterable[tuple[Trait, list[Double]]]:
     """A line of a shared fixture, or of a fake's base class, belongs to every double that it helped to make."""
-    groups: dict[object, tuple[Feature, list[Double]]] = {}
+    groups: dict[object, tuple[Trait, list[Double]]] = {}
     for double in doubles:
-        for each in double.features:
+        for each in double.traits:
             names = tuple(parameter.name for parameter in each.parameters)
             key = (each.at.place, each.name, each.form, each.is_assertion, each.is_async, names, each.result)
             groups.setdefault(key, (each, []))[1].append(double)
@@ -37,124 +34,81 @@ def _by_feature(doubles: list[Double]) -> Iterable[tuple[Feature, list[Double]]]
 
 
 class DoubleDiff:
-    """`uses` are the checks of production's uses, by the number of their observation. `checkpoint` is `Analyzer`'s."""
+    """`uses` are the judgements on production's uses, by the number of their observation."""
 
     def __init__(
-        self,
-        api: Binder,
-        confirmer: Confirmer,
-        request: AnalysisRequest,
-        uses: Mapping[int, UseCheck],
-        checkpoint: Callable[[], object],
+        self, api: Binder, request: AnalysisRequest, uses: Mapping[int, Judgement], contained: Containment
     ) -> None:
-        self._api, self._confirmer, self._request, self._uses = api, confirmer, request, uses
-        self._purposes, self._checkpoint = Purposes(api), checkpoint
+        self._api, self._request, self._uses, self._contained = api, request, uses, contained
+        self._written = Written(api)
+        self._purposes = Purposes(api, self._written)
         self.cleared: tuple[Cleared, ...] = ()
-
-    @contextmanager
-    def _contained(self, what: object) -> Iterator[None]:
-        self._checkpoint()
-        try:
-            yield
-        except Exception as error:
-            self._api.sources.inputs.gaps.add(gap_from(error, f"the doubles at {what} were not checked"))
 
     def run(self, reported: Iterable[Finding]) -> tuple[list[Finding], tuple[CheckedDouble, ...]]:
         """`reported` are the findings about production. The double's side of each is no second finding."""
         api, request = self._api, self._request
-        doubles = gathering.gather(api, request, self._uses, self._contained)
-        checker = FeatureChecker(api, self._confirmer, self._purposes, self._uses)
-        checks = []
-        for feature, sharing in _by_feature(doubles):
-            check = FeatureCheck(feature, sharing, doubt=Doubt(Reason.INTERNAL_FAULT, "checking it failed"))
-            with self._contained(feature.at.place):
-                check = checker.check(feature, sharing)
-            checks.append(check)
-        answers = self._confirmer.ask(question for check in checks for question in check.questions)
-        for number, check in enumerate(checks):
-            if disproof := next(filter(None, map(answers.get, check.questions)), None):
-                checks[number] = check.doubted(disproof)
-
+        doubles = gathering.gather(api, self._written, request, self._uses, self._contained)
+        traits = [self._assumption(trait, sharing) for trait, sharing in _by_trait(doubles)]
+        judgements = confirmed([*map(self._judged, traits)], api.sources, request.import_seconds)
+        judged = list(zip(traits, judgements, strict=True))
         findings: list[Finding] = []
-        for check in checks:
-            with self._contained(check.feature.at.place):
-                findings += [self._finding(check, violation) for violation in check.violations]
+        for assumption, judgement in judged:
+            with self._contained(f"the doubles at {assumption.trait.at.place} were"):
+                findings += findings_of(api, judgement)
         said = {(real, finding.member) for finding in reported for real in (finding.real, *finding.aliases)}
         findings = [finding for finding in findings if (finding.real, finding.member) not in said]
-        exceptions = Exceptions(api, self._uses)
+        for what, assumptions in self._lines(doubles):
+            with self._contained(f"the doubles at {what} were"):
+                findings += [finding for each in assumptions for finding in findings_of(api, judge(each))]
+        self.cleared = self._cleared(judged)
+        return findings, self._verdicts(doubles, judged)
+
+    def _assumption(self, trait: Trait, doubles: list[Double]) -> TraitAssumption:
+        used = {operand_in(self._uses[number]).member for double in doubles for number in double.observations}
+        return TraitAssumption(self._api, self._purposes, trait, doubles, used)
+
+    def _judged(self, assumption: TraitAssumption) -> Judgement:
+        with self._contained(f"the doubles at {assumption.trait.at.place} were") as faults:
+            return judge(assumption)
+        return Judgement(assumption, doubt=faults[0])
+
+    def _lines(self, doubles: list[Double]) -> Iterator[tuple[object, Iterable[LineAssumption]]]:
+        api = self._api
         for double in doubles:
-            with self._contained(double.place):
-                findings += [hints.with_real_exception(api, each) for each in exceptions.findings(double)]
-        for module in gathering.modules_of_tests(api, request):
-            with self._contained(api.sources.files.name(module.path)):
-                findings += slips.in_source(api, module)
-        for seen in request.observed.doubles:
-            with self._contained(seen.place):
-                findings += slips.in_run(api, seen, self._purposes)
-        self.cleared = self._cleared(checks)
-        return findings, self._verdicts(doubles, checks)
+            yield double.place, lines.raisings(api, double, self._uses)
+        for module in gathering.modules_of_tests(api, self._request):
+            yield api.sources.files.name(module.path), lines.slips_in_source(api, module)
+        for seen in self._request.observed.doubles:
+            yield seen.place, lines.slips_in_run(api, seen, self._purposes)
 
-    def _function_at(self, place: Place) -> str:
-        scope = scope_at(self._api, place)
-        return f"{place.file}:{scope.qualname if scope else ''}"
-
-    def _cleared(self, checks: list[FeatureCheck]) -> tuple[Cleared, ...]:
+    def _cleared(self, judged: list[tuple[TraitAssumption, Judgement]]) -> tuple[Cleared, ...]:
         """Return each member of a double that is right wherever its function gives or asserts it."""
         is_right: dict[Cleared, bool] = {}
-        for check in checks:
-            if place := check.feature.at.place:
-                what = Cleared(self._function_at(place), check.feature.name)
-                is_right[what] = is_right.get(what, True) and not (check.violations or check.doubt)
+        for assumption, judgement in judged:
+            if place := assumption.trait.at.place:
+                what = Cleared(function_at(self._api, place), assumption.trait.name)
+                is_right[what] = is_right.get(what, True) and judgement.verdict is Verdict.FAITHFUL
         return tuple(what for what in sorted(is_right) if is_right[what])
 
-    def _finding(self, check: FeatureCheck, violation: Violation) -> Finding:
-        api, at, about = self._api, check.feature.at, violation.subject
-        subject, place = wording.subject(api, about), at.place or Place("", 0)
-        double = next(each for each in check.doubles if check.role in each.roles)
-        maker = double.maker or double
-        hint = hints.contained(api, lambda: hints.for_feature(api, violation, subject.title))
-        return Finding(
-            violation.rule,
-            check.severity,
-            subject.real,
-            subject.member,
-            f"{subject.title} {violation.text}",
-            at,
-            self._function_at(place),
-            Evidence(maker.place, maker.name),
-            wording.abridged(subject.definition, about, hint),
-            check.role.bound if check.role else None,
-            hint,
-            subject.dependency,
-            subject.aliases,
-            tuple(sorted({index for each in check.doubles for index in each.observations})),
-            is_in_test=True,
-        )
-
-    def _verdicts(self, doubles: list[Double], checks: list[FeatureCheck]) -> tuple[CheckedDouble, ...]:
-        """A mock's own children count with it."""
-        unfaithful: set[Double] = set()
-        doubts: dict[Double, Doubt] = {}
+    def _verdicts(
+        self, doubles: list[Double], judged: list[tuple[TraitAssumption, Judgement]]
+    ) -> tuple[CheckedDouble, ...]:
+        """A double has the worst verdict of its uses and its lines. A mock's own children count with it."""
+        about: dict[Double, list[Judgement]] = {}
         for double in doubles:
-            for use in map(self._uses.__getitem__, double.observations):
-                if use.verdict is Verdict.UNFAITHFUL:
-                    unfaithful.add(double.maker or double)
-                elif use.doubt:
-                    doubts.setdefault(double.maker or double, use.doubt)
-        for check in checks:
-            for double in check.doubles:
-                if check.violations:
-                    unfaithful.add(double.maker or double)
-                elif check.doubt:
-                    doubts.setdefault(double.maker or double, check.doubt)
+            about.setdefault(double.maker or double, []).extend(self._uses[number] for number in double.observations)
+        for assumption, judgement in judged:
+            for double in assumption.doubles:
+                about[double.maker or double].append(judgement)
+        return worst_of_each(self._verdict(double, about[double]) for double in doubles if double.maker is None)
 
-        def checked(double: Double) -> CheckedDouble:
-            reals = tuple(sorted({naming.public_path(self._api, role.real) for role in double.roles} - {""}))
-            is_bound = double.roles and not double.has_second_role
-            doubt = doubts.get(double) or (None if is_bound else next(iter(double.unknown), roles.NO_REAL))
-            if doubt and double not in unfaithful:
-                return CheckedDouble(double.place, double.name, Verdict.UNVERIFIED, reals, doubt.text, doubt.code)
-            verdict = Verdict.UNFAITHFUL if double in unfaithful else Verdict.FAITHFUL
-            return CheckedDouble(double.place, double.name, verdict, reals)
-
-        return worst_of_each(checked(double) for double in doubles if double.maker is None)
+    def _verdict(self, double: Double, judgements: list[Judgement]) -> CheckedDouble:
+        reals = tuple(sorted({naming.public_path(self._api, role.real) for role in double.roles} - {""}))
+        if any(each.verdict is Verdict.UNFAITHFUL for each in judgements):
+            return CheckedDouble(double.place, double.name, Verdict.UNFAITHFUL, reals)
+        doubts = [each.doubt for each in judgements if each.doubt]
+        if not double.roles or double.has_second_role:
+            doubts += [*double.unknown, NO_REAL]
+        if doubts:
+            return CheckedDouble(double.place, double.name, Verdict.UNVERIFIED, reals, doubts[0].text, doubts[0].code)
+        return CheckedDouble(double.place, double.name, Verdict.FAITHFUL, reals)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 
-from mockfidelity.analysis.use_check import UseCheck
+from mockfidelity.analysis.judge import Judgement
+from mockfidelity.analysis.uses import operand_in
 from mockfidelity.api.reals import Absent, Member
 from mockfidelity.api.scopes import Module
 from mockfidelity.binding.binder import Binder
@@ -16,11 +17,12 @@ from mockfidelity.binding.doubles.recorded import Recorded
 from mockfidelity.binding.doubles.shown import Shown
 from mockfidelity.binding.doubles.written import Written
 from mockfidelity.core.certainty import Certainty
+from mockfidelity.core.reasons import Doubt
 from mockfidelity.core.request import AnalysisRequest
 from mockfidelity.core.sightings import Appearance, DoubleKind, How, SeenDouble, Sighting
 
 # Given what is being checked, keeps a fault of ours from spreading beyond it.
-Containment = Callable[[object], AbstractContextManager[None]]
+Containment = Callable[[str], AbstractContextManager[list[Doubt]]]
 
 
 def modules_of_tests(api: Binder, request: AnalysisRequest) -> list[Module]:
@@ -35,18 +37,18 @@ def _is_of(seen: SeenDouble, sighting: Sighting) -> bool:
     return sighting.kind is seen.kind
 
 
-def _roles_at(api: Binder, check: UseCheck, appearance: Appearance) -> list[Role]:
-    binding, root = check.binding, appearance.root
-    bound = binding.provenance.evidence
-    is_guess = binding.provenance.claimed and root is not None and root.claim.how is How.REPLACED
+def _roles_at(api: Binder, judgement: Judgement, appearance: Appearance) -> list[Role]:
+    operand, root = operand_in(judgement), appearance.root
+    bound = operand.provenance.evidence
+    is_guess = operand.provenance.claimed and root is not None and root.claim.how is How.REPLACED
     certainty = Certainty.LIKELY if is_guess else Certainty.PROVEN
-    if binding.member and appearance.is_callee:
-        found = check.use and check.use.found
+    if operand.member and appearance.is_callee:
+        found = judgement.case and judgement.case.found
         return roles.roles_in(api, found.value(), bound, certainty, found) if isinstance(found, Member) else []
     # Here the receiver was not known, and the binding is that of what was called on it.
-    if binding.site.member and not binding.member and not appearance.is_callee:
+    if operand.site.member and not operand.member and not appearance.is_callee:
         return []
-    return roles.roles_in(api, binding.real, bound, certainty)
+    return roles.roles_in(api, operand.inferred, bound, certainty)
 
 
 def _lacks(api: Binder, double: Double, member: str) -> bool:
@@ -54,43 +56,42 @@ def _lacks(api: Binder, double: Double, member: str) -> bool:
 
 
 def gather(
-    api: Binder, request: AnalysisRequest, checks: Mapping[int, UseCheck], contained: Containment
+    api: Binder, written: Written, request: AnalysisRequest, uses: Mapping[int, Judgement], contained: Containment
 ) -> list[Double]:
-    """`checks` are those of production's uses, by the number of their observation."""
-    written = Written(api)
+    """`uses` are the judgements on production's uses, by the number of their observation."""
     shown = Shown(api, written, request.bindings)
     for module in modules_of_tests(api, request):
-        with contained(api.sources.files.name(module.path)):
+        with contained(f"the doubles at {api.sources.files.name(module.path)} were"):
             shown.read(module)
 
     recorded, seen_doubles = Recorded(api, written, request.observed.doubles), request.observed.doubles
     at_site: dict[object, list[int]] = {}
-    for index, check in checks.items():
-        at_site.setdefault((check.binding.site, check.binding.sighting.root), []).append(index)
+    for index, judgement in uses.items():
+        at_site.setdefault((operand_in(judgement).site, operand_in(judgement).sighting.root), []).append(index)
     for seen in seen_doubles:
-        with contained(seen.place):
+        with contained(f"the doubles at {seen.place} were"):
             recorded.find(seen)
     for seen in (each for each in seen_doubles if each.key in recorded.by_key):
-        with contained(seen.place):
+        with contained(f"the doubles at {seen.place} were"):
             recorded.link(seen)
             for double, appearance in ((d, a) for d in recorded.by_key[seen.key] for a in seen.appearances):
                 for index in at_site.get(appearance[:2], ()):
-                    if _is_of(seen, checks[index].binding.sighting):
+                    if _is_of(seen, operand_in(uses[index]).sighting):
                         double.observations.append(index)
                         double.calls += [index] * appearance.is_callee
-                        roles.add(api, double, _roles_at(api, checks[index], appearance))
+                        roles.add(api, double, _roles_at(api, uses[index], appearance))
 
     doubles = list(dict.fromkeys([*written.doubles.values(), *(d for each in recorded.by_key.values() for d in each)]))
     for double in doubles:
-        if double.kind is DoubleKind.MOCK and double.maker is None and double.features:
-            with contained(double.place):
-                handed.cast(api, double, [feature.at.place for feature in double.features if feature.at.place])
-    with contained("the doubles that others hand out"):
+        if double.kind is DoubleKind.MOCK and double.maker is None and double.traits:
+            with contained(f"the doubles at {double.place} were"):
+                handed.cast(api, double, [trait.at.place for trait in double.traits if trait.at.place])
+    with contained("the doubles that others hand out were"):
         roles.spread(api, doubles)
     for double in doubles:
-        with contained(double.place):
+        with contained(f"the doubles at {double.place} were"):
             # A use that no known real explains shows a role that we could not bind.
-            unbound = (checks[index].binding for index in double.observations if checks[index].use is None)
+            unbound = (operand_in(uses[index]) for index in double.observations if uses[index].case is None)
             double.has_second_role |= any(each.member and _lacks(api, double, each.member) for each in unbound)
             double.has_second_role |= double.kind is DoubleKind.MOCK and bool(double.unknown) and double.placements > 1
     return doubles

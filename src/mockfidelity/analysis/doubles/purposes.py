@@ -5,17 +5,22 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from mockfidelity.api.reals import Absent, Frame, Instance, solid
+from mockfidelity.api.reals import Absent, Frame, Instance, is_settled, solid
 from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.binding import guards
 from mockfidelity.binding.binder import Binder
+from mockfidelity.binding.confidence import is_left_open
 from mockfidelity.binding.doubles import assertions
 from mockfidelity.binding.doubles.mentions import Mentions
-from mockfidelity.binding.doubles.model import Feature
+from mockfidelity.binding.doubles.model import Double, Trait
 from mockfidelity.binding.doubles.recorded import scope_at
+from mockfidelity.binding.doubles.written import Written
 from mockfidelity.binding.offer import OfferedAs
+from mockfidelity.core.sightings import DoubleKind
+from mockfidelity.inference import naming
 
 _MOCK_API = frozenset({"return_value", "side_effect", "configure_mock", *assertions.ASSERTIONS, *assertions.RECORDS})
+_BY_NAME = ("getattr", "hasattr", "setattr", "object", "spy")
 _MAX_MENTIONS = 20
 
 
@@ -30,33 +35,64 @@ def _only_sets_up(node: ast.Attribute, scope: Scope) -> bool:
 
 
 class Purposes:
-    def __init__(self, api: Binder) -> None:
-        self._api = api
+    def __init__(self, api: Binder, written: Written) -> None:
+        self._api, self._written = api, written
         self._tests = Mentions(api.sources, api.sources.tests)
         self._production = Mentions(api.sources, api.sources.production)
 
-    def serves_tests(self, feature: Feature, is_mock: bool) -> bool:
-        """Tell whether tests, or the fake itself, use a member: as a record, a control, or a value to pass on."""
-        for node, scope in self._tests.of(feature.name):
-            if isinstance(node, ast.Constant) and not is_mock and feature.form is not OfferedAs.SETTER:
-                if last_name(scope.parents.get(node, node)) in ("getattr", "hasattr", "setattr", "object", "spy"):
-                    return True
-            elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-                if not is_mock and feature.at.place != (self._api.sources.files.name(scope.module.path), node.lineno):
-                    return True
-            elif isinstance(node, ast.Attribute) and feature.form is not OfferedAs.SETTER:
-                is_decorator = node in getattr(scope.parents.get(node), "decorator_list", ())
-                if not is_decorator and not (is_mock and _only_sets_up(node, scope)):
-                    return True
-        return False
+    def serves_tests(self, trait: Trait, doubles: list[Double]) -> bool | None:
+        """Tell whether tests, or the fake itself, use a member: as a record, a control, or a value to pass on.
 
-    def is_listed_by_its_class(self, feature: Feature) -> bool:
+        Return None if they use a member of that name on something that may or may not be this double.
+        """
+        is_mock = doubles[0].kind is DoubleKind.MOCK
+        mentions = ((self._holder(trait, is_mock, node, scope), scope) for node, scope in self._tests.of(trait.name))
+        answer: bool | None = False
+        for holder, scope in mentions:
+            is_it = holder is not None and self._is_one_of(doubles, trait, holder, scope)
+            if is_it:
+                return True
+            if is_it is None:
+                answer = None
+        return answer
+
+    def _holder(self, trait: Trait, is_mock: bool, node: ast.AST, scope: Scope) -> ast.expr | None:
+        """Return the `x` of a test's `x.name` or `getattr(x, "name")`, unless that only sets a double up."""
+        parent = scope.parents.get(node)
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+            is_own_line = trait.at.place == self._written.place(scope, node)
+            return None if is_mock or is_own_line else node.value
+        if trait.form is OfferedAs.SETTER:
+            return None
+        if isinstance(node, ast.Attribute):
+            is_decorator = node in getattr(parent, "decorator_list", ())
+            return None if is_decorator or (is_mock and _only_sets_up(node, scope)) else node.value
+        is_by_name = isinstance(parent, ast.Call) and last_name(parent) in _BY_NAME and not is_mock
+        return parent.args[0] if isinstance(parent, ast.Call) and is_by_name and parent.args else None
+
+    def _is_one_of(self, doubles: list[Double], trait: Trait, holder: ast.expr, scope: Scope) -> bool | None:
+        """Tell whether an expression of test code is one of these doubles, or None if it may be."""
+        if doubles[0].kind is DoubleKind.MOCK and trait.at.place and scope_at(self._api, trait.at.place) is scope:
+            return True
+        written = list(self._written.at(holder, scope))
+        if any(double in doubles for double in written):
+            return True
+        with self._api.query():
+            real = self._api.infer(holder, Frame(scope))
+        homes = [naming.scope_of(self._api, arm) for arm in solid(real)]
+        # A test's own class may be a base of the fake, and production's may be what the fake is passed as.
+        is_foreign = all(home and not home.module.is_project and "mock" not in home.module.name for home in homes)
+        is_made_here = all(not isinstance(arm, Instance) or arm.exact for arm in solid(real))
+        is_other = is_settled(real) and is_made_here and (is_foreign or doubles[0].kind is not DoubleKind.MOCK)
+        return False if is_other and not is_left_open(real) else None
+
+    def is_listed_by_its_class(self, trait: Trait) -> bool:
         """A class that spells a member's name may be telling its base to look it up. The member may only log it."""
-        home = feature.at.place and scope_at(self._api, feature.at.place)
+        home = trait.at.place and scope_at(self._api, trait.at.place)
         while home and not home.is_class:
             home = home.parent
-        others = [scope for scope in home.within(feature.name) if scope.name != feature.name] if home else []
-        return any(node.value == feature.name for scope in others for node in scope.nodes(ast.Constant, feature.name))
+        others = [scope for scope in home.within(trait.name) if scope.name != trait.name] if home else []
+        return any(node.value == trait.name for scope in others for node in scope.nodes(ast.Constant, trait.name))
 
     def is_named_by_production(self, name: str) -> bool:
         return any(not isinstance(node, ast.keyword) for node, _ in self._production.of(name))

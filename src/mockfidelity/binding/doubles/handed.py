@@ -9,6 +9,7 @@ from typing import Any
 from mockfidelity.api.reals import Frame, Parameter, Real, Signature, solid, union
 from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.binding.binder import Binder
+from mockfidelity.binding.confidence import why_unknown
 from mockfidelity.binding.doubles import roles
 from mockfidelity.binding.doubles.model import Double
 from mockfidelity.binding.doubles.recorded import scope_at
@@ -80,4 +81,4 @@ def cast(api: Binder, double: Double, lines: list[Place]) -> None:
                 found.setdefault(real, Place(api.sources.files.name(scope.module.path), node.lineno))
     for real, place in found.items():
         bound = Evidence(place, "the test hands it to production, which expects that real")
-        roles.place(api, double, roles.roles_in(api, real, bound), roles.why_unknown(real))
+        roles.place(api, double, roles.roles_in(api, real, bound), why_unknown(real))

@@ -34,7 +34,7 @@ class Role:
 
 
 @dataclass(frozen=True)
-class Feature:
+class Trait:
     """One thing that a line of test code says of a double's member, or of the double itself if `name` is empty.
 
     `at` is spelt from names alone, since the line itself may hold a secret. `parameters` leave out a method's `self`.
@@ -71,7 +71,7 @@ class Double:
     name: str
     place: Place
     kind: DoubleKind
-    features: list[Feature] = field(default_factory=list)
+    traits: list[Trait] = field(default_factory=list)
     roles: list[Role] = field(default_factory=list)
     hands_out: list[tuple[tuple[str, ...], Double]] = field(default_factory=list)
     placements: int = 0

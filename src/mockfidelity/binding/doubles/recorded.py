@@ -1,4 +1,4 @@
-"""Turn what the run recorded of each double into features, and into the roles that patches and specs give."""
+"""Turn what the run recorded of each double into traits, and into the roles that patches and specs give."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ from mockfidelity.api.reals import Member
 from mockfidelity.api.scopes import Module, Scope, all_arguments, dotted
 from mockfidelity.binding import claims
 from mockfidelity.binding.binder import Binder
+from mockfidelity.binding.confidence import why_unknown
 from mockfidelity.binding.doubles import assertions, roles
-from mockfidelity.binding.doubles.model import CALL, Double, Feature, Raise
+from mockfidelity.binding.doubles.model import CALL, Double, Raise, Trait
 from mockfidelity.binding.doubles.written import Written, is_public
 from mockfidelity.binding.offer import OfferedAs
-from mockfidelity.binding.use import is_data
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.reasons import Doubt, Reason
-from mockfidelity.core.sightings import Act, Claim, DoubleKind, How, SeenDouble, Touch
+from mockfidelity.core.sightings import Act, Claim, DoubleKind, How, SeenDouble, Touch, is_data
 from mockfidelity.inference.fit import from_shape
 
 _MAX_STEPS = 12
@@ -29,6 +29,12 @@ def scope_at(api: Binder, place: Place) -> Scope | None:
         return None
     line = module.lines[place.line - 1]
     return module.scope.innermost((place.line, len(line) - len(line.lstrip())))
+
+
+def function_at(api: Binder, place: Place | None) -> str:
+    """Name the function that holds a line, as "file:qualified.name"."""
+    scope = place and scope_at(api, place)
+    return f"{place.file if place else ''}:{scope.qualname if scope else ''}"
 
 
 def _first_line(scope: Scope) -> int:
@@ -109,14 +115,14 @@ class Recorded:
                 ]
         if claim.how is How.PATCH and double.kind is DoubleKind.MOCK and double.maker is None:
             double.name = f"{double.name.partition(' ')[0]} for {target}"
-        roles.place(api, double, found, roles.why_unknown(real))
+        roles.place(api, double, found, why_unknown(real))
 
     def _parent_key(self, seen: SeenDouble) -> str:
         return seen.key.rpartition(" ")[0]
 
     def _configure(self, double: Double, seen: SeenDouble) -> None:
         if seen.is_async and seen.place:
-            double.features.append(Feature("", OfferedAs.ANY, Evidence(seen.place, seen.name), is_async=True))
+            double.traits.append(Trait("", OfferedAs.ANY, Evidence(seen.place, seen.name), is_async=True))
         for touch in seen.touches:
             is_assertion = touch.act is Act.FIND_UNCALLED
             if touch.act is Act.REACH or (is_assertion and not self._denies_calls(touch)):
@@ -124,9 +130,9 @@ class Recorded:
             last = touch.name or touch.act.value
             at = Evidence(touch.place, f"{seen.name}.{last}" + " = ..." * (not is_assertion))
             if touch.act is Act.ASSIGN and is_public(last) and not self._keeps_record(touch):
-                double.features.append(Feature(last, OfferedAs.DATA if is_data(touch.value) else OfferedAs.ANY, at))
+                double.traits.append(Trait(last, OfferedAs.DATA if is_data(touch.value) else OfferedAs.ANY, at))
             elif touch.act is Act.RETURN and touch.value and is_data(touch.value):
-                double.features.append(Feature("", OfferedAs.ANY, at, result=from_shape(self._api, touch.value)))
+                double.traits.append(Trait("", OfferedAs.ANY, at, result=from_shape(self._api, touch.value)))
             elif touch.act is Act.EFFECT and touch.value:
                 self._raises(double, seen, [item.type for item in touch.value.items], at)
             self._on_the_way(seen, at, touch.act in (Act.RETURN, Act.EFFECT), is_assertion)
@@ -143,10 +149,10 @@ class Recorded:
             if link is None:
                 return
             holder, step = link
-            # A mock that the test assigned is a feature of that line already.
+            # A mock that the test assigned is a trait of that line already.
             if step != CALL and is_public(step) and (seen.is_automatic or is_assertion or is_called):
-                feature = Feature(step, OfferedAs.METHOD if is_called else OfferedAs.ANY, at, is_assertion=is_assertion)
-                self.by_key[holder.key][0].features.append(feature)
+                trait = Trait(step, OfferedAs.METHOD if is_called else OfferedAs.ANY, at, is_assertion=is_assertion)
+                self.by_key[holder.key][0].traits.append(trait)
             seen, is_called = holder, step == CALL
 
     def _made_by(self, seen: SeenDouble) -> tuple[SeenDouble, str] | None:

@@ -13,14 +13,13 @@ from mockfidelity.api.reals import (
     Member,
     MemberKind,
     Real,
-    Unknown,
-    arms,
     doubts,
     each,
     is_of,
     solid,
 )
 from mockfidelity.binding.claims import as_instance
+from mockfidelity.binding.confidence import NO_REAL, is_left_open
 from mockfidelity.binding.doubles.model import CALL, Double, Role
 from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.layout import FileRole
@@ -31,7 +30,6 @@ from mockfidelity.inference import naming, protocols
 from mockfidelity.inference.engine import Api
 
 MAX_ROLES = 24
-NO_REAL = Doubt(Reason.UNBOUND, "nothing shows what it stands for")
 _NO_STEP = Doubt(Reason.UNTYPED, "it is not known what its holder's real gives there")
 
 
@@ -43,8 +41,8 @@ def awaited(api: Api, result: Real) -> Real:
 def _is_telling(api: Api, real: Real) -> bool:
     """Production holds a plain value until it is given the real thing, and a test's own class is no real."""
     scope = naming.scope_of(api, real)
-    is_plain = isinstance(real, Instance) and real.cls.module.name == "builtins"
-    return not is_plain and not (scope and api.sources.files.role(scope.module.path) is FileRole.TEST)
+    is_builtin = isinstance(real, Instance) and real.cls.module.name == "builtins"
+    return not is_builtin and not (scope and api.sources.files.role(scope.module.path) is FileRole.TEST)
 
 
 def roles_in(
@@ -53,18 +51,12 @@ def roles_in(
     """Return a role for each thing that a value can be."""
     found = [arm for arm in solid(real) if _is_telling(api, arm)]
     is_open = any(isinstance(arm, Instance) and arm.cls.is_protocol for arm in found)
-    takes_others = any(isinstance(arm, Unknown) for arm in arms(real))
+    takes_others = is_left_open(real) or bool(doubts(real))
     # A function that takes a callback takes any, whichever ones production happens to give it.
     is_open |= takes_others and any(isinstance(arm, Function) for arm in found)
     if doubts(real) or is_open or len(found) < len(solid(real)):
         certainty = min(certainty, Certainty.LIKELY)
     return [Role(arm, certainty, bound, member, needs_likeness=takes_others) for arm in found]
-
-
-def why_unknown(real: Real) -> Doubt:
-    return next(
-        (Doubt(arm.code, arm.reason) for arm in (*doubts(real), *arms(real)) if isinstance(arm, Unknown)), NO_REAL
-    )
 
 
 def _step(api: Api, role: Role, step: str) -> list[Role]:

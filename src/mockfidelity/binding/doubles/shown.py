@@ -11,6 +11,7 @@ from mockfidelity.api.reals import Frame, Instance, Member, solid
 from mockfidelity.api.scopes import Module, Scope, dotted, last_name
 from mockfidelity.binding import claims
 from mockfidelity.binding.binder import Binder
+from mockfidelity.binding.confidence import why_unknown
 from mockfidelity.binding.doubles import roles
 from mockfidelity.binding.doubles.model import CALL, Double, Role
 from mockfidelity.binding.doubles.written import Written, is_public
@@ -144,4 +145,4 @@ class Shown:
         real = self._api.module(name)
         bound = Evidence(double.place, f"a stub for the module {name}")
         found = [replace(role, needs_likeness=is_namesake) for role in roles.roles_in(self._api, real, bound)]
-        roles.place(self._api, double, found, roles.why_unknown(real))
+        roles.place(self._api, double, found, why_unknown(real))

@@ -12,7 +12,7 @@ import griffe
 from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import ClassObject, Frame, Function, Instance, Real, solid, union
 from mockfidelity.api.scopes import Scope, Source, dotted, last_name, reaching, start
-from mockfidelity.binding.doubles.model import CALL, Double, Feature, Raise
+from mockfidelity.binding.doubles.model import CALL, Double, Raise, Trait
 from mockfidelity.binding.offer import OfferedAs
 from mockfidelity.core.layout import FileRole
 from mockfidelity.core.places import Evidence, Place
@@ -82,18 +82,18 @@ class Written:
         is_written = all(value is None or isinstance(value, _DISPLAYS) for value in values)
         return union(self._api.infer(value, Frame(scope)) for value in given) if given and is_written else None
 
-    def _callable(self, name: str, scope: Scope, declared: griffe.Function, is_bound: bool, text: str) -> Feature:
-        feature = Feature(name, OfferedAs.METHOD, Evidence(self.place(scope, scope.node), text))
+    def _callable(self, name: str, scope: Scope, declared: griffe.Function, is_bound: bool, text: str) -> Trait:
+        trait = Trait(name, OfferedAs.METHOD, Evidence(self.place(scope, scope.node), text))
         if scope.decorators - _PLAIN_DECORATORS:
-            return replace(feature, form=OfferedAs.ANY)
-        feature = replace(feature, parameters=tuple(declared.parameters)[is_bound:])
+            return replace(trait, form=OfferedAs.ANY)
+        trait = replace(trait, parameters=tuple(declared.parameters)[is_bound:])
         if scope.nodes((ast.Yield, ast.YieldFrom), "yield"):
-            return feature
+            return trait
         values = [node.value for node in scope.index.returns]
         # A plain function may hand back something to await, and one that only raises may stand for either kind.
         is_plain = all(value is None or isinstance(value, _DISPLAYS) for value in values) and not scope.only_raises
         is_async = True if "async" in declared.labels else False if is_plain else None
-        return replace(feature, is_async=is_async, result=self._literal(values, scope))
+        return replace(trait, is_async=is_async, result=self._literal(values, scope))
 
     def _raises(self, member: str, scope: Scope) -> Iterator[Raise]:
         for node in scope.nodes(ast.Raise, "raise"):
@@ -110,7 +110,7 @@ class Written:
         if scope.node not in self.doubles:
             double = self._new(scope.node, scope, scope.name, DoubleKind.FUNCTION)
             if isinstance(declared := scope.declared, griffe.Function):
-                double.features.append(self._callable("", scope, declared, is_bound, f"def {scope.name}"))
+                double.traits.append(self._callable("", scope, declared, is_bound, f"def {scope.name}"))
                 double.raises += self._raises("", scope)
             for node in scope.index.returns:
                 self._hand_out(double, (CALL,), node.value, scope)
@@ -125,8 +125,8 @@ class Written:
             )
             is_async = False if isinstance(node.body, _DISPLAYS) else None
             result = self._literal([node.body], scope)
-            double.features.append(
-                Feature("", OfferedAs.METHOD, Evidence(double.place, "a lambda"), is_async, taken, result)
+            double.traits.append(
+                Trait("", OfferedAs.METHOD, Evidence(double.place, "a lambda"), is_async, taken, result)
             )
             self._hand_out(double, (CALL,), node.body, scope)
         return self.doubles[node]
@@ -136,7 +136,7 @@ class Written:
             OfferedAs.DATA if _is_data(value) else OfferedAs.METHOD if isinstance(value, ast.Lambda) else OfferedAs.ANY
         )
         if is_public(name):
-            double.features.append(Feature(name, form, Evidence(self.place(scope, at), f"{double.name} has {name}")))
+            double.traits.append(Trait(name, form, Evidence(self.place(scope, at), f"{double.name} has {name}")))
         self._hand_out(double, (name,), value, scope)
 
     def of_namespace(self, node: ast.Call, scope: Scope) -> Double:
@@ -188,15 +188,13 @@ class Written:
         text = f"{owner.name} defines {name}"
         if isinstance(declared, griffe.Function):
             is_bound = "staticmethod" not in declared.labels
-            double.features.append(self._callable(name, methods[-1], declared, is_bound, text))
+            double.traits.append(self._callable(name, methods[-1], declared, is_bound, text))
             double.raises += self._raises(name, methods[-1])
             return
-        double.features.append(
-            Feature(name, OfferedAs.PROPERTY, Evidence(self.place(owner.scope, methods[0].node), text))
-        )
+        double.traits.append(Trait(name, OfferedAs.PROPERTY, Evidence(self.place(owner.scope, methods[0].node), text)))
         for setter in (method for method in methods if "setter" in method.decorators):
             at = Evidence(self.place(owner.scope, setter.node), f"{owner.name} defines a setter for {name}")
-            double.features.append(Feature(name, OfferedAs.SETTER, at))
+            double.traits.append(Trait(name, OfferedAs.SETTER, at))
 
     def _attribute(self, double: Double, owner: Class, name: str) -> None:
         """Only a fixed value imitates the real. One that a method sets, or that is passed in, keeps a record."""

@@ -12,7 +12,6 @@ from typing import NoReturn
 
 from mockfidelity.adapters import loading
 from mockfidelity.analysis.client import current_environment
-from mockfidelity.analysis.wording import nearest
 from mockfidelity.api.reals import Absent, ClassObject, Instance, Member, ModuleObject, Real, Unknown, arms, solid
 from mockfidelity.api.sources import Sources
 from mockfidelity.core.findings import STDLIB, Dependency
@@ -22,6 +21,7 @@ from mockfidelity.inference import members, naming
 from mockfidelity.inference.engine import Api, Library
 from mockfidelity.inference.questions import CommandLineQuestion, GeneratedClass
 from mockfidelity.inference.reader import Reader
+from mockfidelity.rules.wording import nearest
 
 _MAX_NAME = 300
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from mockfidelity.analysis.wording import nearest
 from mockfidelity.api.reals import Instance, Member, MemberKind, Real
 from mockfidelity.core.findings import CheckedUse
 from mockfidelity.core.settings import SettingError
@@ -13,6 +12,7 @@ from mockfidelity.features.generate.target import NamedReal
 from mockfidelity.inference import naming
 from mockfidelity.inference.engine import Api
 from mockfidelity.report import json
+from mockfidelity.rules.wording import nearest
 
 _MAX_NESTING = 4
 

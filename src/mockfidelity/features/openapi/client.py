@@ -14,8 +14,9 @@ from mockfidelity.core.inputs import Inputs, unchanged
 from mockfidelity.core.layout import Files
 from mockfidelity.core.learned_shapes import LearnedShape
 from mockfidelity.core.plain import packed
+from mockfidelity.core.service_answers import ComparedTraffic
 from mockfidelity.features.openapi import redaction, services
-from mockfidelity.features.openapi.comparison import Comparison, ExchangeResults
+from mockfidelity.features.openapi.comparison import Comparison
 from mockfidelity.features.openapi.redaction import SourceWords, Traffic
 
 T = TypeVar("T")
@@ -35,15 +36,15 @@ class Documents:
         """Raises SettingError, naming the file and the cause."""
         self._remembered(None, lambda: len(self._services))
 
-    def compared(self, traffic: Traffic) -> tuple[Traffic, list[ExchangeResults | None]]:
-        """Return the traffic as it may be stored, and its outcomes."""
+    def compared(self, traffic: Traffic) -> tuple[Traffic, list[ComparedTraffic]]:
+        """Return the traffic as it may be stored, and what the documents say of it."""
         words = SourceWords(self._files)
         in_source = {word for word in redaction.keys_in(traffic) | redaction.segments_in(traffic) if word in words}
 
-        def compare() -> tuple[Traffic, list[ExchangeResults | None]]:
+        def compare() -> tuple[Traffic, list[ComparedTraffic]]:
             comparison = Comparison(self._services, self._learned, self._files)
             stored = comparison.redacted(traffic, in_source)
-            return stored, comparison.outcomes(stored)
+            return stored, comparison.compared(stored)
 
         return self._remembered([traffic, sorted(in_source), self._learned], compare)
 

@@ -1,35 +1,23 @@
-"""Give a verdict on each stubbed exchange, and on each key that was read from a reply."""
+"""Look up what the documents say of each stubbed exchange, and of each key that was read from a reply."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
 
-from mockfidelity.core.certainty import Certainty, Exposure, severity
-from mockfidelity.core.findings import Finding, Hint, Severity
+from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.layout import Files
 from mockfidelity.core.learned_shapes import LearnedShape
-from mockfidelity.core.likeness import alike
 from mockfidelity.core.places import Evidence, Place
+from mockfidelity.core.service_answers import ComparedTraffic, Discrepancy, Problem, ServiceAnswer
 from mockfidelity.core.sightings import Exchange, Origin, ReplyRead
 from mockfidelity.features.openapi import discrepancies, recordings, redaction
-from mockfidelity.features.openapi.discrepancies import Discrepancy
+from mockfidelity.features.openapi.discrepancies import Objection
 from mockfidelity.features.openapi.documents import ApiDocument, Node
 from mockfidelity.features.openapi.redaction import Traffic
 from mockfidelity.features.openapi.services import Operation, Service
-from mockfidelity.rules import invented_endpoint
 
 _OUTAGE = 500
-
-
-class ExchangeResults(NamedTuple):
-    """`real` names the operation. The findings do not yet say where production stands, or in which tests."""
-
-    real: str
-    holds: bool
-    findings: tuple[Finding, ...] = ()
-    definition: Evidence | None = None
 
 
 class Comparison:
@@ -68,63 +56,56 @@ class Comparison:
             tuple(redaction.of_read(each, address, public) for each in traffic.reads),
         )
 
-    def outcomes(self, traffic: Traffic) -> list[ExchangeResults | None]:
+    def compared(self, traffic: Traffic) -> list[ComparedTraffic]:
         """Return one for each exchange, and then one for each read."""
         return [*map(self.of_exchange, traffic.exchanges), *map(self.of_read, traffic.reads)]
 
-    def of_exchange(self, exchange: Exchange) -> ExchangeResults | None:
-        """Return None where no document covers the host."""
+    def of_exchange(self, exchange: Exchange) -> ComparedTraffic:
+        answers = tuple((answer,) for answer in self._answers_to(exchange))
+        return ComparedTraffic(exchange.site, answers, is_from_arguments=not exchange.is_on_transport)
+
+    def _answers_to(self, exchange: Exchange) -> list[ServiceAnswer]:
         host = self._host_of(exchange.address)
         if host is None:
-            return None
+            return []
         found = self._operation(exchange.method, exchange.address)
         if found is None:
             service, _, path = host
             real = f"{exchange.method} {path or '/'}"
             # A stub that refuses a request claims nothing about it, and every service answers OPTIONS.
             if not exchange.is_accepted or exchange.method == "OPTIONS":
-                return ExchangeResults(real, False)
+                return [ServiceAnswer(real)]
             paths = tuple(template for template, _ in service.paths)
             text = f"is not in {service.document.path.name}, and the stub answers it"
-            missing = Discrepancy(invented_endpoint.RULE.name, Certainty.LIKELY, "", text, service.root["paths"])
-            return ExchangeResults(real, False, (self._finding(real, missing, _hint(path, paths)),))
+            return [
+                self._answer(
+                    real, Objection(Problem.NO_ENDPOINT, Certainty.LIKELY, "", text, service.root["paths"], paths)
+                )
+            ]
         service, operation = found
         against = discrepancies.to_request(exchange, operation, service.credentials()) if exchange.is_accepted else ()
-        findings = tuple(self._finding(operation.name, each) for each in against)
-        is_read = operation.node.value is not None
-        return ExchangeResults(
-            operation.name, is_read and not findings, findings, self._at(operation.node, operation.name)
-        )
+        definition = self._at(operation.node, operation.name)
+        holding = ServiceAnswer(operation.name, is_described=definition is not None, definition=definition)
+        return [self._answer(operation.name, each) for each in against] or [holding]
 
-    def of_read(self, read: ReplyRead) -> ExchangeResults | None:
+    def of_read(self, read: ReplyRead) -> ComparedTraffic:
         """A stub that served several requests is wrong only if it is wrong for each of them."""
-        answers = [self._of_origin(read, origin) for origin in read.origins]
-        held = next((real for real, answer in answers if answer is True), None)
-        against = [(real, answer) for real, answer in answers if isinstance(answer, Discrepancy)]
-        if held is not None:
-            return ExchangeResults(held, True)
-        if len(against) < len(answers):
-            return None
-        real, mildest = min(against, key=lambda each: each[1].certainty)
-        return ExchangeResults(real, False, (self._finding(real, mildest),))
+        answers = []
+        for real, answer in (self._of_origin(read, origin) for origin in read.origins):
+            answers.append(self._answer(real, answer) if isinstance(answer, Objection) else ServiceAnswer(real, answer))
+        return ComparedTraffic(read.site, (tuple(answers),) if answers else ())
 
-    def _of_origin(self, read: ReplyRead, origin: Origin) -> tuple[str, Discrepancy | bool]:
+    def _of_origin(self, read: ReplyRead, origin: Origin) -> tuple[str, Objection | bool]:
         if origin.status >= _OUTAGE:
             return "", False
         if found := self._operation(origin.method, origin.address):
             return found[1].name, discrepancies.to_read(read, origin.steps, found[1].replies(origin.status))
         return f"{origin.method} {origin.address}", recordings.to_read(read, origin, self._learned)
 
-    def _finding(self, real: str, discrepancy: Discrepancy, hint: Hint | None = None) -> Finding:
-        return Finding(
-            discrepancy.rule,
-            severity(Exposure.PRODUCTION, discrepancy.certainty) or Severity.WARNING,
-            real,
-            discrepancy.member,
-            f"{real} {discrepancy.text}",
-            definition=self._at(discrepancy.node, real),
-            hint=hint or _hint(discrepancy.member, discrepancy.names),
-        )
+    def _answer(self, real: str, objection: Objection) -> ServiceAnswer:
+        problem, certainty, member, text, node, names = objection
+        found = Discrepancy(problem, certainty, member, text, names)
+        return ServiceAnswer(real, discrepancy=found, definition=self._at(node, real))
 
     def _at(self, node: Node | None, text: str) -> Evidence | None:
         if node is None or node.value is None:
@@ -133,9 +114,3 @@ class Comparison:
 
     def _place_of(self, document: ApiDocument, steps: tuple[str | int, ...]) -> Place:
         return Place(self._files.name(document.path.as_posix()), document.line(steps))
-
-
-def _hint(wrong: str, names: tuple[str, ...]) -> Hint | None:
-    if close := alike(wrong, names)[1][:3]:
-        return Hint(f"use {' or '.join(close)}, if that is what was meant; change the stub to match", tuple(close))
-    return Hint(f"it has only {', '.join(names)}; change the stub to match", names) if 0 < len(names) <= 6 else None

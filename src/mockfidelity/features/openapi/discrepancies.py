@@ -6,21 +6,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mockfidelity.core.certainty import Certainty
+from mockfidelity.core.service_answers import Problem
 from mockfidelity.core.sightings import ITEMS, NO_BODY, Exchange, ReplyRead, Shape
 from mockfidelity.features.openapi.documents import Node
 from mockfidelity.features.openapi.schemas import Arm, arms, is_read_only, type_names
 from mockfidelity.features.openapi.services import Operation
-from mockfidelity.rules import bad_request
 
-INVENTED_KEY, WRONG_TYPE, BAD_REQUEST = "invented-key", "wrong-value-type", bad_request.RULE.name
 # OpenAPI says to ignore these where an operation lists them.
 _IGNORED_HEADERS = frozenset({"accept", "content-type", "authorization"})
 
 
-class Discrepancy(NamedTuple):
-    """What a document forbids is proven, and what it only fails to mention is likely. `text` follows the operation."""
+class Objection(NamedTuple):
+    """A `Discrepancy`, with the `node` of the document that shows it."""
 
-    rule: str
+    problem: Problem
     certainty: Certainty
     member: str
     text: str
@@ -32,7 +31,7 @@ def _proven(condition: bool) -> Certainty:
     return Certainty.PROVEN if condition else Certainty.LIKELY
 
 
-def to_request(exchange: Exchange, operation: Operation, credentials: set[str]) -> Iterator[Discrepancy]:
+def to_request(exchange: Exchange, operation: Operation, credentials: set[str]) -> Iterator[Objection]:
     parameters = operation.parameters()
     forms = exchange.body if exchange.is_form else None
     for place, sent in {"query": exchange.query, "header": exchange.headers, "formData": forms}.items():
@@ -49,34 +48,38 @@ def to_request(exchange: Exchange, operation: Operation, credentials: set[str]) 
             if is_needed and sent.complete and spelled not in given:
                 text = f"requires the {place.replace('Data', '')} parameter {name!r}, which production does not send"
                 # A key is often set up only outside tests.
-                yield Discrepancy(BAD_REQUEST, _proven(place != "header" and name not in credentials), name, text, each)
+                yield Objection(
+                    Problem.REFUSED_REQUEST, _proven(place != "header" and name not in credentials), name, text, each
+                )
         if place == "query" and not spread and all(each["name"].text for each in parameters):
             for name, _ in sent.fields:
                 if {name, name.partition("[")[0]}.isdisjoint({*listed, *credentials}):
                     text = f"has no query parameter {name!r}"
-                    yield Discrepancy(BAD_REQUEST, Certainty.LIKELY, name, text, operation.node, tuple(listed))
+                    yield Objection(
+                        Problem.REFUSED_REQUEST, Certainty.LIKELY, name, text, operation.node, tuple(listed)
+                    )
     holder, schema = operation.request_body(exchange.is_form)
     if exchange.body == NO_BODY:
         if holder["required"].value is True:
-            yield Discrepancy(
-                BAD_REQUEST, Certainty.PROVEN, "body", "requires a body, and production sends none", holder
+            yield Objection(
+                Problem.REFUSED_REQUEST, Certainty.PROVEN, "body", "requires a body, and production sends none", holder
             )
     elif exchange.body and schema:
         yield from _to_value(exchange.body, [schema], "body", exchange.is_form)
 
 
-def _to_value(sent: Shape, nodes: list[Node], name: str, is_form: bool) -> list[Discrepancy]:
+def _to_value(sent: Shape, nodes: list[Node], name: str, is_form: bool) -> list[Objection]:
     found = arms(nodes)
     fitting = [arm for arm in found if arm.takes(sent.type)]
     if not fitting:
         text = f"takes {type_names(found)} for {name!r}, and production sends {sent.type}"
         # Documents often forget to say what may be null.
-        return [Discrepancy(BAD_REQUEST, _proven(sent.type != "null"), name, text, nodes[0])]
+        return [Objection(Problem.REFUSED_REQUEST, _proven(sent.type != "null"), name, text, nodes[0])]
     each = ([*_to_parts(sent, arm, name, is_form)] for arm in fitting)
     return min(each, key=lambda all_: (sum(o.certainty is Certainty.PROVEN for o in all_), len(all_)))
 
 
-def _to_parts(sent: Shape, arm: Arm, name: str, is_form: bool) -> Iterator[Discrepancy]:
+def _to_parts(sent: Shape, arm: Arm, name: str, is_form: bool) -> Iterator[Objection]:
     for item in sent.items if arm.items else ():
         yield from _to_value(item, arm.items, name, is_form)
     if sent.type != "object":
@@ -85,16 +88,16 @@ def _to_parts(sent: Shape, arm: Arm, name: str, is_form: bool) -> Iterator[Discr
     for key in sorted(arm.required - fields.keys()):
         if not is_read_only(arm.properties.get(key, [])):
             text = f"requires the field {key!r}, which production does not send"
-            yield Discrepancy(BAD_REQUEST, _proven(sent.complete), key, text, arm.node)
+            yield Objection(Problem.REFUSED_REQUEST, _proven(sent.complete), key, text, arm.node)
     for key, inner in fields.items():
         if nodes := arm.properties.get(key, arm.others):
             yield from _to_value(inner, nodes, key, is_form)
         elif not arm.is_free_form:
             text = f"{'forbids' if arm.is_closed else 'does not mention'} the field {key!r}, which production sends"
-            yield Discrepancy(BAD_REQUEST, _proven(arm.is_closed), key, text, arm.node, tuple(arm.properties))
+            yield Objection(Problem.REFUSED_REQUEST, _proven(arm.is_closed), key, text, arm.node, tuple(arm.properties))
 
 
-def to_read(read: ReplyRead, steps: tuple[str, ...], schemas: list[Node]) -> Discrepancy | bool:
+def to_read(read: ReplyRead, steps: tuple[str, ...], schemas: list[Node]) -> Objection | bool:
     """Return a discrepancy, or else whether the schemas bear the read out."""
     found = [arm for schema in schemas for arm in arms([schema])]
     holder = "its reply"
@@ -104,7 +107,7 @@ def to_read(read: ReplyRead, steps: tuple[str, ...], schemas: list[Node]) -> Dis
         if found and not fitting:
             text = f"gives {type_names(found)} for {holder}, and the stub gives {kind}"
             member = next((each for each in reversed(steps[:depth]) if each != ITEMS), read.key)
-            return Discrepancy(WRONG_TYPE, _proven(not read.is_optional), member, text, found[0].node)
+            return Objection(Problem.OTHER_TYPE, _proven(not read.is_optional), member, text, found[0].node)
         inner = [arm.items if kind == "array" else arm.properties.get(step, arm.others) for arm in fitting]
         has_free_arm = any(
             not nodes and (kind == "array" or a.is_free_form) for a, nodes in zip(fitting, inner, strict=True)
@@ -117,15 +120,17 @@ def to_read(read: ReplyRead, steps: tuple[str, ...], schemas: list[Node]) -> Dis
     if any(arm.takes(read.type) for arm in found):
         return True
     text = f"gives {type_names(found)} for {read.key!r}, and the stub gives {read.type}"
-    return Discrepancy(WRONG_TYPE, _proven(read.type != "null" and not read.is_optional), read.key, text, found[0].node)
+    return Objection(
+        Problem.OTHER_TYPE, _proven(read.type != "null" and not read.is_optional), read.key, text, found[0].node
+    )
 
 
-def _absent(read: ReplyRead, fitting: list[Arm]) -> Discrepancy | bool:
+def _absent(read: ReplyRead, fitting: list[Arm]) -> Objection | bool:
     names = tuple(dict.fromkeys(name for arm in fitting for name in arm.properties))
     if read.is_optional and not set(read.beside).isdisjoint(names):
         return False  # Production also tries a key that the reply has.
     is_forbidden = all(arm.is_closed for arm in fitting)
     text = f"{'never gives' if is_forbidden else 'does not mention'} the key {read.key!r}, which the stub supplies"
-    return Discrepancy(
-        INVENTED_KEY, _proven(is_forbidden and not read.is_optional), read.key, text, fitting[0].node, names
+    return Objection(
+        Problem.NO_KEY, _proven(is_forbidden and not read.is_optional), read.key, text, fitting[0].node, names
     )

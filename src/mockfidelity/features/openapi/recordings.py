@@ -14,10 +14,11 @@ from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.inputs import Inputs
 from mockfidelity.core.learned_shapes import LearnedShape, endpoint_shape
 from mockfidelity.core.outline import checksum, merged, redacted
+from mockfidelity.core.service_answers import Problem
 from mockfidelity.core.settings import SettingError
 from mockfidelity.core.sightings import ITEMS, Origin, ReplyRead
 from mockfidelity.features.openapi import documents
-from mockfidelity.features.openapi.discrepancies import INVENTED_KEY, Discrepancy
+from mockfidelity.features.openapi.discrepancies import Objection
 from mockfidelity.features.openapi.redaction import masked_address
 from mockfidelity.observe.http_requests import address_of
 from mockfidelity.observe.learner import outline
@@ -68,7 +69,7 @@ def _decoded(body: Any) -> object:
     return None
 
 
-def to_read(read: ReplyRead, origin: Origin, learned: Iterable[LearnedShape]) -> Discrepancy | bool:
+def to_read(read: ReplyRead, origin: Origin, learned: Iterable[LearnedShape]) -> Objection | bool:
     """Return a discrepancy, or else whether the recordings bear the read out. They never prove a key absent."""
     own = [each for each in learned if each.real == f"{origin.method} {origin.address}"]
     if not origin.status and not any(each.member.startswith("2") for each in own):
@@ -85,4 +86,4 @@ def to_read(read: ReplyRead, origin: Origin, learned: Iterable[LearnedShape]) ->
     if is_doubtful or (read.is_optional and not set(read.beside).isdisjoint(names)):
         return False
     text = f"was never recorded giving the key {read.key!r}, which the stub supplies"
-    return Discrepancy(INVENTED_KEY, Certainty.LIKELY, read.key, text, None, names)
+    return Objection(Problem.NO_KEY, Certainty.LIKELY, read.key, text, None, names)

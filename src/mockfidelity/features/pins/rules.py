@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
+from mockfidelity.core.facts import DoubledDependency, StubbedPackage
 from mockfidelity.core.findings import CheckedUse, Cleared, Dependency, Finding
 from mockfidelity.core.sightings import DoubleKind, Op
 from mockfidelity.features.pins.model import PinState, PinStatus
 from mockfidelity.report.dependencies import doubled
 from mockfidelity.report.model import Report
-from mockfidelity.rules import invented_package, pin_mismatch, unpinned_dependency
+from mockfidelity.rules import invented_package, pin_mismatch, registry, unpinned_dependency
 
 T = TypeVar("T", CheckedUse, Finding)
 NAMES = (pin_mismatch.RULE.name, unpinned_dependency.RULE.name, invented_package.RULE.name)
@@ -37,7 +38,8 @@ def applied(report: Report, status: PinStatus) -> Report:
     for module, uses in stubbed(report).items():
         if module in status.undeclared:
             double = report.observed.observations[uses[0].observations[0]].double
-            findings.append(_reached(report, replace(invented_package.check(module), double=double), uses))
+            found = registry.findings_about(StubbedPackage(module))
+            findings += [_reached(report, replace(finding, double=double), uses) for finding in found]
     cleared = [Cleared(name, rule=rule) for name in (*doubled(report.uses), *stubbed(report)) for rule in NAMES]
     return replace(
         report,
@@ -50,10 +52,7 @@ def applied(report: Report, status: PinStatus) -> Report:
 def _about_version(name: str, state: PinState, uses: list[CheckedUse]) -> Iterator[Finding]:
     dependency = uses[0].dependency or Dependency(name)
     aliases = tuple(sorted({use.real.partition(".")[0] for use in uses} - {name, ""}))
-    for finding in (
-        *pin_mismatch.check(dependency, bool(state.differs)),
-        *unpinned_dependency.check(dependency, state.is_pinned),
-    ):
+    for finding in registry.findings_about(DoubledDependency(dependency, state.is_pinned, bool(state.differs))):
         yield replace(finding, definition=state.entry, aliases=aliases)
 
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mockfidelity.analysis.hints import members, values
-from mockfidelity.analysis.hints.mend import MAX_LISTED, Mend, either, renaming
 from mockfidelity.api.describe import describe
 from mockfidelity.api.reals import Argument, Instance, Parameter, Passing, Real, Record, arms, solid
-from mockfidelity.binding.use import Misfit
+from mockfidelity.binding.arguments import Misfit
 from mockfidelity.core.likeness import alike
 from mockfidelity.core.sightings import Shape
 from mockfidelity.inference import signatures
 from mockfidelity.inference.acceptance import Acceptance
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.fit import fits, from_shape
+from mockfidelity.rules.hints import members, values
+from mockfidelity.rules.hints.mend import MAX_LISTED, Mend, either, renaming
 
 
 def for_refusal(api: Api, answer: Acceptance) -> Mend | None:

@@ -1,7 +1,7 @@
 """Import one library, and try to disprove what its source suggested.
 
 This runs in the confined process, under the Python that has the library, and so imports nothing of ours.
-Each answer is the disproof, or "" if the library agrees with its source.
+`binding.library_questions` has the questions. Each answer is the disproof, or "" if the library agrees with its source.
 """
 
 from __future__ import annotations
@@ -57,7 +57,7 @@ def _stores(cls: type, name: str) -> bool:
     return False
 
 
-def lacks(owner: str, name: str, exact: bool, understood: bool) -> str:
+def lacks(owner: str, name: str, exact: bool, has_read_getattr: bool) -> str:
     holder = find(owner)
     if not isinstance(holder, type):
         if hasattr(holder, name):
@@ -71,7 +71,7 @@ def lacks(owner: str, name: str, exact: bool, understood: bool) -> str:
     for cls in (ancestor for member in family(holder, exact) for ancestor in member.__mro__):
         if vars(cls).get(name) is not None or _stores(cls, name) or (name in vars(cls) and not is_special):
             return f"the imported {cls.__name__} does have {name}"
-        if "__getattr__" in vars(cls) and not is_special and not understood:
+        if "__getattr__" in vars(cls) and not is_special and not has_read_getattr:
             return f"the imported {cls.__name__} defines __getattr__"
     return f"the imported {holder.__name__} does have {name}" if not is_special and hasattr(holder, name) else ""
 
@@ -125,28 +125,30 @@ def _signature(function: Any) -> inspect.Signature:
 
 
 def refuses(
-    owner: str, name: str, bound: bool, positional: int, keywords: list[str], partial: bool, listed: bool
+    owner: str, name: str, keywords: list[str], positional: int, is_bound: bool, has_more: bool, is_listed: bool
 ) -> str:
-    """`listed` says that a stub lists every keyword which the function's `**kwargs` can take."""
     function = _callable(owner, name)
     wrapper = getattr(function, "__func__", function)
     while hasattr(wrapper, "__wrapped__"):
-        if partial and len(keywords) == 1 and _mentions(wrapper, keywords[0]):
+        if has_more and len(keywords) == 1 and _mentions(wrapper, keywords[0]):
             return f"a decorator on the imported function knows {keywords[0]!r}"
         wrapper = wrapper.__wrapped__
     try:
         signature = _signature(function)
     except (TypeError, ValueError):
         return ""
-    if listed:
+    if is_listed:
         signature = signature.replace(
             parameters=[p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
         )
     takes_self = (
-        bound and not inspect.ismethod(function) and not isinstance(function, type) and not inspect.isbuiltin(function)
+        is_bound
+        and not inspect.ismethod(function)
+        and not isinstance(function, type)
+        and not inspect.isbuiltin(function)
     )
     try:
-        (signature.bind_partial if partial else signature.bind)(
+        (signature.bind_partial if has_more else signature.bind)(
             *[None] * (positional + takes_self), **dict.fromkeys(keywords)
         )
     except TypeError:
@@ -158,7 +160,7 @@ def refuses(
     return "" if is_blank and not inspect.isfunction(wrapper) else "the imported function accepts these arguments"
 
 
-def rejects(owner: str, name: str, given: str, wanted: list[str]) -> str:
+def rejects(owner: str, given: str, wanted: list[str]) -> str:
     """Ask typeguard, which knows of registered and structural subtypes."""
     kind = find(given)
     for path in wanted:
@@ -216,6 +218,6 @@ def never_returns(owner: str, name: str, value: list[Any]) -> str:
     return f"the imported {name} may return such a value" if fits(_sample(*value)) and not fits(object()) else ""
 
 
-def answer(question: str, arguments: list[Any]) -> tuple[str, str]:
+def answer(question: str, arguments: dict[str, Any]) -> tuple[str, str]:
     """Return the value of a `Reason`, and the disproof."""
-    return "annotation-only" if question == "is_compiled" else "library-differs", globals()[question](*arguments)
+    return "annotation-only" if question == "is_compiled" else "library-differs", globals()[question](**arguments)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from mockfidelity.analysis.hints.mend import MAX_LISTED, Mend, either, member_of, renaming
 from mockfidelity.api.describe import describe
 from mockfidelity.api.exports import exports
 from mockfidelity.api.reals import (
@@ -21,11 +20,15 @@ from mockfidelity.api.reals import (
     solid,
 )
 from mockfidelity.binding import usage
-from mockfidelity.binding.bound_use import Binding
+from mockfidelity.binding.operand import Operand
+from mockfidelity.binding.use import Use
 from mockfidelity.core.likeness import alike
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import acceptance, members, naming
 from mockfidelity.inference.engine import Api
+from mockfidelity.inference.questions import Remedy, RemedyQuestion
+from mockfidelity.rules import wording
+from mockfidelity.rules.hints.mend import MAX_LISTED, Mend, either, member_of, renaming
 
 # Following a member can mean reading another module, so a very large class is not searched.
 _MAX_FOLLOWED = 60
@@ -87,47 +90,65 @@ def _one_step_away(api: Api, holder: Real, name: str, names: list[str]) -> str:
     return routes[0] if len(routes) == 1 else ""
 
 
-def serves(binding: Binding, member: Member) -> bool:
+def serves(operand: Operand, member: Member) -> bool:
     """Tell whether a member takes production's arguments, and gives something with what production then uses."""
-    api, value = binding.api, member.value()
-    if binding.site.op is Op.CALL and binding.call:
-        answers = [acceptance.accepts(api, arm, binding.arguments) for arm in solid(value) or arms(value)]
+    api, value = operand.api, member.value()
+    if operand.site.op is Op.CALL and operand.call:
+        answers = [acceptance.accepts(api, arm, operand.arguments) for arm in solid(value) or arms(value)]
         is_known = member.kind is MemberKind.METHOD or bool(solid(value))
         if not is_known or not any(answer.is_callable and not answer.problem for answer in answers):
             return False
-        value = api.result(value, binding.arguments)
-    elif binding.site.op is Op.READ and member.kind is MemberKind.METHOD:
+        value = api.result(value, operand.arguments)
+    elif operand.site.op is Op.READ and member.kind is MemberKind.METHOD:
         return False
     given = solid(value)
-    needed = _used_on(binding, binding.call or binding.node)
+    needed = _used_on(operand, operand.call or operand.node)
     return not given or any(all(not isinstance(api.member(arm, each), Absent) for each in needed) for arm in given)
 
 
-def _used_on(binding: Binding, node: ast.expr) -> frozenset[str]:
-    parent = binding.scope.parents.get(node)
+def _used_on(operand: Operand, node: ast.expr) -> frozenset[str]:
+    parent = operand.scope.parents.get(node)
     if isinstance(parent, ast.Attribute):
         return frozenset({parent.attr})
-    held_in = usage.destinations(binding.api, node, binding.scope) if isinstance(parent, ast.Assign) else ()
-    return usage.usage_of(binding.api, [each for each in held_in if each]).needed
+    held_in = usage.destinations(operand.api, node, operand.scope) if isinstance(parent, ast.Assign) else ()
+    return usage.usage_of(operand.api, [each for each in held_in if each]).needed
 
 
-def for_other_arms(binding: Binding, absent: Absent) -> Mend | None:
+def for_other_arms(operand: Operand, absent: Absent) -> Mend | None:
     """The value may be one of several classes, of which the double plays one that lacks the member."""
-    having = [describe(arm) for arm in solid(binding.real) if member_of(binding.api, arm, absent.name)]
+    having = [describe(arm) for arm in solid(operand.inferred) if member_of(operand.api, arm, absent.name)]
     if not having or len(having) > MAX_LISTED:
         return None
     first = f"first test that it is a {either(having)}"
     return Mend(first, f"take {absent.name} off the double of {describe(absent.holder)}")
 
 
-def for_import(binding: Binding, absent: Absent) -> Mend:
+def for_import(operand: Operand, absent: Absent) -> Mend:
     """A module that is gone has often left its names to its package."""
-    api, statement = binding.api, binding.parent
+    api, statement = operand.api, operand.parent
     wanted = [alias.name for alias in statement.names] if isinstance(statement, ast.ImportFrom) else []
     if wanted and absent.name not in wanted and all(member_of(api, absent.holder, name) for name in wanted):
         home = naming.public_path(api, absent.holder)
         return Mend(f"import {either(wanted, 'and')} from {home}", f"drop the stub of {home}.{absent.name}", (*wanted,))
     return for_member(api, absent)
+
+
+def for_missing(use: Use, about: object) -> Mend | None:
+    """Say what production might use in place of the member, or the module, that a violation is `about`."""
+    if not isinstance(about, Absent | Member):
+        return None
+    operand, absent = use.operand, Absent(about.holder, about.name)
+    if use.op is Op.IMPORT:
+        return for_import(operand, absent)
+    return for_other_arms(operand, absent) or for_member(use.api, absent, lambda member: serves(operand, member))
+
+
+def meant_by(api: Api, rule: str, absent: Absent) -> tuple[str, ...]:
+    """Return the members that a double's invented one may stand for."""
+    path = wording.subject(api, absent).title
+    remedy: Remedy | None = api.ask(RemedyQuestion(rule, path, absent.holder, absent.name))
+    mend = remedy or renaming(absent.name, public_names(api, absent.holder))
+    return mend.names if mend else ()
 
 
 def for_key(record: Record, key: str) -> Mend:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from difflib import SequenceMatcher
-from typing import NamedTuple
 
 from mockfidelity.api.describe import spell
 from mockfidelity.api.reals import (
@@ -19,25 +18,19 @@ from mockfidelity.api.reals import (
     Routine,
     Signature,
 )
-from mockfidelity.core.findings import Dependency, Hint
+from mockfidelity.core.findings import Hint
 from mockfidelity.core.places import Evidence
 from mockfidelity.inference import naming, signatures
 from mockfidelity.inference.engine import Api
+from mockfidelity.rules.rule import Subject
 
 _MAX_NAMES = 3
 _MAX_PARAMETERS = 10
 
 
-class Subject(NamedTuple):
-    real: str
-    member: str
-    title: str
-    dependency: Dependency | None
-    definition: Evidence | None
-    aliases: tuple[str, ...] = ()
-
-
-def subject(api: Api, about: Member | Absent | Real) -> Subject:
+def subject(api: Api, about: Member | Absent | Real | Subject) -> Subject:
+    if isinstance(about, Subject):
+        return about
     if isinstance(about, Member) and isinstance(about.holder, ModuleObject):
         # A module may only pass on what another defines.
         value = about.value()
@@ -81,7 +74,7 @@ def nearest(name: str, names: list[str]) -> list[str]:
     return ([other for other in ranked if likeness(other) > 0.6] or ranked)[:_MAX_NAMES]
 
 
-def abridged(definition: Evidence | None, about: Member | Absent | Real, hint: Hint | None) -> Evidence | None:
+def abridged(definition: Evidence | None, about: object, hint: Hint | None) -> Evidence | None:
     """Of a long signature, show only the parameters that are required or that the hint names."""
     callee = about.value() if isinstance(about, Member) and about.kind is MemberKind.METHOD else about
     if definition is None or not isinstance(callee, Function | Routine):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 
-from mockfidelity.analysis.hints.mend import Mend, member_of
 from mockfidelity.api.describe import describe
 from mockfidelity.api.reals import Instance, Real, Record, is_of
 from mockfidelity.binding.use import Use
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference.engine import Api
+from mockfidelity.rules.hints.mend import Mend, member_of
 
 _STR, _BYTES = "builtins.str", "builtins.bytes"
 _NUMBERS = ("builtins.int", "builtins.float")
@@ -52,8 +52,8 @@ def conversion(api: Api, have: Real, want: Real) -> str:
 def for_value(api: Api, use: Use) -> Mend:
     """Production treats the real's value as the plain one that the double gave."""
     double = f"have the double give {describe(use.real)}"
-    if use.dead_test:
-        return Mend(f"drop the test for {use.dead_test}, and treat the value as {describe(use.real)}", double)
+    if use.operand.dead_test:
+        return Mend(f"drop the test for {use.operand.dead_test}, and treat the value as {describe(use.real)}", double)
     if (
         use.key is not None
         and not is_of(use.real, _STR, _BYTES, "typing.Mapping")
