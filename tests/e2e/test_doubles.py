@@ -190,8 +190,8 @@ def test_what_a_fake_wraps_up_stays_productions_own(project):
         def test_send(): app.send(Fake())
     """
     # Such a dict is soon freed, and whether the next one took its address would make each run's sightings differ.
-    sites = [sighting[0] for sighting, *_ in project.run(app=app, test=test).report["observed"]["observations"]]
-    assert {site[-1] for site in sites} == {"wrap", "", "keys"}
+    sites = [each["sighting"]["site"] for each in project.run(app=app, test=test).report["observed"]["observations"]]
+    assert {site["member"] for site in sites} == {"wrap", "", "keys"}
 
 
 @pytest.mark.parametrize("make", ["Parcel()", "lambda: 1", "type('Made', (), {})", "{}.keys()", "enumerate('')"])
@@ -216,7 +216,7 @@ def test_a_later_object_at_the_address_of_a_doubles_value_is_not_that_value(proj
     """
     result = project.run(app=app, test=test)
     result.run.assert_outcomes(passed=1)
-    assert {sighting[0][1] for sighting, *_ in result.report["observed"]["observations"]} == {5, 6}
+    assert {each["sighting"]["site"]["line"] for each in result.report["observed"]["observations"]} == {5, 6}
 
 
 @pytest.mark.parametrize(("spec", "rules"), [("'app.Logger'", []), ("{'log'}", []), ("str", ["invented-attribute"])])

@@ -121,7 +121,7 @@ def test_stored_sightings_keep_their_meaning(tmp_path):
     site, shape = ["app.py", 1, 2, 3, 4, "call", "get"], ["builtins.bool", True, [], [], False]
     root = [site, ["spec", "httpx.Client", ["()"], ["get"]], True]
     sighting = [site, "fake", None, "defines a method", root, [[0, shape]], ["url"], shape, "FakeClient"]
-    document["observed"]["observations"] = [[sighting, [["test_app.py", 5], "FakeClient"], None]]
+    document["observed"] = {"observations": [[sighting, [["test_app.py", 5], "FakeClient"], None]]}
     (tmp_path / "report.json").write_text(json.dumps(document))
     (seen,) = json_report.read(tmp_path / "report.json").observed.observations
     site = Site(file="app.py", line=1, column=2, end_line=3, end_column=4, op=Op.CALL, member="get")

@@ -77,7 +77,8 @@ client.session = Mock()
 client.is_up()
 """,
         "borne_out": OPEN_VALUE.format(
-            "        self.loop.start(), self.loop.stop()  # unverified\n        self.loop.spin_twice()  # invented-attribute?"
+            "        self.loop.start(), self.loop.stop()  # unverified\n"
+            "        self.loop.spin_twice()  # invented-attribute?"
         ),
         "too_little_used": OPEN_VALUE.format(
             "        self.loop.start()  # unverified\n        self.loop.spin_twice()  # unverified"

@@ -56,6 +56,7 @@ class Analyzer:
         self._project = Project(library, Learned(self._learned_shapes(), self.sources))
         self.api = self._project.plain
         self._locate = cache(self._find)
+        self._project.sites = seen_sites(request.observed, self._locate)
         self._binders: dict[Root, Binder] = {}
 
     def _learned_shapes(self) -> tuple[learned_shapes.LearnedShape, ...]:
@@ -67,7 +68,6 @@ class Analyzer:
 
     def analyze(self) -> AnalysisResult:
         request, observed = self._request, self._request.observed
-        self._project.sites = seen_sites(observed, self._locate)
         judgements, uses, findings = self._uses()
         uses, about_traffic = self._traffic(uses)
         # A document says more exactly what a learned shape says too.
@@ -121,7 +121,7 @@ class Analyzer:
         for number, observation in enumerate(observed.observations):
             sighting = observation.sighting
             with self._contained(f"{place_of(sighting.site)} was") as doubts:
-                operand = self._operand(sighting)
+                operand = self.operand(sighting)
                 if isinstance(operand, Doubt):
                     doubts.append(operand)
                 elif is_use(operand):
@@ -170,7 +170,7 @@ class Analyzer:
             self._binders[root] = Binder(self._project, claimed[0], root) if claimed else self.api
         return self._binders[root]
 
-    def _operand(self, sighting: Sighting) -> Operand | Doubt:
+    def operand(self, sighting: Sighting) -> Operand | Doubt:
         """Bind a sighting: by production's source, then by what its test claims, and last by a guess."""
         if sighting.why_unchecked:
             code = Reason.STUBBED_HTTP if sighting.kind is DoubleKind.TRANSPORT else Reason.UNWATCHED

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 import griffe
 
+from mockfidelity.api.declarations import slot_names
 from mockfidelity.api.dynamic import NAMING_CLUES, NamedStore, own_stores
 from mockfidelity.api.scopes import Definition, Scope, Source, last_name, visible
 
@@ -113,7 +115,13 @@ class Class(ABC):
         """Tell whether the class only names what its implementations have in common."""
         return self.is_protocol or self.module.name in ("typing", "_collections_abc", "numbers", "_typeshed")
 
+    @cached_property
+    def members(self) -> Mapping[str, griffe.Object | griffe.Alias]:
+        """Return what griffe says that the class itself declares, with its kind and its parameters."""
+        return self.scope.declared.members
+
     def own(self, name: str) -> list[Definition]:
+        """Return the statements of the class's own body that give a member its value."""
         return self._own.get(name, [])
 
     @cached_property
@@ -164,10 +172,4 @@ class Class(ABC):
     @cached_property
     def slots(self) -> list[str] | None:
         declared = self.own("__slots__")
-        if not declared or declared[-1].node is None:
-            return None
-        try:
-            names = ast.literal_eval(declared[-1].node)
-        except ValueError:
-            return None
-        return [names] if isinstance(names, str) else list(names)
+        return slot_names(declared[-1].node) if declared else None

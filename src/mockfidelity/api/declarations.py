@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,41 @@ class _ByNode(griffe.Extension):
                 obj.set_member(name, overloads[-1])
 
 
+class _MissingMembers(griffe.Extension):
+    """Gives a class the members that griffe leaves out: the names in its `__slots__`, and what its body binds in a
+    tuple, a loop or a `with`. What methods assign to `self` is looked up on demand, by `Class.stores`.
+    """
+
+    def on_class_members(self, *, node: Any, cls: griffe.Class, **kwargs: Any) -> None:
+        for name, line in _bound_names(node.body):
+            if name not in cls.members:
+                cls.set_member(name, griffe.Attribute(name, lineno=line))
+
+
+def _bound_names(statements: list[ast.AST]) -> Iterator[tuple[str, int]]:
+    for node in statements:
+        match node:
+            case ast.Assign(targets=[ast.Name(id="__slots__")]) | ast.AnnAssign(target=ast.Name(id="__slots__")):
+                yield from ((name, node.lineno) for name in slot_names(node.value) or ())
+            case ast.Name(ctx=ast.Store()):
+                yield node.id, node.lineno
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                yield node.name, node.lineno
+            case ast.stmt() | ast.Tuple() | ast.List() | ast.Starred() | ast.withitem() | ast.excepthandler():
+                yield from _bound_names(list(ast.iter_child_nodes(node)))
+
+
+def slot_names(value: ast.expr | None) -> list[str] | None:
+    """Return the names that `__slots__` is given, if they are written out."""
+    try:
+        names = ast.literal_eval(value) if value else None
+    except ValueError:
+        return None
+    if names is None:
+        return None
+    return [names] if isinstance(names, str) else list(names)
+
+
 class Declarations(griffe.Visitor):
     """One module's declarations. `holds` evaluates a test of the Python version or platform, or returns None."""
 
@@ -42,7 +77,7 @@ class Declarations(griffe.Visitor):
         self._other_platforms: set[ast.AST] = set()
         self.decorators: dict[ast.AST, tuple[str, ...]] = {}
         self._bodies: dict[ast.AST, griffe.Class] = {}
-        super().__init__(last, Path(path), "", griffe.Extensions(self._by_node), _package(package))
+        super().__init__(last, Path(path), "", griffe.Extensions(self._by_node, _MissingMembers()), _package(package))
         with griffe.logger.disable():
             self.visit(tree)
 

@@ -269,7 +269,7 @@ class Binder(Reader):
             real = flow()
         self.provenance.double = self.provenance.double or provenance.double
         found = solid(real)
-        line = (definition.node if isinstance(definition, Scope) else definition.target).lineno
+        line = getattr(definition.node if isinstance(definition, Scope) else definition.target, "lineno", 1)
         unchecked = f"only the annotation at {self.evidence(scope.module, line).place} says what it is"
         checked = _as_far_as_checked(annotation, NEVER if is_parameter else real, unchecked)
         if not found:

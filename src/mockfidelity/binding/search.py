@@ -24,7 +24,7 @@ _IMPORTED_AS = re.compile(r"[\s,(]([A-Z_]\w*) +as +(\w+)")
 _ALIASED = re.compile(r"\n *([A-Z_]\w*) *= *(?:\w+\.)*([A-Z_]\w*)(?= *[\[\n#])")
 _FROM_IMPORT = re.compile(r"from +(\w[\w.]*) +import +(\([^)]*\)|.*)")
 _IMPORT = re.compile(r"^ *import +(\w+)", re.MULTILINE)
-_IMPORTED_TOP = re.compile(r"\n *(?:import|from) +(\w+)")
+_IMPORTED_TOP = re.compile(r"\n[ \t]*(?:from +(\w+)|import +(.*))")
 _CLASS_NAME = re.compile(r"\b[A-Z]\w*[a-z]\w*")
 _PUNCTUATION = str.maketrans(dict.fromkeys(punctuation.replace("_", ""), " "))
 
@@ -156,7 +156,8 @@ class Search:
 
     def imported_packages(self) -> list[str]:
         """Return the top-level names that seem to be imported. This only narrows where to look."""
-        return sorted({top for _, text in self._texts for top in _IMPORTED_TOP.findall(f"\n{text}")})
+        lists = ("".join(found) for _, text in self._texts for found in _IMPORTED_TOP.findall(f"\n{text}"))
+        return sorted({top for listed in lists for top in re.findall(r"(?:^|,) *(\w+)", listed)})
 
     def _given_key(self, key: str) -> Iterator[tuple[ast.expr, Scope]]:
         """Yield each expression in which something stores a value under a key."""

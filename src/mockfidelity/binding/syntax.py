@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from enum import Enum, auto
 from functools import cache
 from typing import Any
 
@@ -144,38 +143,6 @@ def _split(test: ast.expr, outcome: bool) -> Iterator[tuple[ast.expr, bool | Non
             yield from _split(value, outcome)
     else:
         yield test, None if isinstance(test, ast.BoolOp) else outcome
-
-
-class Context(Enum):
-    """What production does with a value."""
-
-    DROPPED = auto()
-    TESTED = auto()
-    AWAITED = auto()
-    RETURNED = auto()
-    OTHER = auto()
-
-
-def contexts(node: ast.AST, scope: Scope, follow: bool = True) -> set[Context]:
-    """Say what production does with a value, here or through the local that it is assigned to."""
-    parent = scope.parents.get(node)
-    match parent:
-        case ast.Expr():
-            return {Context.DROPPED}
-        case ast.Await():
-            return {Context.AWAITED}
-        case ast.Return():
-            return {Context.RETURNED}
-        case ast.UnaryOp(op=ast.Not()) | ast.Compare(ops=[ast.Eq() | ast.NotEq()], comparators=[ast.Constant()]):
-            return {Context.TESTED}
-        case ast.If() | ast.While() | ast.IfExp() | ast.Assert() if parent.test is node:
-            return {Context.TESTED}
-        case ast.BoolOp():
-            return contexts(parent, scope, follow) - {Context.DROPPED} or {Context.OTHER}
-        case ast.Assign(targets=[ast.Name(id=name)]) if follow and scope.is_function:
-            reads = [n for n in scope.nodes(ast.Name, name) if n.id == name and start(n) > end(parent)]
-            return {found for read in reads for found in contexts(read, scope, follow=False)} or {Context.OTHER}
-    return {Context.OTHER}
 
 
 def operand_of(site: Site, node: Any) -> Any:

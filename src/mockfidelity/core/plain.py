@@ -20,20 +20,23 @@ _SCALARS = frozenset({str, int, float, bool, type(None)})
 _ENCODER = JSONEncoder(default=vars, check_circular=False, separators=(",", ":"))
 
 
-def to_plain(value: Any) -> Any:
-    """Return `value` as dicts, lists and scalars."""
+def to_plain(value: Any, with_defaults: bool = True) -> Any:
+    """Return `value` as JSON data. Unless `with_defaults`, a named tuple's fields that have theirs are left out."""
     kind: Any = type(value)
     if kind in _SCALARS:
         return value
     if kind is tuple or kind is list:
-        return [to_plain(item) for item in value]
+        return [to_plain(item, with_defaults) for item in value]
     if isinstance(value, Enum):
         return value._value_
-    if isinstance(value, tuple):
-        pairs: Any = zip(kind._fields, value, strict=True)
+    if not isinstance(value, tuple):
+        pairs: Any = (value if kind is dict else vars(value)).items()
+    elif with_defaults:
+        pairs = zip(kind._fields, value, strict=True)
     else:
-        pairs = (value if kind is dict else vars(value)).items()
-    return {name: item if type(item) in _SCALARS else to_plain(item) for name, item in pairs}
+        defaults = kind._field_defaults
+        pairs = [pair for pair in zip(kind._fields, value, strict=True) if pair[1] != defaults.get(pair[0], ...)]
+    return {name: item if type(item) in _SCALARS else to_plain(item, with_defaults) for name, item in pairs}
 
 
 def packed(value: Any) -> str:

@@ -1,6 +1,7 @@
 """What tests and production did to doubles. Nothing here holds an argument's or a result's value.
 
-Stored reports hold an `Observation` and its parts by position, so a new field goes last, with a default.
+Stored reports hold these records by their fields' names, and leave out what has its default. Older ones hold them by
+position, so a new field goes last, with a default.
 """
 
 from __future__ import annotations

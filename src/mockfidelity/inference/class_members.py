@@ -42,12 +42,13 @@ def find(
     api: Api, holder: Real, instance: Instance, line: list[Class], name: str, is_field: bool = False
 ) -> Member | None:
     """Look through a `line` of classes. `holder` is the instance, or its class."""
-    owner, definitions = next(((cls, own) for cls in line if (own := cls.own(name))), (None, []))
+    declarers = [cls for cls in line if name in cls.members]
+    owner, definitions = next(((cls, own) for cls in declarers if (own := cls.own(name))), (None, []))
     if owner and definitions[-1].source is Source.DEF:
         found = _defined(api, holder, instance, owner, definitions, name)
     else:
         stores = [store for cls in line for store in cls.stores(name)]
-        slotted = next((cls for cls in line if name in (cls.slots or ())), None)
+        slotted = next((cls for cls in declarers if name in (cls.slots or ())), None)
         if not definitions and not stores:
             unset = known(Unknown(f"nothing in {instance.cls.name} sets {name}", code=Reason.UNBOUND))
             return Member(holder, name, MemberKind.ATTRIBUTE, unset, slotted.scope) if slotted else None
@@ -85,9 +86,8 @@ def _defined(api: Api, holder: Real, instance: Instance, owner: Class, found: li
     for definition in found:
         getter = owner.scope.child(definition.node) if definition.source is Source.DEF else None
         if getter and decorators.is_property(api, getter):
-            is_fixed = "builtins.property" in getter.decorator_paths and not any(
-                "setter" in scope.decorators for scope in scopes
-            )
+            is_writable = any("writable" in scope.declared.labels for scope in scopes)
+            is_fixed = "builtins.property" in getter.decorator_paths and not is_writable
             read = partial(_property_value, api, holder, instance, partial(decorators.function, api, definition, frame))
             return Member(
                 holder, name, MemberKind.PROPERTY, read, owner.scope, getter.node, "is a read-only property" * is_fixed

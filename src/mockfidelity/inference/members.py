@@ -119,7 +119,7 @@ def _declared_names(api: Api, holder: Real, depth: int = 3) -> list[str]:
             own = [name for name, definitions in index.names.items() if visible(definitions)]
             return own + [name for star in stars for name in _declared_names(api, star, depth - 1)]
         case Instance(cls=cls) | ClassObject(of=Instance(cls=cls)):
-            own = [name for ancestor in cls.mro[:-1] for name in ancestor.scope.index.names if ancestor.own(name)]
+            own = [name for ancestor in cls.mro[:-1] for name in ancestor.members if ancestor.own(name)]
             return own + [store.target.attr for ancestor in cls.mro for store in ancestor.stores(None)]
         case Record():
             return _declared_names(api, api.builtin("dict"))

@@ -39,19 +39,24 @@ def _loop(store: NamedStore) -> Definition | None:
     return inside[-1] if inside and not is_reassigned else None
 
 
-def _elements(api: Api, node: ast.expr, scope: Scope, cls: Class | None, hops: int = 0) -> Elements:
+def _elements(api: Api, node: ast.expr, scope: Scope, cls: Class | None, trusts_lists: bool, hops: int = 0) -> Elements:
     """Read a display, also through names and sums, as in `fields = Base.fields + ("port",)`."""
     match node:
         case ast.Tuple():
             return [*node.elts]
         case ast.List(elts=written) | ast.Set(elts=written) | ast.Dict(keys=written):
             # One that has a name can be added to.
-            return [*written, *[None] * bool(hops)]
+            may_grow = hops > 0 and not (trusts_lists and scope.is_class and written)
+            return [*written, None] if may_grow else [*written]
         case ast.BinOp(op=ast.Add()):
-            return _elements(api, node.left, scope, cls, hops) + _elements(api, node.right, scope, cls, hops)
+            return [
+                each
+                for side in (node.left, node.right)
+                for each in _elements(api, side, scope, cls, trusts_lists, hops)
+            ]
     match _definitions(api, node, scope, cls) if hops < _MAX_HOPS else []:
         case [Definition(source=Source.VALUE, unpacked=()) as only]:
-            return _elements(api, only.node, only.scope, None, hops + 1)
+            return _elements(api, only.node, only.scope, None, trusts_lists, hops + 1)
     return [None]
 
 
@@ -70,7 +75,8 @@ def _definitions(api: Api, node: ast.expr, scope: Scope, cls: Class | None) -> l
 
 def _texts(api: Api, loop: Definition, cls: Class | None) -> set[object]:
     """Return what the loop's variable is for each element, with None for what is no constant."""
-    elements = _elements(api, loop.node, loop.scope, cls)
+    # What is absent from one class's own list is only ever likely to be absent, so that list may be taken as written.
+    elements = _elements(api, loop.node, loop.scope, cls, trusts_lists=cls is not None)
     for index in loop.unpacked:
         rows = (getattr(element, "elts", []) for element in elements)
         elements = [row[index] if index is not None and index < len(row) else None for row in rows]

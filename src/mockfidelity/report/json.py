@@ -16,6 +16,8 @@ from mockfidelity.report.model import Report
 from mockfidelity.rules import registry
 
 SCHEMA = 1
+# Version 1 had no such key, and held each record as a list of its fields. `from_plain` reads both.
+OBSERVED_VERSION = 2
 _LOCATED = ("findings", "known", "silenced", "uses")
 # These are long, and the encoder takes them as they are.
 _SIMPLE = ("reached_by", "positions")
@@ -51,7 +53,7 @@ def render(report: Report) -> str:
     for name, value in vars(report).items():
         if name not in (*_LOCATED, "observed", "excerpts", "switched_off"):
             document[name] = value if name in _SIMPLE else to_plain(value)
-    document["observed"] = report.observed._asdict()
+    document["observed"] = {"version": OBSERVED_VERSION, **to_plain(report.observed, with_defaults=False)}
     return packed(document) + "\n"
 
 
@@ -61,6 +63,10 @@ def read(path: Path) -> Report:
         document = json.loads(path.read_bytes())
         if document["schema"] != SCHEMA:
             raise SettingError(f"{path} has report format {document['schema']!r}, and this release reads {SCHEMA}")
+        if (version := document.get("observed", {}).get("version", 1)) not in range(1, OBSERVED_VERSION + 1):
+            raise SettingError(
+                f"{path} has observations of format {version!r}, and this release reads {OBSERVED_VERSION}"
+            )
         report = scattered(from_plain(Report, document))
         for section in (report.findings, report.known, report.silenced, report.fixed, report.unseen):
             for item in section:
@@ -73,5 +79,5 @@ def read(path: Path) -> Report:
         return report
     except OSError as error:
         raise SettingError(f"{path} cannot be read: {error.strerror}") from None
-    except (ValueError, TypeError, KeyError, RecursionError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise SettingError(f"{path} is not a mockfidelity JSON report: {error}") from None

@@ -9,7 +9,7 @@ from mockfidelity.api.reals import Absent, Function, Member, MemberKind, Real, R
 from mockfidelity.api.scopes import Scope
 from mockfidelity.binding.library_questions import Question, about_kind
 from mockfidelity.binding.offer import Offer
-from mockfidelity.binding.syntax import Context, contexts
+from mockfidelity.binding.positions import Position, positions
 from mockfidelity.binding.use import Use
 from mockfidelity.core.findings import Hint
 from mockfidelity.core.reasons import Doubt, Reason
@@ -37,10 +37,12 @@ def _used(use: Use) -> Violation | None:
 def _is_taken_for_done(use: Use) -> bool:
     """Tell whether production drops a call's result, tests it, or returns it from a coroutine as if it were data."""
     operand = use.operand
-    found = contexts(operand.parent, operand.scope)
+    found = positions(operand.parent, operand.scope)
     in_coroutine = isinstance(operand.scope.node, ast.AsyncFunctionDef)
-    is_passed_off = in_coroutine and Context.RETURNED in found and is_data(use.sighting.result)
-    return Context.AWAITED not in found and (bool(found & {Context.DROPPED, Context.TESTED}) or is_passed_off)
+    is_passed_off = in_coroutine and Position.RETURNED in found and is_data(use.sighting.result)
+    return Position.AWAITED not in found and (
+        bool(found & {Position.DROPPED, Position.TESTED, Position.COMPARED}) or is_passed_off
+    )
 
 
 def _gives_coroutine(use: Use) -> bool:

@@ -20,7 +20,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.binding.library_questions import Question, about_kind
 from mockfidelity.binding.offer import Offer, OfferedAs
-from mockfidelity.binding.syntax import Context, contexts
+from mockfidelity.binding.positions import Position, positions
 from mockfidelity.binding.use import Use
 from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.findings import Hint
@@ -46,10 +46,10 @@ def _used(use: Use) -> Violation | None:
         text = f"is {_kind(found)} of type {describe(use.call.callee)}, not a method"
         return Violation(found, text, "TypeError", advice="drop the parentheses")
     if found.kind is MemberKind.METHOD and use.op is Op.READ and is_data(use.sighting.result) and not use.call:
-        done_with_it = contexts(use.operand.node, use.operand.scope)
-        if Context.TESTED in done_with_it:
+        done_with_it = positions(use.operand.node, use.operand.scope)
+        if done_with_it & {Position.TESTED, Position.COMPARED}:
             return Violation(found, _NO_VALUE, advice="call it")
-        if Context.RETURNED in done_with_it:
+        if Position.RETURNED in done_with_it:
             # A test may use a string as a token for a method that production only hands on.
             return Violation(found, _NO_VALUE, certainty=Certainty.LIKELY, advice="call it")
     return None

@@ -1,15 +1,15 @@
 """A pytest plugin under which mockfidelity takes the real objects of a passing suite for doubles.
 
-    PYTHONPATH=tests/benchmarks pytest -p soundness --mockfidelity-report=report.json
-
 A real is faithful to itself, so every error in that report is a fault in our inference. The analysis is not told
 what the objects were: it binds each from the source alone, and no real vetoes an error.
-`run_soundness.py` does this to published suites.
+`--classes-seen` writes what they were to a file, for `proven_bindings`.
 """
 
+from pathlib import Path
 from sys import _getframe
 
 from mockfidelity.core.places import Evidence
+from mockfidelity.core.plain import packed
 from mockfidelity.core.run_recording import RunRecording
 from mockfidelity.core.sightings import PROTOCOLS, DoubleKind, Observation, Op, Sighting, Supply
 from mockfidelity.observe import inspection, private_builtins, shapes
@@ -22,6 +22,16 @@ __builtins__ = private_builtins()
 pytest_plugins = ["mockfidelity"]
 
 _PLAIN = (str, bytes, int, float, list, tuple, dict, set)
+_classes_seen = {}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--classes-seen")
+
+
+def pytest_unconfigure(config):
+    if path := config.getoption("--classes-seen"):
+        Path(path).write_text(packed([[site, [*classes.values()]] for site, classes in _classes_seen.items()]))
 
 
 class RealsAsDoubles(Recorder):
@@ -43,6 +53,10 @@ class RealsAsDoubles(Recorder):
         spot.seen = None
         if self.test is None or self.doubles.is_double(value):
             return
+        is_proxy = inspection.find_in_class(type(value), "__getattr__")[0] is not None
+        if spot.site.member and not is_proxy and not inspection.is_a(value, type):
+            ancestry = [*map(inspection.class_path, inspection.mro(type(value)))]
+            _classes_seen.setdefault(spot.site, {})[ancestry[0]] = ancestry
         is_plain = any(type(value) is kind for kind in _PLAIN)
         if is_plain and (giver := self._giver(spot, value)):
             self._value_operand(spot, value, giver)

@@ -1,6 +1,6 @@
-"""Measure what checking costs: `python tests/benchmarks/overhead.py [suites] [loop] [installed] [scale]`.
+"""Measure what checking costs on generated suites: `python tests/benchmarks/synthetic.py [loop] [installed] [scale]`.
 
-`suite_overhead.py` describes the first. The others are in CPU seconds, with a warm cache. A shared machine's speed can
+Times are in CPU seconds, with a warm cache. A shared machine's speed can
 halve from one second to the next, so the plain and the checked run go at once and take turns on one core. A ratio is
 the median of several such pairs. Needs Linux.
 """
@@ -14,10 +14,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory, gettempdir
+from tempfile import TemporaryDirectory
+
+sys.path.append(str(Path(__file__).parents[1] / "corpus/plugins"))
 
 import peak_memory
-import suite_overhead
 
 CHECKED = ("-p", "mockfidelity")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "PYTHONDONT"))}
@@ -162,17 +163,11 @@ def main():
     measures = {measure.__name__: measure for measure in (loop, installed, scale)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="MEASURE", help="default: all")
-    parser.add_argument("--suites", type=Path, help="a file of other published suites, in the form of soundness.toml")
-    parser.add_argument("--rounds", type=int, default=3, help="of the published suites")
-    parser.add_argument("--work", type=Path, default=Path(gettempdir(), "mockfidelity-overhead"))
-    options = parser.parse_args()
-    names = options.names or ["suites", *measures]
-    if unknown := set(names) - {"suites", *measures}:
-        parser.error(f"unknown measure {min(unknown)!r}: choose from suites, {', '.join(measures)}")
-    if "suites" in names:
-        suite_overhead.compare(options.suites, options.work.resolve(), options.rounds)
+    names = parser.parse_args().names or [*measures]
+    if unknown := set(names) - measures.keys():
+        parser.error(f"unknown measure {min(unknown)!r}: choose from {', '.join(measures)}")
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    for name in filter(measures.get, names):
+    for name in names:
         measures[name]()
 
 

@@ -1,0 +1,38 @@
+"""What must hold on any passing suite, though nobody has labelled it. Each gives its counts, and our faults."""
+
+import json
+
+from suites import NotChecked
+
+
+def _errors(report):
+    errors = [each for each in report["findings"] if each["severity"] == "error"]
+    return [f"{each['rule']} at {each['used_at']}: {each['message']}" for each in errors]
+
+
+def _asked(suite, script, *arguments):
+    """Return the JSON that one of `plugins/` prints about the suite's last report."""
+    done = suite.run("python", "-P", "-m", script, suite.report_file, *arguments, PYTHONHASHSEED="0")
+    if done.returncode:
+        raise NotChecked(done.stdout)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def reals(suite):
+    """Take the real objects for doubles. None is an error, and a proven binding has the class that really came."""
+    classes = suite.report_file.with_suffix(".classes")
+    report = suite.checked("-p", "reals_as_doubles", f"--classes-seen={classes}")
+    counts, faults = _asked(suite, "proven_bindings", classes)
+    return {"uses": len(report["uses"]), "faithful": report["summary"]["faithful"], **counts}, _errors(report) + faults
+
+
+def spies(suite):
+    """Put production's own functions and classes behind spies. None gets an error."""
+    report = suite.checked("-p", "spies")
+    return {"uses": len(report["uses"]), "faithful": report["summary"]["faithful"]}, _errors(report)
+
+
+def twins(suite):
+    """Misspell the member or a keyword of each faithful use. Each is then a finding."""
+    suite.checked()
+    return _asked(suite, "wrong_twins")
