@@ -85,7 +85,7 @@ def test_a_plain_forward_is_followed(tmp_path):
         ("for name, _ in self.fields", "absent"),
         ("for name in FIXED + ('user',)", "absent"),
         ("for name in FIXED + extra", "dynamic"),
-        ("for name in self.growing", "dynamic"),
+        ("for name in self.growing", "absent"),
     ],
 )
 def test_setattr_over_constants(tmp_path, loop, other):
@@ -100,7 +100,10 @@ def test_setattr_over_constants(tmp_path, loop, other):
                 setattr(self, name, None)
     """
     api = read(tmp_path, app)
-    assert (lookup(api, "app.Real", "host"), lookup(api, "app.Real", "other")) == ("attribute", other)
+    assert lookup(api, "app.Real", "host") == "attribute"
+    assert lookup(api, "app.Real", "other") == other
+    if "growing" in loop:
+        assert "other code may extend" in api.member(api.instance("app.Real"), "other").doubt
 
 
 def test_each_subclass_has_a_say_in_the_list_of_attributes(tmp_path):

@@ -38,23 +38,27 @@ class _MissingMembers(griffe.Extension):
     tuple, a loop or a `with`. What methods assign to `self` is looked up on demand, by `Class.stores`.
     """
 
+    def __init__(self, other_platforms: set[ast.AST]) -> None:
+        self._other_platforms = other_platforms
+
     def on_class_members(self, *, node: Any, cls: griffe.Class, **kwargs: Any) -> None:
-        for name, line in _bound_names(node.body):
+        for name, line in self._bound_names(node.body):
             if name not in cls.members:
                 cls.set_member(name, griffe.Attribute(name, lineno=line))
 
-
-def _bound_names(statements: list[ast.AST]) -> Iterator[tuple[str, int]]:
-    for node in statements:
-        match node:
-            case ast.Assign(targets=[ast.Name(id="__slots__")]) | ast.AnnAssign(target=ast.Name(id="__slots__")):
-                yield from ((name, node.lineno) for name in slot_names(node.value) or ())
-            case ast.Name(ctx=ast.Store()):
-                yield node.id, node.lineno
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                yield node.name, node.lineno
-            case ast.stmt() | ast.Tuple() | ast.List() | ast.Starred() | ast.withitem() | ast.excepthandler():
-                yield from _bound_names(list(ast.iter_child_nodes(node)))
+    def _bound_names(self, statements: list[ast.AST]) -> Iterator[tuple[str, int]]:
+        for node in statements:
+            if node in self._other_platforms:
+                continue
+            match node:
+                case ast.Assign(targets=[ast.Name(id="__slots__")]) | ast.AnnAssign(target=ast.Name(id="__slots__")):
+                    yield from ((name, node.lineno) for name in slot_names(node.value) or ())
+                case ast.Name(ctx=ast.Store()):
+                    yield node.id, node.lineno
+                case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                    yield node.name, node.lineno
+                case ast.stmt() | ast.Tuple() | ast.List() | ast.Starred() | ast.withitem() | ast.excepthandler():
+                    yield from self._bound_names(list(ast.iter_child_nodes(node)))
 
 
 def slot_names(value: ast.expr | None) -> list[str] | None:
@@ -77,7 +81,8 @@ class Declarations(griffe.Visitor):
         self._other_platforms: set[ast.AST] = set()
         self.decorators: dict[ast.AST, tuple[str, ...]] = {}
         self._bodies: dict[ast.AST, griffe.Class] = {}
-        super().__init__(last, Path(path), "", griffe.Extensions(self._by_node, _MissingMembers()), _package(package))
+        extensions = griffe.Extensions(self._by_node, _MissingMembers(self._other_platforms))
+        super().__init__(last, Path(path), "", extensions, _package(package))
         with griffe.logger.disable():
             self.visit(tree)
 

@@ -325,7 +325,7 @@ class Frame:
     def entered(self) -> tuple[Scope, ...]:
         """Return the `within` of a call that is made in this frame."""
         around = self.outer.entered if self.outer else ()
-        if self.arguments is None or self.arguments is ANY_ARGUMENTS:
+        if self.arguments is None:
             return around
         return max(around, (*self.arguments.entered, self.scope), key=len)
 

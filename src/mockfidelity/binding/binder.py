@@ -26,7 +26,6 @@ from mockfidelity.api.reals import (
     ModuleObject,
     Real,
     Record,
-    Routine,
     Unknown,
     arms,
     bases_of,
@@ -395,12 +394,11 @@ class Binder(Reader):
 def _as_far_as_checked(annotation: Real, flow: Real, reason: str) -> Real:
     """Return an annotation, with a weak basis for the part that the code under it does not bear out.
 
-    So it is with `-> dict[str, Any]` over `json.loads(text)`, with the items of `rows: list[tuple] = []`, and with the
-    result that a `Callable[..., str]` promises.
+    So it is with `-> dict[str, Any]` over `json.loads(text)`, and with the items of `rows: list[tuple] = []`.
     """
     is_unknown = Data() in arms(flow) or any(arm.code in (Reason.UNTYPED, Reason.OPEN_TYPE) for arm in doubts(flow))
     is_unknown = is_unknown or Basis.UNCHECKED_ANNOTATION in bases_of(flow)
-    if any(isinstance(arm, Routine) or (is_unknown and is_plain(arm)) for arm in solid(annotation)):
+    if is_unknown and any(map(is_plain, solid(annotation))):
         return resting_on(annotation, Basis.UNCHECKED_ANNOTATION, reason)
     starts_empty = isinstance(flow, Instance) and flow.args and not any(map(solid, flow.args))
     if starts_empty and isinstance(annotation, Instance) and annotation.args and solid(annotation.args[-1]):

@@ -46,7 +46,7 @@ from mockfidelity.inference.engine import Api
 from mockfidelity.inference.fit import fits, solve
 from mockfidelity.inference.questions import ResultQuestion
 
-MAX_NESTED_CALLS = 3
+MAX_NESTED_CALLS = 2
 
 
 def joined(callee: Partial, arguments: Arguments) -> Arguments:
@@ -251,12 +251,22 @@ def _from_body(api: Api, function: Function, arguments: Arguments) -> Real:
     # A closure reads its maker's arguments only when it is called.
     is_closure = any(isinstance(arm, Function) and arm.closure == frame for arm in arms(real))
     is_deep = len(arguments.entered) >= MAX_NESTED_CALLS or scope in arguments.entered
-    if real == CYCLE or is_deep or not (is_closure or frame in api.library.reads_arguments):
+    may_differ = is_closure or (frame in api.library.reads_arguments and not _is_final(real))
+    if real == CYCLE or is_deep or not may_differ:
         api.follow(provenance, scope.module)
         return real
     frame = replace(frame, arguments=arguments)
     specific: Real = api.remember(frame, scope.module, partial(_returned, api, frame))
     return specific
+
+
+def _is_final(real: Real) -> bool:
+    """Tell whether a result is one class, so wholly known that no argument could say more of it."""
+    kinds = [arm for arm in arms(real) if not is_none(arm)]
+    if not all(isinstance(arm, Instance) and arm.exact and not arm.settings for arm in kinds):
+        return False
+    is_one_class = len({arm.cls for arm in kinds if isinstance(arm, Instance)}) <= 1
+    return is_one_class and all(_is_final(part) for arm in kinds if isinstance(arm, Instance) for part in arm.args)
 
 
 def _returned(api: Api, frame: Frame) -> Real:

@@ -11,6 +11,7 @@ from mockfidelity.api.reals import (
     ANY,
     NEVER,
     SELF,
+    Basis,
     ClassObject,
     Field,
     Form,
@@ -29,7 +30,10 @@ from mockfidelity.api.reals import (
     arms,
     each,
     is_none,
+    is_plain,
     known,
+    resting_on,
+    solid,
     substitute,
     union,
     variables,
@@ -171,7 +175,14 @@ def _callable(api: Api, taken: ast.expr, returned: ast.expr, frame: Frame) -> Ro
             for i, node in enumerate(taken.elts, 1)
         )
     name = last_name(taken) if isinstance(taken, ast.Name | ast.Attribute) else "Callable"
-    return Routine(name, Signature(parameters, partial(api.annotation, returned, frame)))
+
+    def result() -> Real:
+        promised = api.annotation(returned, frame)
+        if frame.scope.module.is_project and any(map(is_plain, solid(promised))) and not variables(promised):
+            return resting_on(promised, Basis.UNCHECKED_ANNOTATION, "only a Callable annotation says what it is")
+        return promised
+
+    return Routine(name, Signature(parameters, result))
 
 
 def record(api: Api, cls: Class) -> Record:

@@ -54,7 +54,11 @@ class RealsAsDoubles(Recorder):
         if self.test is None or self.doubles.is_double(value):
             return
         is_proxy = inspection.find_in_class(type(value), "__getattr__")[0] is not None
-        if spot.site.member and not is_proxy and not inspection.is_a(value, type):
+        # One that lacks the member is garbage, which a test passes to see it refused.
+        has_it = (
+            spot.site.member in inspection.own_dict(value) or inspection.find_in_class(type(value), spot.site.member)[0]
+        )
+        if has_it is not None and spot.site.op is not Op.PROBE and not is_proxy and not inspection.is_a(value, type):
             ancestry = [*map(inspection.class_path, inspection.mro(type(value)))]
             _classes_seen.setdefault(spot.site, {})[ancestry[0]] = ancestry
         is_plain = any(type(value) is kind for kind in _PLAIN)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from mockfidelity.api.reals import Absent, Frame, Instance, is_settled, solid
@@ -38,6 +40,7 @@ class Purposes:
     def __init__(self, api: Binder, written: Written) -> None:
         self._api, self._written = api, written
         self._tests = Mentions(api.sources, api.sources.tests)
+        self._near = cache(self._files_near)
         self._production = Mentions(api.sources, api.sources.production)
 
     def serves_tests(self, trait: Trait, doubles: list[Double]) -> bool | None:
@@ -46,7 +49,10 @@ class Purposes:
         Return None if they use a member of that name on something that may or may not be this double.
         """
         is_mock = doubles[0].kind is DoubleKind.MOCK
-        mentions = ((self._holder(trait, is_mock, node, scope), scope) for node, scope in self._tests.of(trait.name))
+        mentions = (
+            (self._holder(trait, is_mock, node, scope), scope)
+            for node, scope in self._near(trait.at.place.file if trait.at.place else "").of(trait.name)
+        )
         answer: bool | None = False
         for holder, scope in mentions:
             is_it = holder is not None and self._is_one_of(doubles, trait, holder, scope)
@@ -55,6 +61,16 @@ class Purposes:
             if is_it is None:
                 answer = None
         return answer
+
+    def _files_near(self, file: str) -> Mentions:
+        """Return the test files that can get at a double: its own, and those that name that file or take its fixtures."""
+        sources = self._api.sources
+        home = Path(sources.files.absolute(file))
+        if not home.name.startswith("test_"):
+            return self._tests
+        return Mentions(
+            sources, [path for path in sources.tests if path == home.as_posix() or home.stem in sources.text(path)]
+        )
 
     def _holder(self, trait: Trait, is_mock: bool, node: ast.AST, scope: Scope) -> ast.expr | None:
         """Return the `x` of a test's `x.name` or `getattr(x, "name")`, unless that only sets a double up."""
@@ -74,6 +90,11 @@ class Purposes:
         """Tell whether an expression of test code is one of these doubles, or None if it may be."""
         if doubles[0].kind is DoubleKind.MOCK and trait.at.place and scope_at(self._api, trait.at.place) is scope:
             return True
+        if (
+            self._written.place(scope, holder).file != (trait.at.place and trait.at.place.file)
+            and doubles[0].name not in scope.module.text
+        ):
+            return None
         written = list(self._written.at(holder, scope))
         if any(double in doubles for double in written):
             return True
