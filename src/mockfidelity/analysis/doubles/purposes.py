@@ -63,7 +63,7 @@ class Purposes:
         return answer
 
     def _files_near(self, file: str) -> Mentions:
-        """Return the test files that can get at a double: its own, and those that name that file or take its fixtures."""
+        """Return the test files that can get at a double: its own and those that name it, or all for a helper file."""
         sources = self._api.sources
         home = Path(sources.files.absolute(file))
         if not home.name.startswith("test_"):
