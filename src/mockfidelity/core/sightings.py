@@ -6,6 +6,7 @@ position, so a new field goes last, with a default.
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -112,6 +113,14 @@ class How(StrEnum):
 FAKE_NAME = r"_*(?:Fake|Stub|Mock|Dummy)([A-Z]\w*)"
 # A fake derives from these packages' classes for convenience, not because it stands for them.
 SCAFFOLDING = ("builtins", "abc", "typing", "typing_extensions", "enum", "collections", "types", "pydantic", "unittest")
+
+
+def imitates_its_base(own_methods: Iterable[str], inherited: Container[str]) -> bool:
+    """Tell whether a test's subclass of a real class is a double. The run and the source both ask this.
+
+    `class UserSchema(Schema): name = String()` overrides no method. It uses its base as anyone would, so it is a real.
+    """
+    return any(name in inherited for name in own_methods)
 
 
 class Claim(NamedTuple):

@@ -113,7 +113,7 @@ class DoubleLog:
     def _entry_of(self, value: Any, double: Recognised | None = None) -> SeenDouble | None:
         if self._is_mock(value):
             return self._of_mock(value)
-        double = double or self._doubles.identify(value, self._doubles.class_info(type(value)))
+        double = double or self._doubles.identify(value, self._doubles.class_info(type(value)), member=None)
         if double is None:
             return None
         place = double.evidence.place
@@ -123,7 +123,8 @@ class DoubleLog:
             if type(file) is not str:
                 return None
             # A class keeps no line of its own, so its first method's tells it from its namesakes.
-            own = self._doubles.class_info(cls).double
+            info = self._doubles.class_info(cls)
+            own = info.double or info.extension
             place = (own and own.evidence.place) or Place(self._files.name(file), 0)
             name = inspection.class_path(cls)[len(module) + 1 :].replace(".<locals>", "")
             return self._entry(f"{place} {name}", DoubleKind.FAKE, name, place)

@@ -12,8 +12,9 @@ from weakref import ref
 
 from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Evidence, Place
-from mockfidelity.core.sightings import FAKE_NAME, SCAFFOLDING, Claim, DoubleKind, How, Supply
+from mockfidelity.core.sightings import FAKE_NAME, SCAFFOLDING, Claim, DoubleKind, How, Supply, imitates_its_base
 from mockfidelity.observe import inspection, private_builtins
+from mockfidelity.observe.bytecode import unwrapped
 from mockfidelity.observe.declared import DECLARED
 from mockfidelity.observe.inspection import (
     MISSING,
@@ -49,9 +50,13 @@ def _is_mock(cls: type) -> bool:
 
 
 class ClassInfo:
-    """What is known of a class: `double` describes its instances, unless each one must be looked at."""
+    """What is known of a class: `double` describes its instances, unless it `varies` from one to the next.
 
-    __slots__ = ("double", "is_mock", "path", "varies", "watch")
+    A test's subclass that overrides nothing has no `double`. Its instances are the `extension` only where production
+    uses one of the members that it `adds`, or where a patch puts one in a real's place.
+    """
+
+    __slots__ = ("adds", "double", "extension", "is_mock", "path", "varies", "watch")
 
     def __init__(self, cls: type, forget: Any) -> None:
         self.path = class_path(cls)
@@ -60,6 +65,8 @@ class ClassInfo:
         self.varies = cls is FunctionType or cls is MethodType or cls is ModuleType
         self.varies |= self.is_mock or type.__subclasscheck__(type, cls)
         self.double: Recognised | None = None
+        self.extension: Recognised | None = None
+        self.adds: frozenset[str] = frozenset()
 
 
 class Doctest(NamedTuple):
@@ -83,8 +90,22 @@ class Doubles:
             info = ClassInfo(cls, partial(self.classes.pop, id(cls)))
             if not info.is_mock:
                 info.double = self._instances(cls, info.path)
+            if info.double and info.double.claim and info.double.claim.how is How.BASE:
+                self._note_extension(cls, info)
             self.classes[id(cls)] = info
         return info
+
+    def _note_extension(self, cls: type, info: ClassInfo) -> None:
+        own = [each for base in mro(cls) if self.is_fake(base) for each in class_dict(base).items()]
+        inherited = {name for base in self._real_bases(cls) for name in class_dict(base)}
+        # What a metaclass or a decorator put there is no method of the test's.
+        methods = (name for name, value in own if any(map(self._is_test_code, unwrapped(value))))
+        if not imitates_its_base(methods, inherited):
+            info.double, info.extension = None, info.double
+            info.adds = frozenset(name for name, _ in own if name not in inherited and not name.startswith("__"))
+
+    def _real_bases(self, cls: type) -> list[type]:
+        return [b for b in mro(cls) if not self.is_fake(b) and module_of(b).partition(".")[0] not in SCAFFOLDING]
 
     def _instances(self, cls: type, path: str) -> Recognised | None:
         if cls is SimpleNamespace or module_of(cls) in MAKERS:
@@ -99,15 +120,28 @@ class Doubles:
         info = self.class_info(type(value))
         return info.is_mock or self.identify(value, info) is not None
 
-    def identify(self, value: Any, info: ClassInfo) -> Recognised | None:
-        double = self._each(value, info) if info.varies else info.double
+    def identify(self, value: Any, info: ClassInfo, member: str | None = "") -> Recognised | None:
+        """Describe a value if it is a double, given which `member` production uses. None stands for any."""
         patch = self._patches.installed.get(id(value))
-        if patch is None or not patch.holds(value):
+        if patch is not None and not patch.holds(value):
+            patch = None
+        double = self._each(value, info) if info.varies else info.double
+        if double is None:
+            double = self._as_extension(value, info, None if patch else member)
+        if patch is None:
             return double
         double = double or Recognised(DoubleKind.OBJECT, Evidence(None, class_name(type(value))))
         claim = double.claim if double.claim and double.claim.how in (How.DECLARED, How.SPEC) else patch.claim
         evidence = Evidence(double.evidence.place or patch.evidence.place, double.evidence.text)
         return Recognised(double.kind, evidence, claim, patch.evidence)
+
+    def _as_extension(self, value: Any, info: ClassInfo, member: str | None) -> Recognised | None:
+        is_class = info.varies and is_a(value, type)
+        if is_class:
+            info = self.class_info(value)
+        if info.extension is None or (member is not None and member not in info.adds):
+            return None
+        return info.extension._replace(kind=DoubleKind.CLASS) if is_class else info.extension
 
     def _each(self, value: Any, info: ClassInfo) -> Recognised | None:
         kind = type(value)
@@ -224,7 +258,7 @@ class Doubles:
         )
         claim, text = None, ""
         fakes = [base for base in mro(cls) if self.is_fake(base)]
-        reals = [b for b in mro(cls) if not self.is_fake(b) and module_of(b).partition(".")[0] not in SCAFFOLDING]
+        reals = self._real_bases(cls)
         if real := next(filter(None, map(self._declaration, fakes)), None):
             claim, text = Claim(How.DECLARED, real), f"{name} is declared to stand for {real}"
         elif reals:

@@ -258,8 +258,8 @@ class Recorder:
             self._check_patches(spot, value, is_callee=False)
         info = doubles.classes.get(id(type(value))) or doubles.class_info(type(value))
         double = giver = None
-        if info.varies or info.double or id(value) in self.patches.installed:
-            double = doubles.identify(value, info)
+        if info.varies or info.double or info.adds or id(value) in self.patches.installed:
+            double = doubles.identify(value, info, spot.site.member)
         if id(value) in self.handed or spot.feeder:
             giver = self._giver(spot, value)
         if spot.on_trial:

@@ -17,7 +17,7 @@ from mockfidelity.binding.doubles.model import CALL, Double, Role
 from mockfidelity.binding.doubles.written import Written, is_public
 from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.places import Evidence
-from mockfidelity.core.sightings import FAKE_NAME, SCAFFOLDING
+from mockfidelity.core.sightings import FAKE_NAME, SCAFFOLDING, imitates_its_base
 
 # The steps from a mock's real to what each of its keywords stands for.
 _MOCK_KEYWORDS = {"new": (), "value": (), "wraps": (), "side_effect": (), "return_value": (CALL,)}
@@ -62,8 +62,8 @@ class Shown:
     def _base(self, cls: Class) -> None:
         own = [each for each in cls.mro if self._written.is_test_code(each.scope)]
         bases = [b for b in cls.mro if b not in own and b.module.name.partition(".")[0] not in SCAFFOLDING]
-        # A subclass that overrides nothing replaces nothing.
-        if any(is_public(name) and base.own(name) for each in own for name in each.scope.index.names for base in bases):
+        methods = (method.name for each in own for method in each.methods)
+        if imitates_its_base(methods, {name for base in bases for name in base.members}):
             double = self._written.of_class(cls)
             nearest = [base for base in bases if not any(base in other.mro[1:] for other in bases)]
             for base in nearest:

@@ -1,0 +1,113 @@
+"""An error needs a proof, a faithful use needs a twin that would be caught, and a guard excuses only what it guards."""
+
+from scenarios import report_of, scenario_test
+
+CONNECTION = """\
+class Connection:
+    def send(self, text): ...
+"""
+SCHEMA = """\
+class Schema:
+    strict = False
+    def __init__(self): self.errors = []
+    def load(self, data): return data
+"""
+
+test_scenario, report = scenario_test(
+    {
+        "reply_of_an_unread_class": """\
+class Reply:
+    def __getattr__(self, name): ...
+    def close(self): ...
+def finish(reply: Reply):
+    reply.close()  # unverified
+---
+app.finish(Mock())
+""",
+        "write_to_an_open_object": """\
+class Server:
+    def __init__(self): self.port = 0
+def configure(server: Server):
+    server.max_retries = 3  # unverified
+---
+app.configure(Mock())
+""",
+        "one_caller_cannot_be_followed": f"""\
+import pickle
+{CONNECTION}
+def greet(connection):
+    connection.wave()  # unverified
+def direct(): greet(Connection())
+def stored(data): greet(pickle.loads(data))
+---
+app.greet(Mock())
+""",
+        "every_caller_is_followed": f"""\
+{CONNECTION}
+def greet(connection):
+    connection.wave()  # invented-attribute
+def direct(): greet(Connection())
+---
+app.greet(Mock())
+""",
+        "parameter_named_like_a_builtin": f"""\
+{CONNECTION}
+def relay(len=Connection().send):
+    len("a", urgent=True)  # bad-call
+---
+app.relay(Mock())
+""",
+        "name_like_a_platform": f"""\
+{CONNECTION}
+def announce(connection: Connection, windows_open, version_label):
+    if windows_open and version_label:
+        connection.wave()  # invented-attribute
+---
+app.announce(Mock(), True, "a")
+""",
+        "guard_by_version": f"""\
+import sys
+{CONNECTION}
+def announce(connection: Connection):
+    if sys.version_info >= (3, 8):
+        connection.wave()  # unverified
+---
+app.announce(Mock())
+""",
+        "probe_guards_no_keyword": f"""\
+{CONNECTION}
+def announce(connection: Connection):
+    if hasattr(connection, "send"):  # unverified
+        connection.send("a", urgent=True)  # bad-call
+---
+app.announce(Mock())
+""",
+        "member_that_a_subclass_adds": f"""\
+{SCHEMA}
+def check(schema: Schema):
+    return schema.is_valid()  # invented-attribute
+---
+class Extended(app.Schema):
+    def is_valid(self): return True
+app.check(Extended())
+""",
+    }
+)
+
+
+def test_a_subclass_is_a_double_only_if_it_overrides_a_method(tmp_path):
+    app = SCHEMA + "def run(kind: type[Schema]):\n    schema = kind()\n    return schema.load(1), schema.errors\n"
+    test = """
+    import app
+    class Empty(app.Schema): pass
+    class Configured(app.Schema):
+        strict = True
+        name = "a field"
+    class Overriding(Configured):
+        def load(self, data): return None
+    def test_reals(): assert app.run(Empty) == app.run(Configured)
+    def test_double(): assert app.run(Overriding) == (None, [])
+    """
+    found = report_of(tmp_path, {"app.py": app, "test_app.py": test})
+    assert [double["name"] for double in found["doubles"]] == ["Overriding"]
+    assert {use["used_at"] for use in found["uses"]} == {"app.py:6", "app.py:7"}
