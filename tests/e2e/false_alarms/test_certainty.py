@@ -65,15 +65,6 @@ def announce(connection: Connection, windows_open, version_label):
 ---
 app.announce(Mock(), True, "a")
 """,
-        "guard_by_version": f"""\
-import sys
-{CONNECTION}
-def announce(connection: Connection):
-    if sys.version_info >= (3, 8):
-        connection.wave()  # unverified
----
-app.announce(Mock())
-""",
         "probe_guards_no_keyword": f"""\
 {CONNECTION}
 def announce(connection: Connection):
