@@ -227,7 +227,10 @@ class Binder(Reader):
         """Return what this very function has surely put in a plain attribute before this read."""
         stores = [d for d in frame.scope.index.stores.get(node.attr, []) if dotted(d.target) == dotted(node) != ""]
         found = reaching(stores, start(node)) if frame.scope.is_function else []
-        if not found or found[0].annotation or (found[0].block and not found[0].block.holds(start(node))):
+        # One that lies further down a loop has not run the first time round.
+        if not found or found[0].at > start(node):
+            return None
+        if found[0].annotation or (found[0].block and not found[0].block.holds(start(node))):
             return None
         producer = self.provenance.producer
         if producer is None or producer.kind is not MemberKind.ATTRIBUTE:

@@ -108,8 +108,10 @@ def narrowed(api: Api, node: ast.expr, frame: Frame, real: Real) -> Real:
         elif not outcome:
             rest = [arm for arm, answer in answers.items() if not answer]
             real = UNREACHED if solid(real) and all(map(is_placeholder, rest)) else union(rest)
-        elif any(answers.values()):
-            real = union(arm for arm, answer in answers.items() if answer)
         else:
-            real = tested if None in answers.values() else UNREACHED
+            passing = [arm for arm, answer in answers.items() if answer]
+            # What may or may not pass the test, as a base class may, comes through as any of the tested classes.
+            if None in answers.values():
+                passing.append(tested)
+            real = union(passing) if passing else UNREACHED
     return real

@@ -13,7 +13,7 @@ import stored_run
 
 from mockfidelity.analysis.analyzer import Analyzer
 from mockfidelity.api.describe import describe
-from mockfidelity.api.reals import Instance, solid, widened
+from mockfidelity.api.reals import Instance, Routine, solid, widened
 from mockfidelity.binding.confidence import is_left_open
 from mockfidelity.binding.operand import Operand
 from mockfidelity.binding.use import Use
@@ -29,6 +29,9 @@ def excludes(api, reals, ancestry):
     if not isinstance(came, Instance) or any(None in cls.bases for cls in came.cls.mro):
         return False
     for real in map(widened, reals):
+        # An interface, such as `IO` or `Callable`, says what the object can do and not which class it has.
+        if isinstance(real, Routine) or (isinstance(real, Instance) and real.cls.is_interface):
+            return False
         wanted = Instance(real.cls) if isinstance(real, Instance) else real
         if fits(api, came, wanted) is not False or (isinstance(real, Instance) and real.cls.path in ancestry):
             return False

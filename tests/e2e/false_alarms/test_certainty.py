@@ -50,6 +50,31 @@ def direct(): greet(Connection())
 ---
 app.greet(Mock())
 """,
+        "assigned_further_down_a_loop": f"""\
+{CONNECTION}
+class Greeter:
+    def wave(self): ...
+class Slot:
+    def __init__(self): self.held = Greeter()
+def swap(slots: list[Slot]):
+    for slot in slots:
+        slot.held.wave()
+        slot.held = Connection()
+---
+app.swap([Mock()])
+""",
+        "base_class_may_pass_isinstance": f"""\
+{CONNECTION}
+class Plain(Connection): ...
+class Friendly(Connection):
+    def wave(self): ...
+def greet(connection: Connection | Plain):
+    if isinstance(connection, (Plain, Friendly)):
+        connection.wave()
+---
+fake = Mock(spec=app.Friendly)
+app.greet(fake)
+""",
         "parameter_named_like_a_builtin": f"""\
 {CONNECTION}
 def relay(len=Connection().send):
