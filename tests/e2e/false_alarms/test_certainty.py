@@ -59,7 +59,7 @@ class Slot:
 def swap(slots: list[Slot]):
     for slot in slots:
         slot.held.wave()
-        slot.held = Connection()
+        slot.held = Connection()  # unverified
 ---
 app.swap([Mock()])
 """,
