@@ -14,7 +14,8 @@ import oracles
 import overhead
 import suites
 
-CHECKS = {check.__name__: check for check in (oracles.reals, oracles.spies, oracles.twins, overhead.overhead)}
+ORACLES = (oracles.reals, oracles.spies, oracles.twins, oracles.resting)
+CHECKS = {check.__name__: check for check in (*ORACLES, overhead.overhead)}
 
 
 def main():

@@ -1,6 +1,7 @@
 """What must hold on any passing suite, though nobody has labelled it. Each gives its counts, and our faults."""
 
 import json
+from collections import Counter
 
 from suites import NotChecked
 
@@ -36,3 +37,19 @@ def twins(suite):
     """Misspell the member or a keyword of each faithful use. Each is then a finding."""
     suite.checked()
     return _asked(suite, "wrong_twins")
+
+
+def resting(suite):
+    """Let no site rest. The uses are the same as they are otherwise, in file order and in two shuffled ones."""
+    counts, faults = Counter(), []
+    for order in ((), ("--shuffle=1",), ("--shuffle=2",)):
+        usual = _uses(suite.checked("-p", "watching", *order))
+        always = _uses(suite.checked("-p", "watching", "--never-rest", *order))
+        counts["uses"] += len(always)
+        faults += [f"{' '.join(order)} not seen: {use}" for use in sorted(always - usual)]
+        faults += [f"{' '.join(order)} only with rest: {use}" for use in sorted(usual - always)]
+    return counts, faults
+
+
+def _uses(report):
+    return {f"{use['used_at']} {use['site']['op']} {use['site']['member']} {use['verdict']}" for use in report["uses"]}

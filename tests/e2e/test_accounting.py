@@ -232,8 +232,8 @@ def test_a_double_that_comes_late_to_a_hot_site_is_checked_or_counted(project):
             def tell(self): return 0
         def test_fake(): app.flush([io.StringIO()] * 3000 + [Pipe()])
         def test_bare_mock(): app.close([io.StringIO()] * 30_000 + [Mock()])
-        def test_too_late(): app.tell([io.StringIO()] * 30_000 + [Pipe()])
-        def test_no_double(): app.read([io.StringIO()] * 30_000)
+        def test_too_late(): app.tell([io.StringIO()] * 300_000 + [Pipe()])
+        def test_no_double(): app.read([io.StringIO()] * 300_000)
     """
     uses = project.run(app=app, test=test).report["uses"]
     verdicts = {use["used_at"]: use["verdict"] for use in uses}

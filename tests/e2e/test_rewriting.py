@@ -194,7 +194,7 @@ def history(code, seed):
 @pytest.fixture
 def watching(tmp_path):
     files = Files(Layout(tmp_path.as_posix()))
-    recorder = Recorder(files, ())
+    recorder = Recorder(files, (), Cache(None))
     importer = Importer(files, recorder, Cache(None))
     importer.install()
     # The moment at which a cycle is collected depends on every allocation, ours too.

@@ -178,7 +178,7 @@ class Sighting(NamedTuple):
             host = self.site.member
             return f"the test made up a reply from {host}, and no document in mockfidelity_openapi describes it"
         if self.kind is DoubleKind.UNSEEN:
-            return f"a double has {self.site.member}, and this line ran too often in one test to be watched throughout"
+            return "a double may have come here, and this line ran too often in one test to be watched throughout"
         return ""
 
     def answered(self, result: Shape | None) -> Sighting:

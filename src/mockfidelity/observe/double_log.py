@@ -56,8 +56,16 @@ class _Facts(Generic[T]):
 class DoubleLog:
     """Holds plain data alone, and so keeps no double alive. `touched_by` has the tests behind each act on a mock."""
 
-    def __init__(self, files: Files, patches: Patches, doubles: Doubles, on_fault: Callable[[Exception], None]) -> None:
+    def __init__(
+        self,
+        files: Files,
+        patches: Patches,
+        doubles: Doubles,
+        on_fault: Callable[[Exception], None],
+        on_member: Callable[[str], None],
+    ) -> None:
         self._files, self._patches, self._doubles, self._on_fault = files, patches, doubles, on_fault
+        self._on_member = on_member
         self._test: str | None = None
         # Each mock has a class of its own, so that class's id names the mock, and its death ends the entry here.
         self._mocks: dict[int, tuple[SeenDouble, object]] = {}
@@ -209,6 +217,8 @@ class DoubleLog:
 
     def _configured(self, mock: object, name: str, value: object) -> None:
         act = _ACTS.get(name, Act.ASSIGN)
+        if act is Act.ASSIGN:
+            self._on_member(name)
         found = shapes.shape(value, (), self._doubles.is_double) if act is not Act.EFFECT else _exceptions(value)
         holder = self._touch(mock, act, name if act is Act.ASSIGN else "", found)
         if holder is None:

@@ -103,9 +103,9 @@ class HttpLog:
         self._live.append(live)
         self._tag(reply, _Tag(_Stage.REPLY, frozenset({(live, ())})), is_new)
 
-    def calling(self, spot: WatchedSite, frame: int, verb: str, receiver: str, is_real: bool) -> bool:
+    def calling(self, watched: WatchedSite, frame: int, verb: str, receiver: str, is_real: bool) -> bool:
         """Tell whether a call may be a request, in which case its arguments are wanted."""
-        module = spot.watchpoint.module
+        module = watched.watchpoint.module
         if verb not in VERBS:
             return False
         if module not in self._nodes:
@@ -115,37 +115,39 @@ class HttpLog:
             self._nodes[module] = {
                 (n.func.lineno, n.func.col_offset, n.func.end_lineno, n.func.end_col_offset): n for n in calls
             }
-        node = self._nodes[module].get(spot.site[1:5])
+        node = self._nodes[module].get(watched.site[1:5])
         if node is not None:
-            self._calls[spot, frame] = ClientCall(spot.site, verb, node, receiver in HTTP_CLIENTS), is_real
+            self._calls[watched, frame] = ClientCall(watched.site, verb, node, receiver in HTTP_CLIENTS), is_real
         return node is not None
 
-    def argument(self, spot: WatchedSite, frame: int, position: int, value: object) -> None:
-        if (spot, frame) in self._calls:
-            self._calls[spot, frame][0].given(position, value)
+    def argument(self, watched: WatchedSite, frame: int, position: int, value: object) -> None:
+        if (watched, frame) in self._calls:
+            self._calls[watched, frame][0].given(position, value)
 
-    def operand(self, spot: WatchedSite, value: Any) -> None:
-        tag, op = self._tag_of(value), spot.site.op
+    def operand(self, watched: WatchedSite, value: Any) -> None:
+        tag, op = self._tag_of(value), watched.site.op
         # What a `with` takes from a reply passes through no watchpoint.
-        if tag is None and spot.feeder and spot.feeder.site.op in (Op.ENTER, Op.ASYNC_ENTER):
-            tag = self._operands.get(spot.feeder)
+        if tag is None and watched.feeder and watched.feeder.site.op in (Op.ENTER, Op.ASYNC_ENTER):
+            tag = self._operands.get(watched.feeder)
         if op is Op.PASS:
             self._last_argument = tag
         elif tag is None:
-            self._operands.pop(spot, None)
+            self._operands.pop(watched, None)
         else:
-            self._operands[spot] = tag
+            self._operands[watched] = tag
             if tag.stage is _Stage.REPLY and len(tag.origins) == 1:
                 next(iter(tag.origins))[0].answered(value)
-            elif tag.stage is _Stage.BODY and type(value) is dict and spot.key is not None and spot.key in value:
-                beside = {each.key for each in spot.watchpoint.spots if each.key and each.key != spot.key}
+            elif tag.stage is _Stage.BODY and type(value) is dict and watched.key is not None and watched.key in value:
+                beside = {each.key for each in watched.watchpoint.sites if each.key and each.key != watched.key}
                 is_optional = op is not Op.SUBSCRIPT
-                kind = "" if op is Op.CONTAINS else json_type(value[spot.key])
-                self._reads.add((ReplyRead(spot.site, spot.key, kind, is_optional, tuple(sorted(beside)), ()), tag))
+                kind = "" if op is Op.CONTAINS else json_type(value[watched.key])
+                self._reads.add(
+                    (ReplyRead(watched.site, watched.key, kind, is_optional, tuple(sorted(beside)), ()), tag)
+                )
 
-    def result(self, spot: WatchedSite, frame: int, value: object) -> None:
-        call, is_real = self._calls.pop((spot, frame), (None, False))
-        tag = self._operands.get(spot)
+    def result(self, watched: WatchedSite, frame: int, value: object) -> None:
+        call, is_real = self._calls.pop((watched, frame), (None, False))
+        tag = self._operands.get(watched)
         if call is not None and is_real:
             self._asked[call.exchange.method, call.exchange.address] = call.exchange
             # A patch of the client's `send` or `request` hands its reply straight back.
@@ -154,7 +156,7 @@ class HttpLog:
         elif call is not None and (tag is None or tag.stage is not _Stage.BODY) and not json_type(value):
             self._replied(call.exchange, value, is_new=False)
         elif tag is not None:
-            stage = tag.stage if spot.site.op is Op.AWAIT else _NEXT.get((tag.stage, spot.site.member))
+            stage = tag.stage if watched.site.op is Op.AWAIT else _NEXT.get((tag.stage, watched.site.member))
             if stage is not None:
                 # A real reply decodes its body anew, whereas a mock hands out the same one again.
                 self._tag(

@@ -8,6 +8,7 @@ import runpy
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial, reduce, wraps
 from importlib.machinery import SourceFileLoader
 from importlib.util import MAGIC_NUMBER
@@ -40,6 +41,10 @@ _MONITORS = 6
 _NOT_IMPORTED = "it ran through exec, or through a loader that we do not see"
 _IMPORT_IT = "Load it with import or runpy, or list it in mockfidelity_omit"
 _STANDARD = (SourceFileLoader.get_data, SourceFileLoader.source_to_code)
+
+
+# The code, and what `rewrite` returns.
+_Rewritten = tuple[CodeType, list[bytes], set[str]]
 
 
 class _Loaded(NamedTuple):
@@ -107,6 +112,7 @@ class Importer:
         self.loaded: dict[str, CodeType | None] = {}
         self.digests: set[tuple[str, str]] = set()
         self._unwatched: set[Unwatched] = set()
+        self._test_files: set[str] = set()
         self._executed = Executed(files, lambda code: code is self.loaded.get(code.co_filename), recorder.fault)
         self._undo: list[Callable[[], None]] = []
         self._awaited: dict[str, Callable[[Any], None]] = dict.fromkeys(MOCK_MODULES, recorder.hook_mock)
@@ -153,15 +159,20 @@ class Importer:
         try:
             role = self._files.role(path)
             if role is FileRole.TEST:
-                self._recorder.foresight.is_stale = True
-                self._recorder.wake()
-                self.digests.add((path, digest(read_bytes(path))))
+                source = read_bytes(path)
+                self.digests.add((path, digest(source)))
+                self._read_test_code(path, source)
         except ABSENT:
             return False  # The import itself will say so.
         except Exception as error:
             self._recorder.fault(error)
             return False
         return role is FileRole.PRODUCTION
+
+    def _read_test_code(self, path: str, source: bytes) -> None:
+        self._test_files.add(path)
+        if self._recorder.attention.given.read(path, source):
+            self._recorder.attention.wake()
 
     def unwatched(self) -> set[Unwatched]:
         found = self._unwatched | {*unwatched(self._files, self.loaded)}
@@ -202,7 +213,11 @@ class Importer:
         return sorted({path for _, path, _ in loaded_modules() if self._files.role(path) is role})
 
     def catch_up(self) -> None:
-        """Watch production that was imported before we were, or by a loader that we do not see."""
+        """Take in the code that was imported before we were, or by a loader that we do not see."""
+        for path in self.modules(FileRole.TEST):
+            if path not in self._test_files:
+                with suppress(*ABSENT):
+                    self._read_test_code(path, read_bytes(path))
         counterparts: dict[object, tuple[CodeType, CodeType]] = {}
         for path in self.modules(FileRole.PRODUCTION):
             if path not in self.loaded and (watched := self._watched(path, None)):
@@ -245,9 +260,9 @@ class Importer:
         def load() -> CodeType:
             source = self._source(path)
             tree = compiled(source, path, ast.PyCF_ONLY_AST)
-            rows = [dumps(each) for each in rewrite(tree, _may_branch(), for_pytest=True)]
+            rows, assigned = rewrite(tree, _may_branch(), for_pytest=True)
             explain(tree, source)
-            return self._assembled(path, "", source, compiled(tree, path), rows)
+            return self._assembled(path, "", source, (compiled(tree, path), rows, assigned))
 
         self.loaded[path] = self._attempt(path, load)
         return self.loaded[path]
@@ -272,7 +287,7 @@ class Importer:
         source, may_branch = self._source(path), _may_branch()
         if loader is not None:
             source = loader.get_data(path)
-            return self._assembled(path, "", source, *_rewritten(_transformed(loader, source, path), path, may_branch))
+            return self._assembled(path, "", source, _rewritten(_transformed(loader, source, path), path, may_branch))
         slot, known = f"{path} {_COMPILER} {may_branch}", _LOADED.get(path)
         if known and known.slot == slot and known.module.source == source:
             return known.code
@@ -280,11 +295,11 @@ class Importer:
         if stored is None:
             stored = dumps(_rewritten(compiled(source, path, ast.PyCF_ONLY_AST), path, may_branch))
             self._cache.put(slot, MAGIC_NUMBER + source, stored)
-        return self._assembled(path, slot, source, *loads(stored))
+        return self._assembled(path, slot, source, loads(stored))
 
-    def _assembled(self, path: str, slot: str, source: bytes, code: CodeType, watchpoints: list[bytes]) -> CodeType:
+    def _assembled(self, path: str, slot: str, source: bytes, rewritten: _Rewritten) -> CodeType:
         module = WatchedModule(self._files.name(path), source, self._recorder)
-        _LOADED[path] = _Loaded(slot, module.part(code, watchpoints), module)
+        _LOADED[path] = _Loaded(slot, module.part(*rewritten), module)
         return _LOADED[path].code
 
     def _hook_scripts(self) -> None:
@@ -335,7 +350,6 @@ def _functions(*methods: object) -> tuple[object, ...]:
     return tuple(getattr(method, "__func__", method) for method in methods)
 
 
-def _rewritten(tree: ast.Module, path: str, may_branch: bool) -> tuple[CodeType, list[bytes]]:
-    # Most watchpoints never run, so their rows stay packed until they do.
-    watchpoints = [dumps(rows) for rows in rewrite(tree, may_branch)]
-    return compiled(tree, path), watchpoints
+def _rewritten(tree: ast.Module, path: str, may_branch: bool) -> _Rewritten:
+    rows, assigned = rewrite(tree, may_branch)
+    return compiled(tree, path), rows, assigned

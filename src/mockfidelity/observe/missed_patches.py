@@ -99,19 +99,19 @@ class MissedPatches:
             return path.startswith(f"{module}.") or module in self._built_in.get(id(original), ())
         return package in stdlib_module_names or path.partition(".")[0] == package
 
-    def met(self, spot: WatchedSite, value: object, frame: FrameType, test: str, is_callee: bool) -> None:
-        site = spot.site
+    def met(self, watched: WatchedSite, value: object, frame: FrameType, test: str, is_callee: bool) -> None:
+        site = watched.site
         for attempt in self.live.get(id(value), ()):
             kind, capture, holder = attempt.originals.get(id(value), (0, Capture.OTHER, ""))
             if id(value) == attempt.patch.value_id:
                 attempt.is_used = True
-            elif kind == id(type(value)) and (is_callee or (site.op in (Op.CALL, Op.READ) and not spot.is_own)):
+            elif kind == id(type(value)) and (is_callee or (site.op in (Op.CALL, Op.READ) and not watched.is_own)):
                 is_member = is_callee and site.member != ""
-                name = site.member if is_member else spot.variable
+                name = site.member if is_member else watched.variable
                 if capture is Capture.OTHER and _is_kept_on_purpose(name, attempt.patch.key[1], is_member):
                     continue
-                if capture is Capture.OTHER and not is_member and frame.f_globals.get(spot.variable) is value:
-                    capture, holder = Capture.GLOBAL, f"{frame.f_globals.get('__name__')}.{spot.variable}"
+                if capture is Capture.OTHER and not is_member and frame.f_globals.get(watched.variable) is value:
+                    capture, holder = Capture.GLOBAL, f"{frame.f_globals.get('__name__')}.{watched.variable}"
                 attempt.misses.add((Place(site.file, site.line), capture, holder))
                 attempt.tests.add(test)
 

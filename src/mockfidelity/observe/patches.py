@@ -64,8 +64,9 @@ class Patch:
 
 class PatchListener(Protocol):
     def changed(self, *involved: int) -> None:
-        """Hear of each new mock or patch, with the ids that this adds to `Patches.involved`."""
+        """Hear of each new patch, with the ids that this adds to `Patches.involved`."""
 
+    def mock_made(self) -> None: ...
     def child_made(self, parent: object, name: str, child: object) -> None: ...
     def replaced(self, patch: Patch, owner: object, value: object, original: object) -> None: ...
     def restored(self, patch: Patch) -> None: ...
@@ -188,7 +189,7 @@ class Patches:
             self.origins[key] = MockOrigin(place, real, ref(type(mock), partial(self.origins.pop, key)))
         if is_child and (name := fields.get("_mock_name")):
             self._listener.child_made(fields["_mock_new_parent"], name, mock)
-        self._on_change()
+        self._listener.mock_made()
 
     def _note(self, patcher: object, owner: Any, name: str, value: Any, original: Any, how: str, forced: bool) -> None:
         is_named = is_a(value, type) or type(value) is FunctionType

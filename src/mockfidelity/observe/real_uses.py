@@ -56,29 +56,29 @@ class RealUses:
         if self.learner:
             self.learner.met_made_up_reply = True
 
-    def operand(self, spot: WatchedSite, value: Any, info: ClassInfo) -> None:
-        op, path = spot.site.op, inspection.path_of(value) if info.varies else info.path
+    def operand(self, watched: WatchedSite, value: Any, info: ClassInfo) -> None:
+        op, path = watched.site.op, inspection.path_of(value) if info.varies else info.path
         if op in _WITH_RESULT:
-            spot.try_real(path)
+            watched.try_real(path)
         if op is Op.CALL:
-            spot.receiver = path
+            watched.receiver = path
         elif not info.varies:
-            spot.met(path)
+            watched.met(path)
             if self.learner and op is Op.READ:
-                self._study(spot, spot.site.member, f"{path}.{spot.site.member}")
+                self._study(watched, watched.site.member, f"{path}.{watched.site.member}")
             elif self.learner and op is Op.AWAIT and id(value) in self._unawaited:
-                self._study(spot, *self._unawaited.pop(id(value)))
+                self._study(watched, *self._unawaited.pop(id(value)))
 
-    def callee(self, spot: WatchedSite, value: Any, receiver: str, frame: FrameType) -> bool:
+    def callee(self, watched: WatchedSite, value: Any, receiver: str, frame: FrameType) -> bool:
         """Note a real callee, and tell whether the same call again would show nothing new."""
-        spot.met(receiver)
-        kind, site = type(value), spot.site
+        watched.met(receiver)
+        kind, site = type(value), watched.site
         if not site.member:
-            spot.try_real(inspection.path_of(value.__func__ if kind is MethodType else value))
-        if spot.function == 0 and frame.f_code.co_name == "<module>":
+            watched.try_real(inspection.path_of(value.__func__ if kind is MethodType else value))
+        if watched.function == 0 and frame.f_code.co_name == "<module>":
             parts = (value.__func__, value.__self__) if kind is MethodType else (value,)
-            self._building[spot] = tuple(map(inspection.path_of, parts))
-            spot.expect(REAL)
+            self._building[watched] = tuple(map(inspection.path_of, parts))
+            watched.expect(REAL)
         if kind is not FunctionType and kind is not MethodType and kind is not BuiltinFunctionType:
             return True
         member = site.member or inspection.path_of(value).rpartition(".")[2]
@@ -91,11 +91,12 @@ class RealUses:
         if not is_constructor and not is_importing:
             self.called.add(package)
             if self.learner:
-                self._study(spot, f"{member}()", real)
+                self._study(watched, f"{member}()", real)
         if real in _DECODERS:
-            spot.expect(DECODING)
+            watched.expect(DECODING)
         if package in HTTP_CLIENTS:
             self._exchanges.last_call = Place(site.file, site.line)
+            watched.is_watched_in_every_test = True
             return False
         return not is_importing
 
@@ -104,28 +105,28 @@ class RealUses:
             frame = frame.f_back
         return frame is not None or self.is_collecting
 
-    def _study(self, spot: WatchedSite, member: str, real: str) -> None:
+    def _study(self, watched: WatchedSite, member: str, real: str) -> None:
         """Ask to see the result of an operation on a real."""
         if self.learner and self.learner.is_dependency(real):
-            self._studied[spot] = (member, real)
-            spot.expect(REAL)
+            self._studied[watched] = (member, real)
+            watched.expect(REAL)
 
-    def result(self, spot: WatchedSite, value: Any, frame: FrameType, is_real: bool) -> None:
-        spot.seen, studied = None, self._studied.pop(spot, None)
-        if makers := self._building.pop(spot, None):
+    def result(self, watched: WatchedSite, value: Any, frame: FrameType, is_real: bool) -> None:
+        watched.seen, studied = None, self._studied.pop(watched, None)
+        if makers := self._building.pop(watched, None):
             self._missed.built(makers, value, frame)
         if self.learner and studied and is_real:
             if type(value) is CoroutineType:
                 self._unawaited[id(value)] = studied
             else:
-                self.learner.learn(spot.site, *studied, frame, value, spot.watchpoint.module)
+                self.learner.learn(watched.site, *studied, frame, value, watched.watchpoint.module)
 
 
-def is_fixed(spot: WatchedSite, callee: Any, receiver: str, frame: FrameType) -> bool:
+def is_fixed(watched: WatchedSite, callee: Any, receiver: str, frame: FrameType) -> bool:
     """Tell whether a call is to a global or to the receiver's own method, and not to a callback of a test's."""
-    name = spot.site.member
+    name = watched.site.member
     if not name:
-        code, variable = frame.f_code, spot.variable
+        code, variable = frame.f_code, watched.variable
         is_local = variable in code.co_varnames or variable in code.co_cellvars or variable in code.co_freevars
         return variable != "" and not is_local
     is_method = type(callee) is MethodType and type(callee.__func__) is FunctionType

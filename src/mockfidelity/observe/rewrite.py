@@ -10,6 +10,7 @@ from __future__ import annotations
 import ast
 import sys
 from collections.abc import Callable
+from marshal import dumps
 from typing import Any, TypeVar
 
 from mockfidelity.core.sightings import Op
@@ -85,21 +86,22 @@ def is_hook(call: ast.Call) -> bool:
     return isinstance(call.func, ast.Attribute) and (_text(call.func.value) or "").startswith(WATCHPOINT_MARK)
 
 
-def rewrite(tree: ast.Module, may_branch: bool, for_pytest: bool = False) -> list[list[Row]]:
-    """Rewrite a module in place, and return the sites behind each watchpoint.
+def rewrite(tree: ast.Module, may_branch: bool, for_pytest: bool = False) -> tuple[list[bytes], set[str]]:
+    """Rewrite a module in place. Return each watchpoint's rows, packed, and the attributes and globals it assigns.
 
     Without `may_branch` only the watched copies are kept, which is slower but adds no jump to the bytecode.
     That is also so inside assertions if the tree is `for_pytest`, which rewrites them in its turn.
     """
     rewriter = _Rewriter(tree, may_branch, for_pytest)
     tree.body = rewriter.block(tree.body)
-    return rewriter.watchpoints
+    return [dumps(rows) for rows in rewriter.watchpoints], rewriter.assigned
 
 
 class _Rewriter:
     def __init__(self, tree: ast.Module, may_branch: bool, for_pytest: bool) -> None:
         self._may_branch, self._for_pytest = may_branch, for_pytest
         self.watchpoints: list[list[Row]] = []
+        self.assigned: set[str] = set()
         self._watchpoint, self._function = -1, 0
         self._fed: dict[str, int] = {}
         # The builtins' names that mean something else at this point of the module.
@@ -137,6 +139,8 @@ class _Rewriter:
             case ast.Assign(targets=[ast.Tuple() | ast.List()]):
                 node.value = self._root(node.value, Op.ITERATE)
                 self._fields(node, skip="value")
+            case ast.Global():
+                self.assigned.update(node.names)
             case ast.AnnAssign(value=None) | ast.Delete():
                 pass
             case ast.Assert() if self._for_pytest:
@@ -167,6 +171,8 @@ class _Rewriter:
         return node
 
     def _target(self, node: ast.expr) -> ast.expr:
+        if isinstance(node, ast.Attribute):
+            self.assigned.add(node.attr)
         match node:
             case ast.Attribute(value=ast.Name(id="self")):
                 # Python builds a class's `__static_attributes__` from this very form.

@@ -1,4 +1,12 @@
-"""The object that rewritten production calls. Each of its methods returns the value that it was given."""
+"""The object that rewritten production calls. Each of its methods returns the value that it was given.
+
+`client.send(text)` runs as follows while its watchpoint is open, and as it was written while that rests:
+
+    point.got(point.callee(point.see(client, 0).send, 0)(point.argument(text, 0, 0, 1)), 0)
+
+These methods run for every operand, and nearly all operands are real. So each settles a repeat of the last real by
+itself, and calls the recorder only for something new.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +14,7 @@ from collections.abc import Callable
 from marshal import loads
 from re import compile as regex
 from sys import _getframe
-from types import CodeType, MethodType
+from types import CodeType, FrameType, MethodType
 from typing import Any, Protocol, TypeVar
 
 from mockfidelity.core.sightings import DoubleKind, Observation, Op, Site
@@ -16,45 +24,39 @@ from mockfidelity.observe.rewrite import WATCHPOINT_MARK, Row
 __builtins__ = private_builtins()
 
 T = TypeVar("T")
-# A weak reference to what a real is known again by.
+_WORDS = regex(r"[\w-]+").findall
+
+
+# A weak reference to what a real is known again by: its class, or the thing itself if it is a module or a function.
 Mark = Callable[[], object]
 
-# A watchpoint shuts once its expression has run this often in one test, so that a hot loop runs production's own code.
-# It is quicker to shut while the test has not made a mock or a patch, or shown a double.
-BUDGET, BUDGET_WITHOUT_DOUBLES = 50, 20
-# Each mock, patch or new sighting is good for this many more runs. Some loops make a mock every time round.
-RENEWED_BUDGET = 5
-# A site that names a member of one of the test's doubles goes on, in steps, while the test has runs to spare.
-SPARE_RUNS, SPARE_STEP = 10_000, 50
-# One that has shown nothing new in this many tests without doubles sleeps through such tests.
-CALM_TESTS = 6
-RESTLESS = -(1 << 60)
 _MAX_REALS = 128
+_OPS = {op.value: op for op in Op}
+
+
+class Scheduler(Protocol):
+    """What watchpoints need of `attention.Attention`."""
+
+    def runs_granted(self, watchpoint: Watchpoint) -> int: ...
+    def production_assigns(self, names: set[str]) -> None: ...
 
 
 class Listener(Protocol):
-    """What watchpoints need of the recorder, whose own docstring explains these fields."""
+    """What watchpoints need of `recorder.Recorder`, which explains each of these."""
 
-    test: str | None
-    round: int
-    first_round: int
-    budget: int
-    expects_doubles: bool
     marked: set[int]
     patched: set[int]
     reals: list[tuple[Site, tuple[str]]]
     passed: list[tuple[Site, tuple[str]]]
     watchpoints: list[Watchpoint]
-    budgeted: list[Watchpoint]
-    shut: list[Watchpoint]
 
-    def operand(self, spot: WatchedSite, value: Any) -> None: ...
-    def callee(self, spot: WatchedSite, value: Any) -> None: ...
-    def argument(self, spot: WatchedSite, value: Any, position: int, own: int) -> None: ...
-    def result(self, spot: WatchedSite, value: Any) -> None: ...
-    def imported(self, spot: WatchedSite) -> None: ...
-    def keeps_open(self, watchpoint: Watchpoint) -> bool: ...
-    def lets_sleep(self, watchpoint: Watchpoint) -> bool: ...
+    @property
+    def attention(self) -> Scheduler: ...
+    def operand(self, watched: WatchedSite, value: Any) -> None: ...
+    def callee(self, watched: WatchedSite, value: Any) -> None: ...
+    def argument(self, watched: WatchedSite, value: Any, position: int, own: int) -> None: ...
+    def result(self, watched: WatchedSite, value: Any) -> None: ...
+    def imported(self, watched: WatchedSite) -> None: ...
     def fault(self, error: Exception) -> None: ...
 
 
@@ -64,69 +66,112 @@ def unknown() -> object:
 
 
 class WatchedSite:
-    """A site, with what is under way at it.
+    """One operation of a watchpoint's, such as the `.send` of `client.send(text)`.
 
-    `real` refers to the last real operand's class, or to the operand itself if it `is_unique`, as a module is.
-    `real_callee` refers to what was called on it, or to that thing's class. A repeat of either shows nothing new.
-    `earlier` has the same of the reals before that, by id, and `callees` the functions that were called on each class.
-    `feeder` is the site of the loop or `with` that set the operand, and `feeds` is the reverse.
-    `lent` are the ids of the arguments that production gave a double here.
-    `variable` is the operand's name, if it is one. `doubled_in` is the last test in which the operand was a double.
+    It is in one of three states, by its last operand:
+
+    - Nothing is known: `real` is `unknown` and `seen` is None. The next operand goes to the recorder.
+    - A real came: `real` refers to its class. The next operand of that class passes at a glance.
+    - A double came: `seen` describes it, and the recorder is shown what the operation gives.
     """
 
     __slots__ = (
-        *(
-            "calls",
-            "feeder",
-            "feeds",
-            "function",
-            "watchpoint",
-            "is_own",
-            "is_unique",
-            "variable",
-            "doubled_in",
-            "on_trial",
-            "passed",
-            "key",
-            "earlier",
-            "callees",
-            "last",
-        ),
-        *("lent", "marked", "real", "real_callee", "reals", "receiver", "seen", "site"),
+        "callees",
+        "calls",
+        "earlier",
+        "feeder",
+        "feeds",
+        "function",
+        "is_own",
+        "is_unique",
+        "is_watched_in_every_test",
+        "key",
+        "last",
+        "lent",
+        "marked",
+        "on_trial",
+        "passed",
+        "real",
+        "real_callee",
+        "reals",
+        "receiver",
+        "seen",
+        "site",
+        "takes_any_double",
+        "variable",
+        "watchpoint",
     )
 
     def __init__(self, watchpoint: Watchpoint, row: Row) -> None:
-        line, column, end_line, end_column, op, member, self.key, name, self.last, feeder, self.function = row
-        self.site = tuple.__new__(Site, (watchpoint.module.file, line, column, end_line, end_column, _OPS[op], member))
-        self.watchpoint, self.is_own, self.variable, self.is_unique = (
-            watchpoint,
-            name in ("self", "cls"),
-            name,
-            False,
-        )
-        # What a method does to `self` is no use of a double's value.
-        self.marked = watchpoint.module.recorder.patched if self.is_own else watchpoint.marked
+        line, column, end_line, end_column, op, member, key, variable, last, feeder, function = row
+        module = watchpoint.module
+        self.watchpoint = watchpoint
+        self.site = tuple.__new__(Site, (module.file, line, column, end_line, end_column, _OPS[op], member))
+        # From the source: the literal key of `x["id"]`, the operand's name if it is a variable, the position of
+        # the last argument that is no constant, and the first line of the function.
+        self.key, self.variable, self.last, self.function = key, variable, last, function
+        self.is_own = variable in ("self", "cls")
+        # The ids of objects that matter although their class is real. A method's `self` is no double's value.
+        self.marked = module.recorder.patched if self.is_own else watchpoint.marked
+
+        self.seen: Observation | None = None
+        # The calls to a double whose arguments are being evaluated, by the id of their frame.
         self.calls: dict[int, Observation] = {}
-        self.reals: tuple[str, ...] = ()
+        # The ids of the containers that production gave a double here.
         self.lent: tuple[int, ...] = ()
-        self.feeds: tuple[WatchedSite, ...] = ()
-        self.feeder: WatchedSite | None = None
-        self.doubled_in: str | None = None
-        self.passed: tuple[str, ...] = ()
-        self.on_trial = self.receiver = ""
+
+        self.real: Mark = unknown
+        # Whether `real` refers to the operand itself, and not to its class.
+        self.is_unique = False
+        # The name of the real on which a method is being called, and a mark of that method.
+        self.receiver = ""
+        self.real_callee: Mark = unknown
+        # The same of the reals before the last, so that a site with several classes need not start afresh with each.
         self.earlier: dict[int, tuple[Mark, bool, str, Mark]] = {}
         self.callees: dict[tuple[int, str], Mark] = {}
-        self.real: Mark = unknown
-        self.real_callee: Mark = unknown
-        self.seen: Observation | None = None
+        # The names of the reals that came, of those on which the operation worked, and of one that it is trying.
+        self.reals: tuple[str, ...] = ()
+        self.passed: tuple[str, ...] = ()
+        self.on_trial = ""
+
+        # For `attention`. A site that calls a callback takes any double, whatever its members.
+        self.takes_any_double = False
+        self.is_watched_in_every_test = False
+
+        # In `for row in rows: row.id`, the site of `rows` is the feeder of that of `row.id`. So too with a `with`.
+        self.feeder: WatchedSite | None = None
+        self.feeds: tuple[WatchedSite, ...] = ()
         if feeder is not None:
-            self.feeder = watchpoint.module.watchpoints[watchpoint.first + feeder].prepared()[0]
+            self.feeder = module.watchpoints[watchpoint.first + feeder].prepared()[0]
             self.feeder.feeds += (self,)
             watchpoint.is_alert |= self.is_fed
 
     @property
     def is_fed(self) -> bool:
+        """Tell whether the operand came out of a double, by a loop or a `with`."""
         return self.feeder is not None and self.feeder.seen is not None
+
+    def expect(self, seen: Observation) -> None:
+        """Have the watchpoint show what the operation gives, and what a loop or a `with` takes from it."""
+        self.seen, self.real, self.real_callee, self.watchpoint.is_alert = seen, unknown, unknown, True
+        # A value counts only in the test in which a double handed it out, but a double may be left for later tests.
+        if seen.sighting.site is self.site and seen.sighting.kind is not DoubleKind.VALUE:
+            self.is_watched_in_every_test = True
+        for fed in self.feeds:
+            fed.real, fed.watchpoint.is_alert = unknown, True
+
+    def forget(self) -> None:
+        """Go back to knowing nothing, since an operand has passed unseen."""
+        if self.real is not unknown:
+            self._set_aside()
+        if self.on_trial:
+            self.try_real("")
+        self.seen, self.receiver, self.real, self.real_callee = None, "", unknown, unknown
+
+    def met(self, real: str) -> None:
+        if real not in self.reals:
+            self.reals += (real,)
+            self.watchpoint.module.recorder.reals.append((self.site, (real,)))
 
     def called(self, function: object, mark: Mark) -> None:
         if len(self.callees) > _MAX_REALS:
@@ -135,27 +180,20 @@ class WatchedSite:
 
     def try_real(self, real: str) -> None:
         """Wait to see the operation succeed on a real, once for each. An empty name ends the wait."""
-        real = "" if real in self.passed else real
+        if real in self.passed:
+            real = ""
         self.watchpoint.trials += bool(real) - bool(self.on_trial)
         self.on_trial = real
 
     def succeeded(self) -> None:
         if real := self.on_trial:
             self.passed += (real,)
-            self.watchpoint.stir()
             self.watchpoint.module.recorder.passed.append((self.site, (real,)))
             self.try_real("")
 
-    def set_aside(self) -> None:
-        """Keep what is known of the last real, before another operand takes its place."""
-        if self.real is not unknown and not self.on_trial:
-            if len(self.earlier) > _MAX_REALS:
-                self.earlier.clear()
-            self.earlier[id(self.real())] = self.real, self.is_unique, self.receiver, self.real_callee
-
     def recalls(self, value: object) -> bool:
         """Go back to an earlier real, if an operand is like it."""
-        self.set_aside()
+        self._set_aside()
         known = self.earlier.get(id(type(value))) or self.earlier.get(id(value))
         if known is None or known[0]() is not (value if known[1] else type(value)) or self.on_trial or self.is_fed:
             return False
@@ -163,173 +201,157 @@ class WatchedSite:
         self.real, self.is_unique, self.receiver, self.real_callee = known
         return True
 
-    def forget(self) -> None:
-        if self.real is not unknown:
-            self.set_aside()
-        if self.on_trial:
-            self.try_real("")
-        self.seen, self.receiver, self.real, self.real_callee = None, "", unknown, unknown
-
-    def expect(self, seen: Observation) -> None:
-        """Have the watchpoint show what the operation gives, and what a loop or a `with` takes from it."""
-        self.seen, self.real, self.real_callee, self.watchpoint.is_alert = seen, unknown, unknown, True
-        # A value counts only in the test in which a double handed it out, but a double may be left for later tests.
-        if seen.sighting.kind is not DoubleKind.VALUE:
-            self.watchpoint.calm = RESTLESS
-        for spot in self.feeds:
-            spot.real, spot.watchpoint.is_alert = unknown, True
-
-    def met(self, real: str) -> None:
-        if real not in self.reals:
-            self.reals += (real,)
-            self.watchpoint.stir()
-            self.watchpoint.module.recorder.reals.append((self.site, (real,)))
-
-
-_WORDS = regex(r"[\w-]+").findall
-_OPS = {op.value: op for op in Op}
+    def _set_aside(self) -> None:
+        """Keep what is known of the last real, before another operand takes its place."""
+        if self.real is not unknown and not self.on_trial:
+            if len(self.earlier) > _MAX_REALS:
+                self.earlier.clear()
+            self.earlier[id(self.real())] = self.real, self.is_unique, self.receiver, self.real_callee
 
 
 class Watchpoint(bytearray):
-    """Stands among a code object's constants. Being a buffer lets `marshal` write it, as empty bytes.
+    """Watches the sites of one expression. It is open, with a `budget` of operands left to look at, or it rests.
 
-    Its methods run for every operand, nearly all of them real, so they settle those without a further call.
-    A watchpoint `is_alert` once one of its sites has had anything under way. Its rows number other watchpoints
-    from the module's `first`. `trials` counts its sites that have a real `on_trial`.
-    `calm` counts the tests without doubles since it last met a new real. It is `RESTLESS` where a double has come,
-    or where one can come without warning.
+    It stands among a code object's constants. Being a buffer lets `marshal` write it, as empty bytes.
     """
 
     __slots__ = (
         "budget",
-        "calm",
         "first",
         "is_alert",
         "isascii",
         "marked",
         "module",
         "operands",
-        "round",
         "rows",
-        "spots",
+        "sites",
         "trials",
+        "wakes_seen",
     )
     __hash__ = object.__hash__  # type: ignore[assignment]
     __eq__ = object.__eq__
     __ne__ = object.__ne__
 
     def __init__(self, module: WatchedModule, rows: bytes, first: int) -> None:
+        # Most watchpoints never run, so their `rows` stay packed. Those number other watchpoints from `first`.
         self.module, self.rows, self.first = module, rows, first
         self.reset()
 
     def reset(self) -> None:
-        self.budget, self.round, self.is_alert, self.trials, self.calm = 0, -1, False, 0, 0
+        # Rewritten code tests this flag, which is true while the watchpoint rests. `rewrite.SHUT` explains its name.
         self.isascii: Any = None
-        self.spots: tuple[WatchedSite, ...] = ()
+        self.budget, self.wakes_seen = 0, -1
+        # Whether a site has ever had a double, and how many have a real on trial. Without either, results pass unseen.
+        self.is_alert, self.trials = False, 0
+        self.sites: tuple[WatchedSite, ...] = ()
         # Set before the sites are, since near the recursion limit there may be no room to prepare those.
         self.marked = self.module.recorder.marked
 
     def __reduce_ex__(self, protocol: object) -> tuple[type[bytes], tuple[()]]:
         return bytes, ()
 
-    def prepared(self) -> tuple[WatchedSite, ...]:
-        if not self.spots:
-            module, rows = self.module, loads(self.rows)
-            # A method call shows both its receiver and its callee.
-            self.operands = sum([1 + (row[4] == "call" and row[5] != "") for row in rows if row[4] != "pass"])
-            self.spots = tuple([WatchedSite(self, row) for row in rows])
-            module.recorder.watchpoints.append(self)
-        return self.spots
+    @property
+    def is_resting(self) -> bool:
+        return self.isascii is not None
 
-    def stir(self) -> None:
-        self.calm = min(self.calm, 0)
+    @property
+    def has_double(self) -> bool:
+        return self.is_alert and any(watched.seen for watched in self.sites)
+
+    def open(self) -> None:
+        self.isascii = None
+
+    def prepared(self) -> tuple[WatchedSite, ...]:
+        if not self.sites:
+            sites = tuple([WatchedSite(self, row) for row in loads(self.rows)])
+            # How much of the budget one run takes. A method call shows both its receiver and its callee.
+            shown = [watched.site for watched in sites if watched.site.op is not Op.PASS]
+            self.operands = sum([2 if site.op is Op.CALL and site.member else 1 for site in shown])
+            self.sites = sites
+            self.module.recorder.watchpoints.append(self)
+        return self.sites
 
     def _renew(self) -> bool:
-        """Tell whether an operand is to be looked at, although the watchpoint's budget has run out."""
-        recorder = self.module.recorder
-        if not self.spots:
-            self.prepared()
-        if self.round != recorder.round and recorder.test is not None:
-            if not recorder.expects_doubles:
-                self.calm += 1
-                if self.calm > CALM_TESTS and recorder.lets_sleep(self):
-                    self.budget = 0
-                    return False
-            runs = recorder.budget if self.round < recorder.first_round else RENEWED_BUDGET
-            self.round, self.budget = recorder.round, self.operands * runs - 1
-            recorder.budgeted.append(self)
-            return True
+        """Ask for a new budget, and tell whether one was granted."""
+        self.prepared()
         self.budget = 0
-        if self.isascii is None:
-            if recorder.keeps_open(self):
-                self.budget = self.operands * SPARE_STEP - 1
-                return True
+        # An expression that has begun goes on in its watched form, also once its watchpoint rests.
+        if self.is_resting:
+            return False
+        runs = self.module.recorder.attention.runs_granted(self)
+        if runs:
+            self.budget = self.operands * runs - 1
+        else:
             self.isascii = True
-            recorder.shut.append(self)
-        return False
+        return runs > 0
 
     def see(self, value: T, index: int) -> T:
+        """Look at the operand of the site numbered `index`."""
         try:
             self.budget -= 1
             if self.budget >= 0 or self._renew():
-                spot = self.spots[index]
-                real = spot.real
-                is_repeat = real() is (value if spot.is_unique else type(value))
-                if id(value) in spot.marked or not (is_repeat or spot.recalls(value)):
-                    self.module.recorder.operand(spot, value)
+                watched = self.sites[index]
+                real = watched.real
+                is_repeat = real() is (value if watched.is_unique else type(value))
+                if id(value) in watched.marked or not (is_repeat or watched.recalls(value)):
+                    self.module.recorder.operand(watched, value)
             else:
-                self.spots[index].forget()
+                self.sites[index].forget()
         except Exception as error:
             self.module.recorder.fault(error)
         return value
 
     def callee(self, value: Any, index: int) -> Any:
+        """Look at what a site is about to call."""
         try:
             self.budget -= 1
             if self.budget >= 0 or self._renew():
-                spot, kind = self.spots[index], type(value)
-                mark = spot.real_callee
+                watched, kind = self.sites[index], type(value)
+                mark = watched.real_callee
                 real, function = mark(), value.__func__ if kind is MethodType else value
                 is_known = real is kind or real is function
-                if not is_known and spot.seen is None and not spot.calls and not spot.on_trial:
-                    is_known = spot.callees.get((id(function), spot.receiver), unknown)() is function
+                if not is_known and watched.seen is None and not watched.calls and not watched.on_trial:
+                    is_known = watched.callees.get((id(function), watched.receiver), unknown)() is function
                 if not is_known or id(value) in self.marked:
-                    self.module.recorder.callee(spot, value)
+                    self.module.recorder.callee(watched, value)
             else:
-                self.spots[index].forget()
-                self.spots[index].calls.pop(id(_getframe(1)), None)
+                self.sites[index].forget()
+                self.sites[index].calls.pop(id(_getframe(1)), None)
         except Exception as error:
             self.module.recorder.fault(error)
         return value
 
     def argument(self, value: T, index: int, position: int, own: int) -> T:
+        """Look at an argument of a call. `own` numbers the site at which it is itself the operand, or is negative."""
         try:
             if self.is_alert or id(value) in self.marked:
-                spot = self.spots[index]
-                if spot.calls:
-                    self.module.recorder.argument(spot, value, position, own)
-                elif own >= 0 and (id(value) in self.marked or spot.seen or self.spots[own].is_fed):
-                    self.module.recorder.operand(self.spots[own], value)
+                watched = self.sites[index]
+                if watched.calls:
+                    self.module.recorder.argument(watched, value, position, own)
+                elif own >= 0 and (id(value) in self.marked or watched.seen or self.sites[own].is_fed):
+                    self.module.recorder.operand(self.sites[own], value)
         except Exception as error:
             self.module.recorder.fault(error)
         return value
 
     def got(self, value: T, index: int) -> T:
+        """Look at what a site's operation gave."""
         try:
             if self.trials:
-                self.spots[index].succeeded()
-            if self.is_alert and self.spots[index].seen is not None:
-                self.module.recorder.result(self.spots[index], value)
+                self.sites[index].succeeded()
+            if self.is_alert and self.sites[index].seen is not None:
+                self.module.recorder.result(self.sites[index], value)
         except Exception as error:
             self.module.recorder.fault(error)
         return value
 
     def imported(self) -> None:
+        """Look at the modules that an import statement has just bound."""
         try:
             self.budget -= 1
             if self.budget >= 0 or self._renew():
-                for spot in self.spots:
-                    self.module.recorder.imported(spot)
+                for watched in self.sites:
+                    self.module.recorder.imported(watched)
         except Exception as error:
             self.module.recorder.fault(error)
 
@@ -352,9 +374,12 @@ class WatchedModule:
         self.file, self.source, self.recorder = file, source, recorder
         self.watchpoints: list[Watchpoint] = []
         self._words: frozenset[str] | None = None
+        self._assigned: set[str] = set()
 
-    def part(self, code: CodeType, rows: list[bytes]) -> CodeType:
+    def part(self, code: CodeType, rows: list[bytes], assigned: set[str]) -> CodeType:
         """Give rewritten code its watchpoints. It is the whole module, or a function that was compiled again."""
+        self._assigned |= assigned
+        self.recorder.attention.production_assigns(assigned)
         first = len(self.watchpoints)
         self.watchpoints += [Watchpoint(self, packed, first) for packed in rows]
         return _with_watchpoints(code, self.watchpoints[first:])
@@ -368,5 +393,13 @@ class WatchedModule:
     def report_to(self, recorder: Listener, file: str) -> None:
         """Start afresh for another run in the same process."""
         self.file, self.recorder = file, recorder
+        recorder.attention.production_assigns(self._assigned)
         for watchpoint in self.watchpoints:
             watchpoint.reset()
+
+
+def resting_sites(frame: FrameType) -> list[WatchedSite]:
+    """Return the sites that a frame may be at right now, and that are not being watched."""
+    resting = (each for each in frame.f_code.co_consts if type(each) is Watchpoint and each.is_resting)
+    sites = (watched for watchpoint in resting for watched in watchpoint.sites)
+    return [watched for watched in sites if watched.site.line <= frame.f_lineno <= watched.site.end_line]

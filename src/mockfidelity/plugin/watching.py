@@ -25,7 +25,7 @@ from mockfidelity.core.settings import TestSettings
 from mockfidelity.observe.bytecode import unwrapped
 from mockfidelity.observe.doubles import Doctest
 from mockfidelity.observe.importing import Importer
-from mockfidelity.observe.inspection import class_dict, find_in_class, mro, own_dict
+from mockfidelity.observe.inspection import class_name, find_in_class, mro
 from mockfidelity.observe.recorder import Recorder
 from mockfidelity.plugin.explained_asserts import explain
 
@@ -34,9 +34,6 @@ _START_UP = ""
 # A step sets this if it has something to hold stubbed HTTP exchanges against.
 FOLLOWS_HTTP = pytest.StashKey[bool]()
 _SET_UP_METHODS = ("setUp", "asyncSetUp", "setup_method")
-# pytest calls these from fixtures of its own.
-_CLASS_SET_UP, _MODULE_SET_UP = ("setUpClass", "setup_class"), ("setUpModule", "setup_module", "setup_function")
-_SAMPLE = 40
 _FROM_FORK = "mockfidelity_recording"
 _FORKED = "a process that it forked could not report all that it saw"
 _OPT_OUT = "Mark the test with @pytest.mark.mockfidelity(level='off')"
@@ -46,7 +43,7 @@ class Watching:
     def __init__(self, files: Files, bindings: tuple[tuple[str, str], ...], cache: Cache, learns: bool) -> None:
         self._files = files
         self._test_modules: tuple[str, ...] = ()
-        self.recorder = Recorder(files, bindings, learns)
+        self.recorder = Recorder(files, bindings, cache, learns)
         self._importer = Importer(files, self.recorder, cache)
         self._items: dict[str, tuple[int, pytest.Item, TestSettings]] = {}
         self._running: str | None = None
@@ -98,8 +95,6 @@ class Watching:
         try:
             self._importer.catch_up()
             self._test_modules = tuple(map(self._files.name, self._importer.modules(FileRole.TEST)))
-            sample = [_functions_of(item) for item, _ in items[:: len(items) // _SAMPLE + 1]]
-            self.recorder.foresight.survey(sample, len(items))
         except Exception as error:
             self.recorder.fault(error)
 
@@ -112,14 +107,13 @@ class Watching:
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         recorder, entry = self.recorder, self._items.get(item.nodeid)
         self._running = item.nodeid if entry and entry[2].level is not Level.OFF else None
-        recorder.real_uses.is_collecting, recorder.leaked.lifetime = False, item.nodeid
-        recorder.start(self._running, is_foreseen=isinstance(item, pytest.Function))
+        recorder.leaked.lifetime, recorder.attention.is_shared = item.nodeid, False
+        self._start(self._running, item)
+        if recorder.real_uses.is_collecting:
+            # A call that was made at import does not count as meeting the real, so it must be seen again.
+            recorder.real_uses.is_collecting = False
+            recorder.attention.wake()
         self._will_run(_functions_of(item))
-        shared = [getattr(fixture.func, "__func__", fixture.func) for fixture in self._shared_fixtures]
-        shared += item.callspec.params.values() if hasattr(item, "callspec") else ()
-        recorder.offered.sources += shared
-        if not recorder.expects_doubles:
-            self._foresee(shared + _wider_set_up(item))
         if isinstance(item, pytest.DoctestItem):
             place = Place(self._files.name(str(item.path)), (item.location[1] or 0) + 1)
             recorder.doubles.doctest = Doctest(place, item.dtest.globs)
@@ -127,27 +121,33 @@ class Watching:
             return (yield)
         finally:
             self._running = recorder.doubles.doctest = recorder.leaked.lifetime = None
+            recorder.attention.is_shared = True
             recorder.start(None)
-            recorder.offered.clear()
             self._end(item.nodeid)
 
+    def _start(self, test: str | None, item: pytest.Item) -> None:
+        self.recorder.start(test)
+        try:
+            if isinstance(item, pytest.Function):
+                self._expect([*_names_of(item), *(fixture.argname for fixture in self._shared_fixtures)])
+            else:
+                # A doctest's code, or another plugin's, lies in no module that we have read.
+                self.recorder.attention.expect_any_member()
+        except Exception as error:
+            self.recorder.fault(error)
+
+    def _expect(self, names: list[str]) -> None:
+        """Hear the names of test code that is about to run."""
+        attention = self.recorder.attention
+        if attention.given.is_open_ended(names):
+            attention.expect_any_member()
+
     def _will_run(self, functions: list[object]) -> None:
-        self.recorder.offered.sources += functions
         try:
             for function in [inner for outer in functions for inner in unwrapped(outer)]:
                 self.recorder.leaked.will_run(function)
         except Exception as error:
             self.recorder.fault(error)
-        self._foresee(functions)
-
-    def _foresee(self, sources: list[object]) -> None:
-        recorder = self.recorder
-        try:
-            if not recorder.expects_doubles and any(map(recorder.foresight.may_make_double, sources)):
-                recorder.wake()
-        except Exception as error:
-            recorder.wake()
-            recorder.fault(error)
 
     def _end(self, lifetime: str) -> None:
         try:
@@ -162,6 +162,7 @@ class Watching:
         __tracebackhide__ = True
         function = getattr(fixturedef.func, "__func__", fixturedef.func)
         if request.scope == "function":
+            self._expect([fixturedef.argname])
             self._will_run([function])
             return (yield)
         name = f"the fixture {fixturedef.argname}" + f" of {request.node.nodeid}" * bool(request.node.nodeid)
@@ -169,13 +170,15 @@ class Watching:
         if self._has_mixed_settings:
             self._served[name] = self._users(fixturedef.argname, request.node.nodeid)
         outer = self.recorder.leaked.lifetime, self.recorder.test
-        self.recorder.leaked.lifetime = name
+        attention, was_shared = self.recorder.attention, self.recorder.attention.is_shared
+        self.recorder.leaked.lifetime, attention.is_shared = name, True
         self._will_run([function])
         self._record_as(name)
+        self._expect([fixturedef.argname])
         try:
             return (yield)
         finally:
-            self.recorder.leaked.lifetime = outer[0]
+            self.recorder.leaked.lifetime, attention.is_shared = outer[0], was_shared
             self._record_as(outer[1])
             # Finalizers run last first, so this comes just before the fixture's own teardown.
             fixturedef.addfinalizer(lambda: self._record_as(name))
@@ -188,7 +191,10 @@ class Watching:
     def _record_as(self, name: str | None) -> None:
         """A shared fixture serves tests with other settings than the one that happens to set it up."""
         if self._has_mixed_settings:
+            was_open_ended = self.recorder.attention.is_open_ended
             self.recorder.start(name)
+            if was_open_ended:
+                self.recorder.attention.expect_any_member()
 
     def _users(self, fixture: str, within: str) -> tuple[str, ...]:
         """Return the first checked test that uses a fixture, for each of their settings."""
@@ -289,9 +295,7 @@ def _functions_of(item: pytest.Item) -> list[object]:
     return [find_in_class(item.cls, name)[1] for name in (item.originalname, *_SET_UP_METHODS)]
 
 
-def _wider_set_up(item: pytest.Item) -> list[object]:
-    if not isinstance(item, pytest.Function):
-        return []
-    classes, module = mro(item.cls) if item.cls else (), own_dict(item.module)
-    found = [class_dict(cls).get(name) for cls in classes[:-1] for name in _CLASS_SET_UP]
-    return [each for each in (*found, *map(module.get, _MODULE_SET_UP)) if each is not None]
+def _names_of(item: Any) -> list[str]:
+    """Return the names of a test's function, of its classes and of its fixtures."""
+    classes = mro(item.cls) if item.cls else ()
+    return [item.originalname, *map(class_name, classes), *item.fixturenames]

@@ -13,8 +13,8 @@ from mockfidelity.core.plain import packed
 from mockfidelity.core.run_recording import RunRecording
 from mockfidelity.core.sightings import PROTOCOLS, DoubleKind, Observation, Op, Sighting, Supply
 from mockfidelity.observe import inspection, private_builtins, shapes
+from mockfidelity.observe.attention import Attention
 from mockfidelity.observe.recorder import Recorder
-from mockfidelity.observe.watchpoint import BUDGET_WITHOUT_DOUBLES
 from mockfidelity.plugin import run, watching
 
 __builtins__ = private_builtins()
@@ -37,57 +37,46 @@ def pytest_unconfigure(config):
 class RealsAsDoubles(Recorder):
     """Records what production does to reals, and leaves out the suite's own doubles."""
 
-    def start(self, test, is_foreseen=False):
-        """Give each site one budget for the whole run. The source alone binds it, so later runs would add little."""
-        self.budgeted.clear()
-        super().start(test)
-
-    def reopen(self, budget=BUDGET_WITHOUT_DOUBLES):
-        if self.round == 0:
-            super().reopen(budget)
-
-    def keeps_open(self, watchpoint):
-        return False
-
-    def operand(self, spot, value):
-        spot.seen = None
+    def operand(self, watched, value):
+        watched.seen = None
         if self.test is None or self.doubles.is_double(value):
             return
         is_proxy = inspection.find_in_class(type(value), "__getattr__")[0] is not None
         # One that lacks the member is garbage, which a test passes to see it refused.
         has_it = (
-            spot.site.member in inspection.own_dict(value) or inspection.find_in_class(type(value), spot.site.member)[0]
+            watched.site.member in inspection.own_dict(value)
+            or inspection.find_in_class(type(value), watched.site.member)[0]
         )
-        if has_it is not None and spot.site.op is not Op.PROBE and not is_proxy and not inspection.is_a(value, type):
+        if has_it is not None and watched.site.op is not Op.PROBE and not is_proxy and not inspection.is_a(value, type):
             ancestry = [*map(inspection.class_path, inspection.mro(type(value)))]
-            _classes_seen.setdefault(spot.site, {})[ancestry[0]] = ancestry
+            _classes_seen.setdefault(watched.site, {})[ancestry[0]] = ancestry
         is_plain = any(type(value) is kind for kind in _PLAIN)
-        if is_plain and (giver := self._giver(spot, value)):
-            self._value_operand(spot, value, giver)
-        elif spot.site.op is not Op.PASS:
-            self._begin(spot, _as_double(spot, value))
+        if is_plain and (giver := self.handed.giver_of(watched, value)):
+            self._value_operand(watched, value, giver)
+        elif watched.site.op is not Op.PASS:
+            self._begin(watched, _as_double(watched, value))
 
-    def callee(self, spot, value):
-        seen = spot.seen if spot.site.member else _as_double(spot, value)
-        spot.seen, spot.lent = None, ()
+    def callee(self, watched, value):
+        seen = watched.seen if watched.site.member else _as_double(watched, value)
+        watched.seen, watched.lent = None, ()
         if seen is None or self.doubles.is_double(value):
-            spot.calls.pop(id(_getframe(2)), None)
+            watched.calls.pop(id(_getframe(2)), None)
             return
-        spot.expect(seen)
-        if spot.last >= 0:
-            spot.seen, spot.calls[id(_getframe(2))] = None, seen
+        watched.expect(seen)
+        if watched.last >= 0:
+            watched.seen, watched.calls[id(_getframe(2))] = None, seen
 
-    def imported(self, spot):
+    def imported(self, watched):
         pass
 
     def hook_mock(self, module):
         self.patches.hook_mock(module)
 
 
-def _as_double(spot, value):
-    site, kind = spot.site, type(value)
+def _as_double(watched, value):
+    site, kind = watched.site, type(value)
     lacks = site.op in PROTOCOLS and all(inspection.find_in_class(kind, name)[0] is None for name in PROTOCOLS[site.op])
-    lacks |= spot.key is not None and kind is dict and spot.key not in value
+    lacks |= watched.key is not None and kind is dict and watched.key not in value
     sighting = Sighting(site, DoubleKind.OBJECT, supply=Supply.NOTHING if lacks else Supply.ANY)
     return Observation(sighting, Evidence(None, shapes.outline(value).type))
 
@@ -105,5 +94,13 @@ class WatchingReals(watching.Watching):
         return RunRecording(tuple(worked), test_info=whole.test_info, gaps=whole.gaps, saw_production=True)
 
 
+def runs_granted(attention, watchpoint):
+    """Give each site one budget for the whole run. The source alone binds it, so later runs would add little."""
+    is_first = watchpoint.wakes_seen < 0
+    watchpoint.wakes_seen = 0
+    return 20 if is_first else 0
+
+
+Attention.runs_granted = runs_granted
 watching.Recorder = RealsAsDoubles
 run.Watching = WatchingReals

@@ -1,10 +1,8 @@
-"""A site that has only met reals sleeps through tests with no double, and still sees any double that comes later."""
+"""A site that has only met reals rests, and still sees any double that comes later."""
 
 import pytest
 
-from mockfidelity.observe.foresight import LEAST_TESTS
-
-APP = """
+APP = """from collections.abc import Callable
 class Mailer:
     def send(self): return 1
     def __getitem__(self, key): return 1
@@ -18,16 +16,25 @@ def index_held(name): return index(HELD[name])
 def call(name): return call_back(CALLBACKS[name])
 def call_back(real): return real()
 def call_global(): return real()
+class Hooked:
+    def __init__(self, hook=None):
+        if hook: self.hook = hook
+    def hook(self): return 1
+def fire(hooked): return hooked.hook()
+def label(mailer): mailer.title = "a"
+def size(row): return row.count("a")
+def sizes(source: Callable[[], list[str]]): return [size(row) for row in ["a"] * 900 + [source()]]
 """
-HEAD = f"""
+HEAD = """
 from types import SimpleNamespace as Bag
 from unittest.mock import Mock, patch
 import pytest
 import app
 
-@pytest.mark.parametrize("number", range({LEAST_TESTS + 20}))
+@pytest.mark.parametrize("number", range(120))
 def test_reals(number):
     assert app.send_held("real") == app.index_held("real") == app.call("real") == app.call_global() == 1
+    app.fire(app.Hooked()), app.label(app.Mailer()), app.size("a")
 """
 FAKE = "class Fake:\n    def send(self): pass\n"
 SEND, INDEX, CALLBACK, GLOBAL = "app.py:7", "app.py:8", "app.py:12", "app.py:13"
@@ -71,6 +78,38 @@ LATE = {
         "app.HELD['fake'] = Fake()\ndef test_it(): app.send_held('fake')",
     ),
     "callback at import": (CALLBACK, "app.CALLBACKS['stub'] = lambda: 1\ndef test_it(): app.call('stub')"),
+    "mock left by another test": (
+        SEND,
+        "def test_first(): app.HELD['fake'] = Mock(); app.HELD['fake'].send.return_value = 1\n"
+        "@pytest.mark.parametrize('number', range(200))\ndef test_more(number): app.send_held('real')\n"
+        "def test_it(): app.send_held('fake')",
+    ),
+    "bare mock left by another test": (
+        SEND,
+        "def test_first(): app.HELD['fake'] = Mock()\n"
+        "def test_more(): [app.send_held('real') for _ in range(500)]\ndef test_it(): app.send_held('fake')",
+    ),
+    "members from data": (
+        SEND,
+        "import json\ndef load(): return json.loads('{\"SEND\": 1}'.lower(), object_hook=make)\n"
+        "def make(data): return Bag(**dict.fromkeys(data, int))\n"
+        "def test_it(): app.send(load())",
+    ),
+    "members by setattr": (
+        SEND,
+        "class Box: pass\ndef fill(box, name): setattr(box, name.lower(), int)\n"
+        "@pytest.fixture(name='box')\ndef make_box(): box = Box(); fill(box, 'SEND'); return box\n"
+        "def test_it(box): app.send(box)",
+    ),
+    "members by __dict__": (
+        SEND,
+        "class Box:\n    def __init__(self, **members): self.__dict__.update(members)\n"
+        "def test_it(request): app.send(Box(**{'SEND'.lower(): int}))",
+    ),
+    "class made by type": (SEND, "def test_it(): app.send(type('Fake', (), {'SEND'.lower(): int})())"),
+    "callback that production stores": ("app.py:18", "def test_it(): app.fire(app.Hooked(lambda: 2))"),
+    "write to a bare fake": ("app.py:19", "class Blank: pass\ndef test_it(): app.label(Blank())"),
+    "value late in a hot loop": ("app.py:20", "def test_it(): app.sizes(lambda: ['b'])"),
     "late import": (SEND, "def test_it():\n    import fakes\n    app.send(fakes.Fake())"),
 }
 
@@ -82,7 +121,7 @@ def test_a_late_double_is_seen(project, place, test):
     assert place in [use["used_at"] for use in result.report["uses"]], result.output
 
 
-def test_a_test_with_no_double_runs_none_of_our_code_in_calm_production(project):
+def test_a_test_with_no_double_runs_none_of_our_code_at_resting_sites(project):
     test = """
 import sys
 def test_it():
