@@ -2,7 +2,7 @@
 
 import pytest
 
-APP = """from collections.abc import Callable
+APP = """
 class Mailer:
     def send(self): return 1
     def __getitem__(self, key): return 1
@@ -23,6 +23,7 @@ class Hooked:
 def fire(hooked): return hooked.hook()
 def label(mailer): mailer.title = "a"
 def size(row): return row.count("a")
+from collections.abc import Callable
 def sizes(source: Callable[[], list[str]]): return [size(row) for row in ["a"] * 900 + [source()]]
 """
 HEAD = """

@@ -111,6 +111,10 @@ class Instance(Real):
     items: tuple[Real, ...] | None = None
     settings: tuple[tuple[str, Any], ...] = ()
 
+    def __hash__(self) -> int:
+        """Leave out what the instance holds, which may be a deep structure."""
+        return hash((self.cls, self.exact, self.literal, len(self.args)))
+
     def setting(self, name: str) -> Any:
         return dict(self.settings).get(name)
 
@@ -244,6 +248,9 @@ class Function(Real):
     decorated: bool = False
     wrapper: Function | None = None
     takes_more_keywords: bool = False
+
+    def __hash__(self) -> int:
+        return hash((self.scope, getattr(self.receiver, "cls", None)))
 
     @property
     def path(self) -> str:

@@ -64,7 +64,7 @@ class Module:
     is_project: bool
     holds: Callable[[ast.expr], bool | None]
 
-    @property
+    @cached_property
     def is_stub(self) -> bool:
         return self.path.endswith(".pyi")
 

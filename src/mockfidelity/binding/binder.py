@@ -41,7 +41,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import Definition, Module, Scope, Source, dotted, reaching, start
 from mockfidelity.binding import claims, narrowing, own_dicts, sentinels, usage
-from mockfidelity.binding.callers import Callers
+from mockfidelity.binding.callers import Callers, CallsOfOneName
 from mockfidelity.binding.confidence import is_left_open
 from mockfidelity.binding.fitting import Fitting, lacked
 from mockfidelity.binding.learned import Learned
@@ -61,6 +61,10 @@ from mockfidelity.inference.typehints import is_vague
 _LEFT_OPEN = {Reason.UNBOUND, Reason.UNTYPED, Reason.NOT_FOLLOWED, Reason.TOO_COMPLEX, Reason.SET_ELSEWHERE}
 
 
+# A guess that takes longer than this has come too far to be worth a warning.
+_MAX_STEPS_FOR_A_GUESS = 2_000
+
+
 class Mode(Enum):
     """How a binder departs from the usual evidence."""
 
@@ -76,6 +80,7 @@ class Project:
     library: Library
     learned: Learned
     sites: SeenSites = field(default_factory=SeenSites)
+    common_names: dict[object, CallsOfOneName] = field(default_factory=dict)
     _plugins: dict[str, list[str]] = field(default_factory=dict)
     _searches: dict[str, Search] = field(default_factory=dict)
 
@@ -135,7 +140,11 @@ class Binder(Reader):
     def __init__(self, project: Project, mode: Mode | ast.expr | None = None, root: Root | None = None) -> None:
         super().__init__(project.library)
         self.project, self.mode, self._root = project, mode, root
-        self._callers = Callers(self, project.search, lambda: project.shallow)
+        # What the judge has worked out from finished answers, and would otherwise work out again for each use.
+        self.conclusions: dict[object, object] = {}
+        if mode is Mode.GUESSING:
+            self.max_steps = _MAX_STEPS_FOR_A_GUESS
+        self._callers = Callers(self, project.search, lambda: project.shallow, project.common_names)
 
     def class_at(self, scope: Scope) -> Class:
         """A class is read once for all binders, and so by the one that assumes nothing."""

@@ -41,29 +41,80 @@ _SPREAD = Unknown("a caller passes it among its *args", code=Reason.NOT_FOLLOWED
 Call = tuple[ast.Call, Scope]
 
 
-class Callers:
-    """`shallow` gives an `Api` that does not ask for callers in its turn."""
+class CallsOfOneName:
+    """Sorts the many calls of a name such as `run` by their callee, once for all the functions that have the name.
 
-    def __init__(self, api: Api, search: Search, shallow: Callable[[], Api]) -> None:
-        self._api, self._search, self._shallow = api, search, shallow
+    Calls are grouped by the form of their arguments, and a group is inferred only when some function can take it.
+    """
+
+    def __init__(self, api: Api, calls: list[Call]) -> None:
+        self._api = api
+        self._order = {call: number for number, (call, _) in enumerate(calls)}
+        self._groups: dict[object, list[Call]] = {}
+        self._sorted: dict[object, dict[Scope | None, list[Caller]]] = {}
+        for call, caller in calls:
+            form = (*(isinstance(node, ast.Starred) for node in call.args), *(each.arg for each in call.keywords))
+            self._groups.setdefault(form, []).append((call, caller))
+
+    def to(self, scope: Scope) -> list[Caller]:
+        """Return the calls of a function, in source order. For a method, add those whose callee is not known."""
+        found: list[Caller] = []
+        for form, calls in self._groups.items():
+            if _may_take(self._api, scope, *calls[0]):
+                if form not in self._sorted:
+                    self._sorted[form] = _by_callee(self._api, calls)
+                found += self._sorted[form].get(scope, ())
+                found += self._sorted[form].get(None, ()) if scope.receiver_name else ()
+        return sorted(found, key=lambda caller: self._order[caller[0]])
+
+
+def _by_callee(api: Api, calls: list[Call]) -> dict[Scope | None, list[Caller]]:
+    """Sort calls by each function that they can be to. Those whose callee is not known go under None."""
+    found: dict[Scope | None, list[Caller]] = {}
+    for call, caller in calls:
+        with api.aside():
+            real = api.infer(call.func, Frame(caller))
+            targets = [acceptance.receiver(api, arm) for arm in arms(real)]
+        functions = {target.scope: target for target in reversed(targets) if isinstance(target, Function)}
+        for scope, function in functions.items():
+            found.setdefault(scope, []).append((call, caller, function))
+        if not solid(real):
+            found.setdefault(None, []).append((call, caller, None))
+    return found
+
+
+def _may_take(api: Api, scope: Scope, call: ast.Call, caller: Scope) -> bool:
+    """Tell from the arguments alone whether a call can be to a function, which spares inferring most callees."""
+    taken, given = signatures.written(scope), expressions.arguments(api, call, Frame(caller))
+    options = (taken, signatures.without_receiver(taken)) if scope.receiver_name else (taken,)
+    return any(not signatures.bind(parameters, given).problem for parameters in options)
+
+
+class Callers:
+    """`shallow` gives an `Api` that does not ask for callers in its turn. All binders share the `common` names."""
+
+    def __init__(
+        self, api: Api, search: Search, shallow: Callable[[], Api], common: dict[object, CallsOfOneName]
+    ) -> None:
+        self._api, self._search, self._shallow, self._common = api, search, shallow, common
         self._named = cache(self._by_name)
 
     def _reader(self, scope: Scope, most: int) -> Api:
         return self._shallow() if len(self._named(scope)) > most else self._api
 
     def of(self, scope: Scope) -> list[Caller]:
-        api = self._reader(scope, MAX_CALLEES_FOLLOWED)
-        named = [each for each in self._named(scope) if self._may_take(scope, *each)]
-        callers: list[Caller] = []
-        for call, caller in dict.fromkeys([*named, *self._as_callback(scope)]):
-            with api.aside():
-                real = api.infer(call.func, Frame(caller))
-                targets = [acceptance.receiver(api, arm) for arm in arms(real)]
-            if own := [target for target in targets if isinstance(target, Function) and target.scope is scope]:
-                callers.append((call, caller, own[0]))
-            elif not solid(real) and scope.receiver_name and (call, caller) in named:
-                callers.append((call, caller, None))
-        return callers
+        """Return the calls of a function: by its own name, and by the names under which it is a callback."""
+        api, named = self._reader(scope, MAX_CALLEES_FOLLOWED), self._named(scope)
+        if len(named) > MAX_CALLEES_FOLLOWED:
+            key = scope if scope.name == "__init__" else scope.name
+            if key not in self._common:
+                self._common[key] = CallsOfOneName(api, named)
+            callers = self._common[key].to(scope)
+        else:
+            callers = CallsOfOneName(api, named).to(scope)
+        known = {call for call, _, callee in callers if callee}
+        as_callback = [each for each in dict.fromkeys(self._as_callback(scope)) if each[0] not in known]
+        return callers + _by_callee(api, as_callback).get(scope, [])
 
     def _by_name(self, scope: Scope) -> list[Call]:
         """Return the calls of a function's name. A constructor has those of its class and of the subclasses."""
@@ -77,33 +128,19 @@ class Callers:
             found += [(call, method) for call in method.nodes(ast.Call, "__init__") if last_name(call) == "__init__"]
         return found
 
-    def _may_take(self, scope: Scope, call: ast.Call, caller: Scope) -> bool:
-        """Tell from the arguments alone whether a call can be to a function, which spares inferring most callees."""
-        taken, given = signatures.written(scope), expressions.arguments(self._api, call, Frame(caller))
-        options = (taken, signatures.without_receiver(taken)) if scope.receiver_name else (taken,)
-        return any(not signatures.bind(parameters, given).problem for parameters in options)
-
-    def _handovers(self, scope: Scope) -> Iterator[tuple[ast.Call, Scope, ast.expr]]:
-        """Yield the calls near a function that are given the function itself, each with that argument."""
-        home = scope.parent or scope
-        spelling = f"self.{scope.name}" if scope.receiver_name else scope.name
-        for caller in [home] if home.is_function else map(home.child, home.index.nested):
-            for call in caller.nodes(ast.Call, spelling):
-                given = (*call.args, *(keyword.value for keyword in call.keywords))
-                yield from ((call, caller, node) for node in given if dotted(node) == spelling)
-
     def _takers(self, call: ast.Call, caller: Scope, node: ast.expr) -> Iterator[tuple[Scope | None, Parameter]]:
         """Yield the parameters that take one argument of a call, each with its function."""
-        with self._api.aside():
-            callees = solid(self._api.infer(call.func, Frame(caller)))
-        given = expressions.arguments(self._api, call, Frame(caller))
-        for answer in (acceptance.accepts(self._api, callee, given) for callee in callees):
+        api = self._api
+        with api.aside():
+            callees = solid(api.infer(call.func, Frame(caller)))
+        given = expressions.arguments(api, call, Frame(caller))
+        for answer in (acceptance.accepts(api, callee, given) for callee in callees):
             home = answer.signature.scope if answer.signature else None
             yield from ((home, taker) for option in answer.options for each, taker in option if each.node is node)
 
     def _as_callback(self, scope: Scope) -> Iterator[Call]:
         """Yield the calls by the names under which production's own code is handed a function, or keeps it."""
-        for handover in self._handovers(scope):
+        for handover in _handovers(scope):
             for home, taker in self._takers(*handover):
                 if home is None or not home.module.is_project:
                     continue
@@ -166,7 +203,7 @@ class Callers:
         """Yield what an annotation says that a callback is given, where production hands this function over as one."""
         parameters = signatures.written(scope)[bool(scope.receiver_name) :]
         position = next((i for i, parameter in enumerate(parameters) if parameter.name == name), 0)
-        for call, caller, node in self._handovers(scope):
+        for call, caller, node in _handovers(scope):
             for wanted in (arm for _, taker in self._takers(call, caller, node) for arm in arms(taker.accepts())):
                 taken = wanted.signature.parameters[position:] if isinstance(wanted, Routine) else ()
                 if taken and taken[0].required:
@@ -185,6 +222,19 @@ class Callers:
                         with self._api.aside():
                             values.append(self._api.infer(value, Frame(wrapper)))
         return values
+
+
+@cache
+def _handovers(scope: Scope) -> list[tuple[ast.Call, Scope, ast.expr]]:
+    """Return the calls near a function that are given the function itself, each with that argument."""
+    home = scope.parent or scope
+    spelling = f"self.{scope.name}" if scope.receiver_name else scope.name
+    found = []
+    for caller in [home] if home.is_function else map(home.child, home.index.nested):
+        for call in caller.nodes(ast.Call, spelling):
+            given = (*call.args, *(keyword.value for keyword in call.keywords))
+            found += [(call, caller, node) for node in given if dotted(node) == spelling]
+    return found
 
 
 def _may_construct(initialiser: Function, cls: Class) -> bool:

@@ -25,11 +25,13 @@ def filler_of(api: Binder, instance: Instance, name: str) -> str:
 
 def taker_that_fills(api: Binder, scope: Scope, variable: str, depth: int = _MAX_CALLS) -> str:
     """Name a function that a variable is handed to, as in `unpack(format, data, self)`, and that fills it."""
-    for call in scope.nodes(ast.Call, variable) if depth else ():
-        for function, parameter in takers(api, call, variable, scope):
-            if _fills(function, parameter) or taker_that_fills(api, function, parameter, depth - 1):
-                return function.path
-    return ""
+    key = (taker_that_fills, scope, variable, depth)
+    if key not in api.conclusions:
+        calls = scope.nodes(ast.Call, variable) if depth else ()
+        taking = (taker for call in calls for taker in takers(api, call, variable, scope))
+        filling = (each for each in taking if _fills(*each) or taker_that_fills(api, *each, depth - 1))
+        api.conclusions[key] = next((function.path for function, _ in filling), "")
+    return str(api.conclusions[key])
 
 
 def _fills(scope: Scope, variable: str) -> bool:

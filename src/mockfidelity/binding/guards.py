@@ -9,6 +9,7 @@ import ast
 import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple, cast
 
 from mockfidelity.api.reals import ClassObject, Frame, Member, MemberKind, ModuleObject, is_settled, solid
 from mockfidelity.api.scopes import Definition, Scope, Source, dotted, last_name
@@ -158,39 +159,70 @@ def _is_handled(node: ast.AST, scope: Scope, exceptions: set[str]) -> bool:
     return False
 
 
+class _Sign(NamedTuple):
+    """Something in a condition that may be a guard: a `question` about some object, or else one that has a `name`.
+
+    `flags` lead to it from the condition, each with the scope of what decides that flag.
+    """
+
+    name: str = ""
+    question: ast.AST | None = None
+    outcome: bool | None = None
+    flags: tuple[tuple[ast.Name | ast.Attribute, Scope], ...] = ()
+
+
 def _guard_in(api: Binder, test: ast.expr, outcome: bool | None, guarded: _Guarded, hops: int) -> str:
     """Name the guard in a condition, or behind the flags that it reads. `outcome` is the one that leads to the use."""
-    scope = guarded.scope
-    for node, wanted, is_tested in flags.deciding_parts(test, outcome):
-        if versions.reads_environment(api, node, scope):
-            return "a version or platform test"
-        is_asked = isinstance(node, ast.Call) and _is_probe(node) and _is_about(api, node, guarded)
-        if is_asked and not _lets_the_real_through(api, node, wanted, scope):
-            return f"{last_name(node)}()"
-        if isinstance(node, ast.Attribute) and node.attr == "__class__" and dotted(node.value) in guarded.spellings:
-            return "a test of its class"
-        if not hops or not isinstance(node, ast.Name | ast.Attribute) or dotted(node) in guarded.spellings:
-            continue
-        if found := _guard_behind(api, node, wanted, is_tested, guarded, hops - 1):
-            return found
+    for sign in _signs(api, test, outcome, guarded.scope, hops):
+        there = guarded
+        for flag, home in sign.flags:
+            if dotted(flag) in there.spellings:
+                break  # That is the object itself, and no flag.
+            there = there.seen_from(home, there.scope.parents.get(flag))
+        else:
+            if found := sign.name or _asked_about(api, sign, there):
+                return found
     return ""
 
 
-def _guard_behind(
-    api: Binder, flag: ast.Name | ast.Attribute, outcome: bool | None, is_tested: bool, guarded: _Guarded, hops: int
-) -> str:
-    for definition in flags.definitions_of(api, flag, guarded.scope):
+def _asked_about(api: Binder, sign: _Sign, guarded: _Guarded) -> str:
+    match sign.question:
+        case ast.Call() as probe if _is_about(api, probe, guarded):
+            return "" if _lets_the_real_through(api, probe, sign.outcome, guarded.scope) else f"{last_name(probe)}()"
+        case ast.Attribute(value=subject) if dotted(subject) in guarded.spellings:
+            return "a test of its class"
+    return ""
+
+
+def _signs(api: Binder, test: ast.expr, outcome: bool | None, scope: Scope, hops: int) -> list[_Sign]:
+    """Return a condition's signs. They are the same for all the uses under it, so they are looked for once."""
+    key = (_signs, test, outcome, hops)
+    if key not in api.conclusions:
+        signs = []
+        for node, wanted, is_tested in flags.deciding_parts(test, outcome):
+            if versions.reads_environment(api, node, scope):
+                signs.append(_Sign("a version or platform test"))
+            elif (isinstance(node, ast.Call) and _is_probe(node)) or getattr(node, "attr", "") == "__class__":
+                signs.append(_Sign(question=node, outcome=wanted))
+            if hops and isinstance(node, ast.Name | ast.Attribute):
+                signs += _signs_behind(api, node, wanted, is_tested, scope, hops - 1)
+        api.conclusions[key] = signs
+    return cast("list[_Sign]", api.conclusions[key])
+
+
+def _signs_behind(
+    api: Binder, flag: ast.Name | ast.Attribute, outcome: bool | None, is_tested: bool, scope: Scope, hops: int
+) -> Iterator[_Sign]:
+    for definition in flags.definitions_of(api, flag, scope):
         found = _attempt(api, definition)
         # The flag of an import that works here is true here, so what it lets through really runs.
         if found and not (found == _IMPORT_THAT_WORKS and outcome):
-            return found
+            yield _Sign(found, flags=((flag, scope),))
         for value, home in flags.deciders(definition):
             # Any variable may be compared. Only a version, such as `MAJOR`, is then worth following.
             if is_tested or home.parent is None or versions.is_named_a_version(value):
-                there = guarded.seen_from(home, guarded.scope.parents.get(flag))
-                if found := _guard_in(api, value, outcome if value is definition.node else None, there, hops):
-                    return found
-    return ""
+                for sign in _signs(api, value, outcome if value is definition.node else None, home, hops):
+                    yield sign._replace(flags=((flag, home), *sign.flags))
 
 
 def _is_probe(call: ast.Call) -> bool:

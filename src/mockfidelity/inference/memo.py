@@ -26,11 +26,11 @@ from mockfidelity.core.reasons import Reason
 MAX_DEPTH = 150
 MAX_STEPS = 12_000
 MAX_ROUNDS = 3
-TOO_DEEP = Unknown(f"following it takes more than {MAX_DEPTH} nested or {MAX_STEPS:,} steps", code=Reason.TOO_COMPLEX)
+TOO_DEEP = Unknown("following it takes too many steps", code=Reason.TOO_COMPLEX)
 _NO_CYCLE = 1 << 30
 
 
-@dataclass
+@dataclass(slots=True)
 class Provenance:
     """How an answer was reached. It is stored with the answer."""
 
@@ -62,7 +62,7 @@ Answers = dict[Hashable, tuple[Any, Provenance]]
 class _Query:
     """One search under way."""
 
-    steps_left: int = MAX_STEPS
+    steps_left: int
     # The steps that are being computed, each with a number that grows in the order in which they began.
     unfinished: dict[Hashable, int] = field(default_factory=dict)
     # The answers that rest on an unfinished step, oldest first.
@@ -84,6 +84,7 @@ class Memo:
     """
 
     mode: object = None
+    max_steps = MAX_STEPS
 
     def __init__(self, shared: Answers) -> None:
         self.provenance = Provenance()
@@ -96,7 +97,7 @@ class Memo:
     def query(self) -> Iterator[Provenance]:
         """Start a search with its own budget and provenance. A step that is asked outside any gets one to itself."""
         outer = self._query, self.provenance
-        self._query, self.provenance = _Query(), Provenance()
+        self._query, self.provenance = _Query(self.max_steps), Provenance()
         try:
             yield self.provenance
         finally:

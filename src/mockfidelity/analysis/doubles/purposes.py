@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from functools import cache
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +40,6 @@ class Purposes:
     def __init__(self, api: Binder, written: Written) -> None:
         self._api, self._written = api, written
         self._tests = Mentions(api.sources, api.sources.tests)
-        self._near = cache(self._files_near)
         self._production = Mentions(api.sources, api.sources.production)
 
     def serves_tests(self, trait: Trait, doubles: list[Double]) -> bool | None:
@@ -48,29 +47,34 @@ class Purposes:
 
         Return None if they use a member of that name on something that may or may not be this double.
         """
-        is_mock = doubles[0].kind is DoubleKind.MOCK
-        mentions = (
-            (self._holder(trait, is_mock, node, scope), scope)
-            for node, scope in self._near(trait.at.place.file if trait.at.place else "").of(trait.name)
-        )
         answer: bool | None = False
-        for holder, scope in mentions:
-            is_it = holder is not None and self._is_one_of(doubles, trait, holder, scope)
+        near, far = self._files_by_reach(trait, doubles[0])
+        for holder, scope in self._holders(trait, doubles[0], near):
+            is_it = self._is_one_of(doubles, trait, holder, scope)
             if is_it:
                 return True
             if is_it is None:
                 answer = None
-        return answer
+        return None if answer is None or any(self._holders(trait, doubles[0], far)) else False
 
-    def _files_near(self, file: str) -> Mentions:
-        """Return the test files that can get at a double: its own and those that name it, or all for a helper file."""
+    def _files_by_reach(self, trait: Trait, double: Double) -> tuple[list[str], list[str]]:
+        """Return the test files that have the double or name it, and the others that may be given it by a fixture."""
         sources = self._api.sources
-        home = Path(sources.files.absolute(file))
-        if not home.name.startswith("test_"):
-            return self._tests
-        return Mentions(
-            sources, [path for path in sources.tests if path == home.as_posix() or home.stem in sources.text(path)]
-        )
+        home = Path(sources.files.absolute(trait.at.place.file if trait.at.place else ""))
+        near: list[str] = []
+        far: list[str] = []
+        for path in sources.tests:
+            text = sources.text(path)
+            if path == home.as_posix():
+                near.insert(0, path)
+            elif not home.name.startswith("test_") or home.stem in text:
+                (near if double.name in text else far).append(path)
+        return near, far
+
+    def _holders(self, trait: Trait, double: Double, paths: list[str]) -> Iterator[tuple[ast.expr, Scope]]:
+        for node, scope in Mentions(self._api.sources, paths).of(trait.name):
+            if holder := self._holder(trait, double.kind is DoubleKind.MOCK, node, scope):
+                yield holder, scope
 
     def _holder(self, trait: Trait, is_mock: bool, node: ast.AST, scope: Scope) -> ast.expr | None:
         """Return the `x` of a test's `x.name` or `getattr(x, "name")`, unless that only sets a double up."""
@@ -90,11 +94,6 @@ class Purposes:
         """Tell whether an expression of test code is one of these doubles, or None if it may be."""
         if doubles[0].kind is DoubleKind.MOCK and trait.at.place and scope_at(self._api, trait.at.place) is scope:
             return True
-        if (
-            self._written.place(scope, holder).file != (trait.at.place and trait.at.place.file)
-            and doubles[0].name not in scope.module.text
-        ):
-            return None
         written = list(self._written.at(holder, scope))
         if any(double in doubles for double in written):
             return True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -22,13 +23,18 @@ def _by_name(scope: Scope) -> dict[str, list[Any]]:
     return index
 
 
+def spells(text: str, name: str) -> bool:
+    """Tell whether a text has a name as a whole word. This only narrows which files to parse."""
+    return name in text and re.search(rf"{re.escape(name)}(?<!\w{re.escape(name)})(?!\w)", text) is not None
+
+
 class Mentions:
     def __init__(self, sources: Sources, paths: list[str]) -> None:
         self._sources, self._paths = sources, paths
 
     def _all(self, name: str) -> Iterator[tuple[Any, Scope]]:
         for path in self._paths:
-            if name in self._sources.text(path) and isinstance(module := self._sources.at(path), Module):
+            if spells(self._sources.text(path), name) and isinstance(module := self._sources.at(path), Module):
                 for scope in module.scope.within(name):
                     yield from ((node, scope) for node in _by_name(scope).get(name, ()))
 
