@@ -1,9 +1,11 @@
 """Time published suites: cold, after an edit, warm, and under pytest-cov.
 
 A ratio is of the least time of some rounds, to plain pytest's least. Each round has one run of every kind.
+Each cell has the ratio of wall time, and then that of the processor time of all processes, ours included.
 """
 
 import json
+import os
 import shutil
 import time
 from collections import Counter
@@ -32,16 +34,17 @@ def edited(folder, report):
 def measure(suite, rounds):
     """Return a suite's plain time, its ratios of time, and that of pytest's own peak memory in a warm run."""
     suite.install(CHECKOUT, "pytest-cov")
-    seconds, memory = {}, {}
+    seconds, processor, memory = {}, {}, {}
 
     def run(kind, *arguments):
-        started = time.perf_counter()
+        started, used = time.perf_counter(), _children_seconds()
         done = suite.run("pytest", "-q", "-p", "peak_memory", *suite.args, *arguments)
         seconds.setdefault(kind, []).append(time.perf_counter() - started)
+        processor.setdefault(kind, []).append(_children_seconds() - used)
         memory[kind] = peak_memory.kilobytes(done.stdout)
 
     def checked(kind):
-        run(kind, "-p", "mockfidelity", "--mockfidelity-level=warning", f"--mockfidelity-report={suite.report_file}")
+        run(kind, *suite.our_options)
         return json.loads(suite.report_file.read_bytes())
 
     run("compiling")
@@ -55,12 +58,19 @@ def measure(suite, rounds):
         with edited(suite.folder, cold):
             checked("edited")
         run("compiling", "--collect-only")
-    plain = min(seconds["plain"])
-    return plain, [*(min(seconds[kind]) / plain for kind in KINDS), memory["warm"] / memory["plain"]]
+    ratios = [min(times[kind]) / min(times["plain"]) for kind in KINDS for times in (seconds, processor)]
+    return min(seconds["plain"]), [*ratios, memory["warm"] / memory["plain"]]
+
+
+def _children_seconds():
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def show(name, plain, ratios):
-    print(f"{name:20}{plain:>8}" + "".join(f"{ratio:>11.2f}x" for ratio in ratios), flush=True)
+    *times, memory = ratios
+    cells = [f"{wall:.2f} {processor:.2f}" for wall, processor in zip(times[::2], times[1::2], strict=True)]
+    print(f"{name:20}{plain:>8}" + "".join(f"{cell:>12}" for cell in (*cells, f"{memory:.2f}")), flush=True)
 
 
 def overhead(suites, rounds):

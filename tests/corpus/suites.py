@@ -87,14 +87,20 @@ class Suite:
     def report_file(self):
         return self.work / f"{self.name}.json"
 
+    @property
+    def our_options(self):
+        options = ["-p", "mockfidelity", "--mockfidelity-level=warning", f"--mockfidelity-report={self.report_file}"]
+        if self.source:
+            options.append(f"-omockfidelity_source={self.source}")
+        return options
+
     def checked(self, *options, **variables):
         """Run the tests under mockfidelity, and return the report. Raises NotChecked if there is no whole one."""
         self.report_file.unlink(missing_ok=True)
-        ours = ["-p", "mockfidelity", "--mockfidelity-level=warning", f"--mockfidelity-report={self.report_file}"]
-        if self.source:
-            ours.append(f"-omockfidelity_source={self.source}")
         log = self.report_file.with_suffix(".log")
-        log.write_text(self.run("pytest", "-q", *options, *ours, *self.args, **variables).stdout, encoding="utf-8")
+        log.write_text(
+            self.run("pytest", "-q", *options, *self.our_options, *self.args, **variables).stdout, encoding="utf-8"
+        )
         report = json.loads(self.report_file.read_bytes()) if self.report_file.exists() else None
         if not report or not report["is_complete"]:
             raise NotChecked(f"see {log}")

@@ -2,7 +2,7 @@
 
 There is one rule: a watchpoint rests only where no double can matter.
 
-- It is watched for its first `RUNS` runs, and for as many more after each new mock, patch or sighting.
+- It is watched for its first `RUNS` runs, for as many more after each mock or patch, and for a few after a sighting.
 - After that it goes on for as long as it is *exposed*: one of its sites names a member that some double may have.
   `x.send()` is exposed once any test code defines a `send`, or a mock of this test has one.
 - A bare mock has every member, but makes each as it is first asked for. `Recorder.child_made` hears of that, also
@@ -21,7 +21,7 @@ from mockfidelity.observe.watchpoint import WatchedSite, Watchpoint
 
 __builtins__ = private_builtins()
 
-RUNS = 50
+RUNS, FEW_RUNS = 50, 5
 SPARE_RUNS = 100_000
 # Recording a double takes about this many times as long as passing a real.
 _COST_OF_A_DOUBLE = 10
@@ -57,6 +57,7 @@ class Attention:
         self._spare_runs = SPARE_RUNS
         # Goes up with each `wake`, which is how a watchpoint that is awake learns of it.
         self._wakes = 0
+        self._runs_after_waking = FEW_RUNS
         self._resting: list[Watchpoint] = []
         self._resting_for_this_test: list[Watchpoint] = []
         # The members of mocks, patches and handed-out values: this test's, those of shared ones, and all so far.
@@ -73,13 +74,16 @@ class Attention:
     def start(self, is_recording: bool) -> None:
         """Begin a test, or else a time in which nothing is recorded."""
         self._is_recording, self._spare_runs, self.is_open_ended = is_recording, SPARE_RUNS, False
-        self._members = set()
+        self._members, self._runs_after_waking = set(), FEW_RUNS
         if is_recording:
+            for watchpoint in self._resting_for_this_test:
+                watchpoint.wakes_seen = None
             self._open(self._resting_for_this_test)
 
-    def wake(self) -> None:
+    def wake(self, runs: int = RUNS) -> None:
         """Watch every site again, since something has happened that may bring a double to it."""
         self._wakes += 1
+        self._runs_after_waking = max(self._runs_after_waking, runs)
         if self.is_any_resting:
             self._open(self._resting)
             self._open(self._resting_for_this_test)
@@ -87,9 +91,7 @@ class Attention:
     def _open(self, resting: list[Watchpoint]) -> None:
         try:
             while resting:
-                watchpoint = resting.pop()
-                watchpoint.wakes_seen = -1
-                watchpoint.open()
+                resting.pop().open()
         except IndexError:
             return  # Another thread took the last one.
 
@@ -106,11 +108,11 @@ class Attention:
         if len(members) > count:
             if may_be_left:
                 self._earlier_members.update(names)
-            self.wake()
+            self.wake(FEW_RUNS)
 
     def production_assigns(self, names: Iterable[str]) -> None:
         self._production_assigns.update(names)
-        self.wake()
+        self.wake(FEW_RUNS)
 
     def runs_granted(self, watchpoint: Watchpoint) -> int:
         """Return for how many more runs to watch an expression whose budget is spent. With none it rests."""
@@ -118,14 +120,14 @@ class Attention:
             self._resting_for_this_test.append(watchpoint)
             return 0
         if watchpoint.wakes_seen != self._wakes:
-            watchpoint.wakes_seen = self._wakes
-            return RUNS
+            is_first, watchpoint.wakes_seen = watchpoint.wakes_seen is None, self._wakes
+            return RUNS if is_first else self._runs_after_waking
         exposed = [watched for watched in watchpoint.sites if self._is_exposed(watched)]
         if exposed and self._spare_runs > 0:
             self._spare_runs -= RUNS * (_COST_OF_A_DOUBLE if watchpoint.has_double else 1)
             if self._spare_runs <= 0:
                 # A budget spans tests, so one that is nearly spent need not be of a hot site.
-                self._wakes += 1
+                self.wake()
             return RUNS
         for watched in exposed:
             self._on_unseen(watched)

@@ -270,6 +270,8 @@ class Doubles:
 
     def supply(self, value: Any, member: str, is_write: bool) -> tuple[Supply | None, Place | None]:
         """Say how a fake provides a member, or None if it inherits the member from a real class."""
+        if is_a(value, type) and member in class_dict(type):
+            return None, None  # Every class has such members as `__mro__`, and has them from Python.
         owner, found = inspection.find_in_class(value if is_a(value, type) else type(value), member)
         if type(found) is not property and member in own_dict(value) and not is_a(value, type):
             return Supply.ATTRIBUTE, None

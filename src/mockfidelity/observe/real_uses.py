@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from sys import modules, stdlib_module_names
-from types import BuiltinFunctionType, CoroutineType, FrameType, FunctionType, MethodType, ModuleType
+from sys import stdlib_module_names
+from types import BuiltinFunctionType, CoroutineType, FrameType, FunctionType, MethodType, MethodWrapperType
 from typing import Any
 
 from mockfidelity.core.layout import Files
@@ -122,15 +122,14 @@ class RealUses:
                 self.learner.learn(watched.site, *studied, frame, value, watched.watchpoint.module)
 
 
-def is_fixed(watched: WatchedSite, callee: Any, receiver: str, frame: FrameType) -> bool:
-    """Tell whether a call is to a global or to the receiver's own method, and not to a callback of a test's."""
-    name = watched.site.member
-    if not name:
+def is_fixed(watched: WatchedSite, callee: Any, frame: FrameType) -> bool:
+    """Tell whether a call is to a global, or to something under its own name, and so not to a callback."""
+    if not watched.site.member:
         code, variable = frame.f_code, watched.variable
         is_local = variable in code.co_varnames or variable in code.co_cellvars or variable in code.co_freevars
         return variable != "" and not is_local
-    is_method = type(callee) is MethodType and type(callee.__func__) is FunctionType
-    is_bound = is_method or inspection.is_a(callee, BuiltinFunctionType)
-    if is_bound and callee.__name__ == name and inspection.path_of(callee.__self__) == receiver:
-        return True
-    return type(module := modules.get(receiver)) is ModuleType and vars(module).get(name) is callee
+    function = callee.__func__ if type(callee) is MethodType else callee
+    if inspection.is_a(function, type):
+        return bool(inspection.class_name(function) == watched.site.member)
+    is_named = type(function) is FunctionType or inspection.is_a(function, BuiltinFunctionType)
+    return (is_named or type(function) is MethodWrapperType) and function.__name__ == watched.site.member

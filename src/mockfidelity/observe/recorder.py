@@ -37,7 +37,7 @@ from mockfidelity.core.sightings import (
     Supply,
 )
 from mockfidelity.observe import inspection, private_builtins, replies, shapes
-from mockfidelity.observe.attention import Attention, names_needed
+from mockfidelity.observe.attention import FEW_RUNS, Attention, names_needed
 from mockfidelity.observe.double_log import DoubleLog
 from mockfidelity.observe.doubles import ClassInfo, Doubles, Recognised
 from mockfidelity.observe.forks import Forks
@@ -302,6 +302,9 @@ class Recorder:
             if is_weak and giver.sighting.root is not None:
                 root, bound = giver.sighting.root, giver.bound
         self.log.appeared(value, double, Appearance(site, root))
+        if double.kind is not DoubleKind.MOCK and (site.op is _WRITE or site.member not in self.attention.given):
+            # Production or a library gives it members, which no test code spells.
+            self.attention.expect_members([*inspection.own_dict(value), *names_needed(watched)])
         fake = double.evidence.text if double.kind in _FAKES else ""
         tag = tags.checksum(inspection.own_dict(value).get(tags.ATTRIBUTE)) if site.member else 0
         sighting = Sighting(site, double.kind, None, supply, root, fake=fake, tag=tag)
@@ -357,7 +360,7 @@ class Recorder:
                 if is_settled and watched.seen is None and not watched.calls and not self.real_uses.learner:
                     watched.called(function, self._mark_of(watched, function, info))
                 if not watched.takes_any_double:
-                    watched.takes_any_double = not is_fixed(watched, value, receiver, _getframe(2))
+                    watched.takes_any_double = not is_fixed(watched, value, _getframe(2))
             return
         watched.try_real("")
         if self.http:
@@ -487,6 +490,6 @@ class Recorder:
         tests.append(self.test)
         self.forks.send(seen)
         if may_bring_more:
-            self.attention.wake()
+            self.attention.wake(FEW_RUNS)
         if seen != shown and evidence_order(seen) < evidence_order(shown):
             self._sightings[seen.sighting] = (seen, tests)

@@ -30,7 +30,7 @@ _WORDS = regex(r"[\w-]+").findall
 # A weak reference to what a real is known again by: its class, or the thing itself if it is a module or a function.
 Mark = Callable[[], object]
 
-_MAX_REALS = 128
+_MAX_REALS = 1024
 _OPS = {op.value: op for op in Op}
 
 
@@ -193,9 +193,13 @@ class WatchedSite:
 
     def recalls(self, value: object) -> bool:
         """Go back to an earlier real, if an operand is like it."""
-        self._set_aside()
         known = self.earlier.get(id(type(value))) or self.earlier.get(id(value))
-        if known is None or known[0]() is not (value if known[1] else type(value)) or self.on_trial or self.is_fed:
+        is_known = known is not None and known[0]() is (value if known[1] else type(value)) and not self.on_trial
+        # Only a method call goes on to use the real, so elsewhere one is as good as another.
+        if is_known and self.real is not unknown and not self.receiver:
+            return True
+        self._set_aside()
+        if known is None or not is_known or self.is_fed:
             return False
         self.seen = None
         self.real, self.is_unique, self.receiver, self.real_callee = known
@@ -240,7 +244,8 @@ class Watchpoint(bytearray):
     def reset(self) -> None:
         # Rewritten code tests this flag, which is true while the watchpoint rests. `rewrite.SHUT` explains its name.
         self.isascii: Any = None
-        self.budget, self.wakes_seen = 0, -1
+        self.budget = 0
+        self.wakes_seen: int | None = None
         # Whether a site has ever had a double, and how many have a real on trial. Without either, results pass unseen.
         self.is_alert, self.trials = False, 0
         self.sites: tuple[WatchedSite, ...] = ()

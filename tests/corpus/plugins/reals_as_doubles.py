@@ -96,7 +96,7 @@ class WatchingReals(watching.Watching):
 
 def runs_granted(attention, watchpoint):
     """Give each site one budget for the whole run. The source alone binds it, so later runs would add little."""
-    is_first = watchpoint.wakes_seen < 0
+    is_first = watchpoint.wakes_seen is None
     watchpoint.wakes_seen = 0
     return 20 if is_first else 0
 
