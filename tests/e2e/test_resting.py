@@ -23,8 +23,8 @@ class Hooked:
 def fire(hooked): return hooked.hook()
 def label(mailer): mailer.title = "a"
 def size(row): return row.count("a")
-from collections.abc import Callable
-def sizes(source: Callable[[], list[str]]): return [size(row) for row in ["a"] * 900 + [source()]]
+def words(): return "a b".split()
+def sizes(source=words): return [size(row) for row in ["a"] * 900 + [source()]]
 """
 HEAD = """
 from types import SimpleNamespace as Bag
@@ -110,7 +110,12 @@ LATE = {
     "class made by type": (SEND, "def test_it(): app.send(type('Fake', (), {'SEND'.lower(): int})())"),
     "callback that production stores": ("app.py:18", "def test_it(): app.fire(app.Hooked(lambda: 2))"),
     "write to a bare fake": ("app.py:19", "class Blank: pass\ndef test_it(): app.label(Blank())"),
-    "value late in a hot loop": ("app.py:20", "def test_it(): app.sizes(lambda: ['b'])"),
+    "value late in a hot loop": ("app.py:20", "def test_it(): app.sizes(Mock(return_value=['b']))"),
+    "special method by a helper": (
+        INDEX,
+        "class Rows:\n    def __getitem__(self, key): pass\ndef make(): return Rows()\n"
+        "def test_it(): [app.index(rows) for rows in [app.Mailer()] * 900 + [make()]]",
+    ),
     "late import": (SEND, "def test_it():\n    import fakes\n    app.send(fakes.Fake())"),
 }
 

@@ -8,8 +8,8 @@ import pytest
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.layout import Files, Layout
 from mockfidelity.core.sightings import DoubleKind
-from mockfidelity.observe.attention import RUNS, SPARE_RUNS
-from mockfidelity.observe.given_names import GivenNames
+from mockfidelity.observe.attention import FIRST_RUNS, RUNS, SPARE_RUNS
+from mockfidelity.observe.given_names import ANY_MEMBER, GivenNames
 from mockfidelity.observe.recorder import Recorder
 from mockfidelity.observe.rewrite import rewrite
 from mockfidelity.observe.watchpoint import WatchedModule, unknown
@@ -44,14 +44,14 @@ def app(tmp_path):
 
 
 def test_it_rests_once_its_runs_are_spent_and_stays_so_in_the_next_test(app):
-    app.run(RUNS)
+    app.run(FIRST_RUNS)
     assert not app.point.is_resting
     app.run(1)
     app.recorder.start("test_two")
     assert app.point.is_resting
 
 
-def test_waking_gives_it_as_many_runs_again(app):
+def test_waking_gives_it_more_runs(app):
     app.run(RUNS + 1)
     app.attention.wake()
     app.run(RUNS)
@@ -64,7 +64,7 @@ def test_runs_outside_a_test_do_not_count(app):
     app.recorder.start(None)
     app.run(RUNS * 2)
     app.recorder.start("test_two")
-    app.run(RUNS)
+    app.run(FIRST_RUNS)
     assert not app.point.is_resting
 
 
@@ -73,7 +73,7 @@ def test_an_exposed_one_goes_on_and_then_counts_as_unseen(app):
     app.run(SPARE_RUNS)
     assert not app.point.is_resting
     assert app.kinds == set()
-    app.run(RUNS * 3)
+    app.run(RUNS * 4)
     assert app.point.is_resting
     assert app.kinds == {DoubleKind.UNSEEN}
     app.recorder.start("test_two")
@@ -121,4 +121,4 @@ def test_a_site_knows_its_last_real_and_then_a_double(app):
 def test_which_tests_can_have_any_member(source, is_open_ended):
     given = GivenNames(Cache(None))
     given.read("test_app.py", source.encode())
-    assert given.is_open_ended(["test_it"]) is is_open_ended
+    assert (ANY_MEMBER in given.reached_by(["test_it"])) is is_open_ended

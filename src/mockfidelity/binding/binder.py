@@ -62,7 +62,7 @@ _LEFT_OPEN = {Reason.UNBOUND, Reason.UNTYPED, Reason.NOT_FOLLOWED, Reason.TOO_CO
 
 
 # A guess that takes longer than this has come too far to be worth a warning.
-_MAX_STEPS_FOR_A_GUESS = 2_000
+_MAX_STEPS_FOR_A_GUESS = 300
 
 
 class Mode(Enum):

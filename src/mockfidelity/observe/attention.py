@@ -2,7 +2,7 @@
 
 There is one rule: a watchpoint rests only where no double can matter.
 
-- It is watched for its first `RUNS` runs, for as many more after each mock or patch, and for a few after a sighting.
+- It is watched for its `FIRST_RUNS`, for `RUNS` more after each new mock or patch, and for a few after a sighting.
 - After that it goes on for as long as it is *exposed*: one of its sites names a member that some double may have.
   `x.send()` is exposed once any test code defines a `send`, or a mock of this test has one.
 - A bare mock has every member, but makes each as it is first asked for. `Recorder.child_made` hears of that, also
@@ -12,23 +12,21 @@ There is one rule: a watchpoint rests only where no double can matter.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from mockfidelity.core.sightings import PROTOCOLS, Op
 from mockfidelity.observe import private_builtins
-from mockfidelity.observe.given_names import STUB_MODULE, GivenNames
+from mockfidelity.observe.given_names import ANY_MEMBER, STUB_MODULE, GivenNames
 from mockfidelity.observe.watchpoint import WatchedSite, Watchpoint
 
 __builtins__ = private_builtins()
 
-RUNS, FEW_RUNS = 50, 5
+RUNS, FIRST_RUNS, FEW_RUNS = 50, 20, 5
 SPARE_RUNS = 100_000
 # Recording a double takes about this many times as long as passing a real.
 _COST_OF_A_DOUBLE = 10
 # Stands among the members of a plain value, which production may add to, compare or format.
 OPERATOR = "<operator>"
-# Every function and class has these, so a stub has them with no test spelling them.
-_OF_ANY_STUB = frozenset({"__name__", "__qualname__", "__module__", "__doc__", "__class__", "__dict__", "__call__"})
 
 
 def names_needed(watched: WatchedSite) -> tuple[str, ...]:
@@ -58,11 +56,12 @@ class Attention:
         # Goes up with each `wake`, which is how a watchpoint that is awake learns of it.
         self._wakes = 0
         self._runs_after_waking = FEW_RUNS
-        self._resting: list[Watchpoint] = []
-        self._resting_for_this_test: list[Watchpoint] = []
+        self._resting: set[Watchpoint] = set()
+        self._resting_for_this_test: set[Watchpoint] = set()
+        self._resting_by_name: dict[str, set[Watchpoint]] = {}
         # The members of mocks, patches and handed-out values: this test's, those of shared ones, and all so far.
         self._members: set[str] = set()
-        self._shared_members: set[str] = set(_OF_ANY_STUB)
+        self._shared_members: set[str] = set()
         self._earlier_members: set[str] = set()
         # The attributes and globals that production assigns. Each may hold a callback that a test passed in.
         self._production_assigns: set[str] = set()
@@ -76,7 +75,7 @@ class Attention:
         self._is_recording, self._spare_runs, self.is_open_ended = is_recording, SPARE_RUNS, False
         self._members, self._runs_after_waking = set(), FEW_RUNS
         if is_recording:
-            for watchpoint in self._resting_for_this_test:
+            for watchpoint in [*self._resting_for_this_test]:
                 watchpoint.wakes_seen = None
             self._open(self._resting_for_this_test)
 
@@ -88,11 +87,11 @@ class Attention:
             self._open(self._resting)
             self._open(self._resting_for_this_test)
 
-    def _open(self, resting: list[Watchpoint]) -> None:
+    def _open(self, resting: set[Watchpoint]) -> None:
         try:
             while resting:
                 resting.pop().open()
-        except IndexError:
+        except KeyError:
             return  # Another thread took the last one.
 
     def expect_any_member(self) -> None:
@@ -100,7 +99,14 @@ class Attention:
         self.is_open_ended = True
         self.wake()
 
-    def expect_members(self, names: Iterable[str], may_be_left: bool = False) -> None:
+    def expect_from(self, names: list[str]) -> None:
+        """Hear the names of test code that is about to run."""
+        members = self.given.reached_by(names)
+        if ANY_MEMBER in members:
+            self.expect_any_member()
+        self.expect_members(members)
+
+    def expect_members(self, names: Collection[str], may_be_left: bool = False) -> None:
         """Hear what a double has. Production may keep one that `may_be_left` for a later test, as it can a mock."""
         members = self._shared_members if self.is_shared and may_be_left else self._members
         count = len(members)
@@ -108,7 +114,12 @@ class Attention:
         if len(members) > count:
             if may_be_left:
                 self._earlier_members.update(names)
-            self.wake(FEW_RUNS)
+            self._open_those_that_need(names)
+
+    def _open_those_that_need(self, names: Iterable[str]) -> None:
+        for name in names:
+            for watchpoint in [*self._resting_by_name.pop(name, ())]:
+                watchpoint.open()
 
     def production_assigns(self, names: Iterable[str]) -> None:
         self._production_assigns.update(names)
@@ -117,11 +128,11 @@ class Attention:
     def runs_granted(self, watchpoint: Watchpoint) -> int:
         """Return for how many more runs to watch an expression whose budget is spent. With none it rests."""
         if not self._is_recording:
-            self._resting_for_this_test.append(watchpoint)
+            self._resting_for_this_test.add(watchpoint)
             return 0
         if watchpoint.wakes_seen != self._wakes:
             is_first, watchpoint.wakes_seen = watchpoint.wakes_seen is None, self._wakes
-            return RUNS if is_first else self._runs_after_waking
+            return max(self._runs_after_waking, FIRST_RUNS if is_first else 0)
         exposed = [watched for watched in watchpoint.sites if self._is_exposed(watched)]
         if exposed and self._spare_runs > 0:
             self._spare_runs -= RUNS * (_COST_OF_A_DOUBLE if watchpoint.has_double else 1)
@@ -132,7 +143,9 @@ class Attention:
         for watched in exposed:
             self._on_unseen(watched)
         may_matter_later = exposed or any(map(self._may_matter_later, watchpoint.sites))
-        (self._resting_for_this_test if may_matter_later else self._resting).append(watchpoint)
+        (self._resting_for_this_test if may_matter_later else self._resting).add(watchpoint)
+        for name in (name for watched in watchpoint.sites for name in names_needed(watched)):
+            self._resting_by_name.setdefault(name, set()).add(watchpoint)
         return 0
 
     def _is_exposed(self, watched: WatchedSite) -> bool:

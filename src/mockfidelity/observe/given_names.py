@@ -3,8 +3,9 @@
 Mocks and patches announce themselves as they are made. These doubles do not, so they are expected by name: after
 `class Fake: def send(self): ...` anywhere in test code, a double may come to any `x.send` of production's.
 
-Some code makes members that no source spells, as `__getattr__` and `SimpleNamespace(**data)` do. A definition with such
-code is *open-ended*, and so is each definition that mentions an open-ended one. An open-ended test can have any member.
+Two things would keep nearly every site open, and so are expected only in the tests that can reach them: special methods
+such as `__iter__`, and members that no source spells, as with `__getattr__` or `SimpleNamespace(**data)`. A definition
+reaches what it has itself, and whatever is reached by a definition that it mentions.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from typing import Any, NamedTuple
 
 from mockfidelity.core.cache import Cache
 from mockfidelity.core.gc_pause import CollectorPaused
+from mockfidelity.core.sightings import PROTOCOLS
 from mockfidelity.observe import private_builtins
 from mockfidelity.observe.original_code import compiled
 
@@ -23,6 +25,9 @@ __builtins__ = private_builtins()
 
 # Stands among the members where tests reach into `sys.modules`, and so may put a stub behind any import.
 STUB_MODULE = "<stub module>"
+# Stands for the members that no source spells.
+ANY_MEMBER = "<any member>"
+_SPECIAL_METHODS = frozenset(name for names in PROTOCOLS.values() for name in names)
 # Stands among the members where a namespace may be passed as a method's `self`.
 _NAMESPACE = "<namespace>"
 # What a statement is called if it runs for every test, or hands its value to production at import.
@@ -39,11 +44,11 @@ _TYPE_ARGUMENTS = 3
 
 
 class _Definition(NamedTuple):
-    """A test, or any other statement at the top of a file."""
+    """A test, or any other statement at the top of a file. It `has` special methods, or ANY_MEMBER."""
 
     names: tuple[str, ...]
     mentions: frozenset[str]
-    is_open_ended: bool
+    has: frozenset[str]
 
 
 class GivenNames:
@@ -56,7 +61,7 @@ class GivenNames:
         self._cache = cache
         self._read: set[tuple[str, int]] = set()
         self._definitions: list[_Definition] = []
-        self._open_ended: set[str] | None = None
+        self._reaching: dict[str, set[str]] | None = None
         self.defined: set[str] = set()
         self.assigned: set[str] = set()
 
@@ -82,18 +87,22 @@ class GivenNames:
         self.defined.update(defined)
         self.assigned.update(assigned)
         self._definitions += map(_Definition._make, definitions)
-        self._open_ended = None
+        self._reaching = None
         return True
 
-    def is_open_ended(self, names: Iterable[str]) -> bool:
-        """Tell whether a test can have any member, given the names of its function, its classes and its fixtures."""
-        if self._open_ended is None:
-            self._open_ended = self._all_open_ended()
-        return _EVERY_TEST in self._open_ended or not self._open_ended.isdisjoint(names)
+    def reached_by(self, names: list[str]) -> list[str]:
+        """Return the special methods that some code can give a double, with ANY_MEMBER if it can give that.
 
-    def _all_open_ended(self) -> set[str]:
+        For a test, the `names` are those of its function, its classes and its fixtures.
+        """
+        if self._reaching is None:
+            members = {member for each in self._definitions for member in each.has}
+            self._reaching = {member: self._definitions_reaching(member) for member in members}
+        return [member for member, found in self._reaching.items() if _EVERY_TEST in found or found.intersection(names)]
+
+    def _definitions_reaching(self, member: str) -> set[str]:
         found: set[str] = set()
-        new = {name for each in self._definitions if each.is_open_ended for name in each.names}
+        new = {name for each in self._definitions if member in each.has for name in each.names}
         while new:
             found |= new
             mentioning = (each for each in self._definitions if not new.isdisjoint(each.mentions))
@@ -110,12 +119,14 @@ def _summary(source: bytes, path: str) -> tuple[set[str], set[str], list[tuple[A
     defined, assigned, definitions = set(_bound_in(module.body)), set[str](), []
     for names, node in _top_level(module):
         reader = _Reader(node)
-        defined |= reader.defined
-        assigned |= reader.assigned
+        has = _SPECIAL_METHODS & (reader.defined | reader.assigned)
         if reader.is_open_ended:
-            # Its double may be left for a test that is not open-ended, and these are the likely members.
+            has |= {ANY_MEMBER}
+            # Its double may be left for a test that does not reach it, and these are the likely members.
             assigned |= reader.keywords
-        definitions.append((names, frozenset(reader.mentions), reader.is_open_ended))
+        defined |= reader.defined - _SPECIAL_METHODS
+        assigned |= reader.assigned - _SPECIAL_METHODS
+        definitions.append((names, frozenset(reader.mentions), has))
     return defined, assigned, definitions
 
 
@@ -164,7 +175,10 @@ def _is_instance_dict(node: ast.AST) -> bool:
 
 
 class _Reader:
-    """Goes through one definition. It keeps no string of the source's, since one may be a secret."""
+    """Goes through one definition. One that `is_open_ended` can make members which no source spells.
+
+    No string of the source's is kept, since one may be a secret.
+    """
 
     def __init__(self, definition: ast.AST) -> None:
         self.defined: set[str] = set()
@@ -219,7 +233,7 @@ class _Reader:
         values = [*call.args, *(keyword.value for keyword in call.keywords)]
         self.keywords.update(keywords)
         if name in _NAMESPACE_MAKERS and len(keywords) == len(values):
-            self.assigned.update(keywords, [_NAMESPACE])
+            self.assigned.update(keywords, [_NAMESPACE, "__dict__"])
             return values
         if name == "stub" or (name == "type" and len(call.args) == _TYPE_ARGUMENTS):
             self.is_open_ended = True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 from weakref import ref
 
@@ -16,13 +17,28 @@ __builtins__ = private_builtins()
 _SUSPENDED = ("builtins.coroutine", "builtins.generator", "builtins.async_generator")
 
 
+_INERT = frozenset(map(id, (int, float, date, datetime, timedelta)))
+_MAX_KEPT_LENGTH = 200
+
+
+def _is_small_and_inert(value: Any) -> bool:
+    if type(value) is str or type(value) is bytes:
+        return len(value) <= _MAX_KEPT_LENGTH
+    return id(type(value)) in _INERT
+
+
 class Handed(NamedTuple):
-    """The `fingerprint` tells the value from a later one at the same address, as does `weak` where that is safe."""
+    """A value is known by its address, which a later object may take over.
+
+    The `fingerprint` tells most such objects from it, and `weak` tells all where a weak reference is safe. An equal
+    string has the same fingerprint, so short text, numbers and dates are `kept` alive, which no test can tell.
+    """
 
     fingerprint: tuple[int, ...]
     giver: Observation
     watched: WatchedSite
     weak: ref[Any] | None
+    kept: object
 
     def marks(self, value: object) -> bool:
         return self.weak() is value if self.weak else self.fingerprint == shapes.fingerprint(value)
@@ -61,10 +77,14 @@ class HandedValues:
                 weak = self._weakly(value)
                 # A fake may wrap up what production gave it, which stays production's own.
                 waiting += [part for part in shapes.parts(value) if id(part) not in watched.lent]
-            self.by_id[id(value)] = Handed(shapes.fingerprint(value), giver, watched, weak)
+            kept = value if _is_small_and_inert(value) else None
+            self.by_id[id(value)] = Handed(shapes.fingerprint(value), giver, watched, weak, kept)
             self._marked.add(id(value))
-            if id(kind) not in self._classes:
-                self.expect(value)
+            self.expect_once(value)
+
+    def expect_once(self, value: object) -> None:
+        if id(type(value)) not in self._classes:
+            self.expect(value)
 
     def expect(self, value: object) -> None:
         """Keep watching the sites that a value could be used at, however hot they are."""

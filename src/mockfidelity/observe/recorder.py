@@ -260,6 +260,9 @@ class Recorder:
         else:
             # A made-up reply has the same class as this real one.
             watched.takes_any_double = True
+        if watched.site.member and type(value) is FunctionType:
+            # A test's stub has `__name__` and the like, with no test spelling them.
+            watched.takes_any_double = True
         self.real_uses.operand(watched, value, info)
 
     def _made_up_body(self, watched: WatchedSite, real: str) -> None:
@@ -305,6 +308,9 @@ class Recorder:
         if double.kind is not DoubleKind.MOCK and (site.op is _WRITE or site.member not in self.attention.given):
             # Production or a library gives it members, which no test code spells.
             self.attention.expect_members([*inspection.own_dict(value), *names_needed(watched)])
+        if double.kind is DoubleKind.FAKE:
+            # An earlier test may have left it, and its special methods are then not yet expected.
+            self.handed.expect_once(value)
         fake = double.evidence.text if double.kind in _FAKES else ""
         tag = tags.checksum(inspection.own_dict(value).get(tags.ATTRIBUTE)) if site.member else 0
         sighting = Sighting(site, double.kind, None, supply, root, fake=fake, tag=tag)

@@ -46,6 +46,7 @@ class Watching:
         self.recorder = Recorder(files, bindings, cache, learns)
         self._importer = Importer(files, self.recorder, cache)
         self._items: dict[str, tuple[int, pytest.Item, TestSettings]] = {}
+        self._item: pytest.Item | None = None
         self._running: str | None = None
         self._has_mixed_settings = False
         self._shared_fixtures: dict[pytest.FixtureDef[Any], str] = {}
@@ -108,7 +109,9 @@ class Watching:
         recorder, entry = self.recorder, self._items.get(item.nodeid)
         self._running = item.nodeid if entry and entry[2].level is not Level.OFF else None
         recorder.leaked.lifetime, recorder.attention.is_shared = item.nodeid, False
-        self._start(self._running, item)
+        recorder.start(self._running)
+        self._item = item
+        self._expect_from_test()
         if recorder.real_uses.is_collecting:
             # A call that was made at import does not count as meeting the real, so it must be seen again.
             recorder.real_uses.is_collecting = False
@@ -120,27 +123,22 @@ class Watching:
         try:
             return (yield)
         finally:
-            self._running = recorder.doubles.doctest = recorder.leaked.lifetime = None
+            self._item = self._running = recorder.doubles.doctest = recorder.leaked.lifetime = None
             recorder.attention.is_shared = True
             recorder.start(None)
             self._end(item.nodeid)
 
-    def _start(self, test: str | None, item: pytest.Item) -> None:
-        self.recorder.start(test)
+    def _expect_from_test(self) -> None:
+        """Tell the recorder which test code is about to run."""
+        item, attention = self._item, self.recorder.attention
         try:
             if isinstance(item, pytest.Function):
-                self._expect([*_names_of(item), *(fixture.argname for fixture in self._shared_fixtures)])
-            else:
+                attention.expect_from([*_names_of(item), *(fixture.argname for fixture in self._shared_fixtures)])
+            elif item is not None:
                 # A doctest's code, or another plugin's, lies in no module that we have read.
-                self.recorder.attention.expect_any_member()
+                attention.expect_any_member()
         except Exception as error:
             self.recorder.fault(error)
-
-    def _expect(self, names: list[str]) -> None:
-        """Hear the names of test code that is about to run."""
-        attention = self.recorder.attention
-        if attention.given.is_open_ended(names):
-            attention.expect_any_member()
 
     def _will_run(self, functions: list[object]) -> None:
         try:
@@ -162,7 +160,7 @@ class Watching:
         __tracebackhide__ = True
         function = getattr(fixturedef.func, "__func__", fixturedef.func)
         if request.scope == "function":
-            self._expect([fixturedef.argname])
+            self.recorder.attention.expect_from([fixturedef.argname])
             self._will_run([function])
             return (yield)
         name = f"the fixture {fixturedef.argname}" + f" of {request.node.nodeid}" * bool(request.node.nodeid)
@@ -174,7 +172,7 @@ class Watching:
         self.recorder.leaked.lifetime, attention.is_shared = name, True
         self._will_run([function])
         self._record_as(name)
-        self._expect([fixturedef.argname])
+        self.recorder.attention.expect_from([fixturedef.argname])
         try:
             return (yield)
         finally:
@@ -191,10 +189,8 @@ class Watching:
     def _record_as(self, name: str | None) -> None:
         """A shared fixture serves tests with other settings than the one that happens to set it up."""
         if self._has_mixed_settings:
-            was_open_ended = self.recorder.attention.is_open_ended
             self.recorder.start(name)
-            if was_open_ended:
-                self.recorder.attention.expect_any_member()
+            self._expect_from_test()
 
     def _users(self, fixture: str, within: str) -> tuple[str, ...]:
         """Return the first checked test that uses a fixture, for each of their settings."""
