@@ -1,4 +1,4 @@
-"""Measure what checking costs on generated suites: `python tests/benchmarks/synthetic.py [loop] [installed] [scale]`.
+"""Measure what checking costs on generated suites: `python tests/benchmarks/synthetic.py [MEASURE ...]`.
 
 Times are in CPU seconds, with a warm cache. A shared machine's speed can
 halve from one second to the next, so the plain and the checked run go at once and take turns on one core. A ratio is
@@ -8,6 +8,7 @@ the median of several such pairs. Needs Linux.
 import argparse
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -159,10 +160,27 @@ def scale():
     print(f"the larger suite's ratio differs by {ratios[1] / ratios[0] - 1:+.0%} (target within 10%)")
 
 
+def growth():
+    """Time a cold run on projects whose modules all use the same names. On one core the analysis is pytest's child."""
+    module = "import smtplib\nclass Job:\n    def handle(self, server): return run(server), server.quit()\n"
+    module += "def run(server): return server.noop()\ndef main(): return Job().handle(smtplib.SMTP())\n"
+    test = "import importlib\nfrom unittest.mock import Mock\ndef test_all():\n"
+    test += "    for i in range({}): importlib.import_module(f'job_{{i}}').Job().handle(Mock())\n"
+    for modules in (200, 2_000):
+        with TemporaryDirectory() as folder:
+            for i in range(modules):
+                Path(folder, f"job_{i}.py").write_text(module)
+            Path(folder, "test_jobs.py").write_text(test.format(modules))
+            shutil.copy(peak_memory.__file__, Path(folder, "conftest.py"))
+            seconds, _ = run(folder, *CHECKED)
+        megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024
+        print(f"{modules:,} modules: {seconds:.1f} s, {megabytes} MB in the largest process so far")
+
+
 def main():
-    measures = {measure.__name__: measure for measure in (loop, installed, scale)}
+    measures = {measure.__name__: measure for measure in (loop, installed, scale, growth)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("names", nargs="*", metavar="MEASURE", help="default: all")
+    parser.add_argument("names", nargs="*", metavar="MEASURE", help=f"{', '.join(measures)} (default: all)")
     names = parser.parse_args().names or [*measures]
     if unknown := set(names) - measures.keys():
         parser.error(f"unknown measure {min(unknown)!r}: choose from {', '.join(measures)}")

@@ -23,8 +23,7 @@ class Hooked:
 def fire(hooked): return hooked.hook()
 def label(mailer): mailer.title = "a"
 def size(row): return row.count("a")
-def words(): return "a b".split()
-def sizes(source=words): return [size(row) for row in ["a"] * 900 + [source()]]
+def sizes(source): return [size(row) for row in ["a"] * 900 + [source()]]
 """
 HEAD = """
 from types import SimpleNamespace as Bag
@@ -110,7 +109,6 @@ LATE = {
     "class made by type": (SEND, "def test_it(): app.send(type('Fake', (), {'SEND'.lower(): int})())"),
     "callback that production stores": ("app.py:18", "def test_it(): app.fire(app.Hooked(lambda: 2))"),
     "write to a bare fake": ("app.py:19", "class Blank: pass\ndef test_it(): app.label(Blank())"),
-    "value late in a hot loop": ("app.py:20", "def test_it(): app.sizes(Mock(return_value=['b']))"),
     "special method by a helper": (
         INDEX,
         "class Rows:\n    def __getitem__(self, key): pass\ndef make(): return Rows()\n"
@@ -140,3 +138,9 @@ def test_it():
 """
     result = project.run(app=APP, test=HEAD + test)
     assert result.code == 0, result.output
+
+
+def test_a_value_that_comes_late_to_a_hot_loop_is_seen(project):
+    result = project.run(app=APP, test=HEAD + "def test_it(): app.sizes(lambda: ['b'])")
+    sightings = [each["sighting"] for each in result.report["observed"]["observations"]]
+    assert [each["site"]["member"] for each in sightings if each["kind"] == "value"] == ["count"]

@@ -102,3 +102,87 @@ def test_each_faithful_use_has_a_wrong_twin_that_is_a_finding(project):
         use["verdict"] = "faithful"
     (project.path / "report.json").write_text(json.dumps(result.report))
     assert asked(project, "wrong_twins")[1] == ["app.py:19 passes with anything misspelt"]
+
+
+LATE_APP = """
+    import asyncio
+    def total(order): return order.total
+    def first(rows): return rows[0]
+    def inside(lock):
+        with lock as held: return held
+    def notify(handler): return handler(1)
+    def label(thing): return thing.__name__
+    def store(thing): thing.stamp = 1
+    def stamp(thing): return thing.stamp
+    async def fetch(client): return await client.load()
+    class Real:
+        total = stamp = 1
+        def __getitem__(self, key): return 1
+        def __enter__(self): return self
+        def __exit__(self, *error): pass
+        async def load(self): return 1
+"""
+LATE_TESTS = """
+    import asyncio, dataclasses, functools, threading, types, unittest
+    import pytest
+    from hypothesis import given, settings, strategies
+    import app, helpers
+
+    @pytest.mark.parametrize("n", range(80))
+    def test_real(n):
+        real = app.Real()
+        app.total(real), app.first(real), app.inside(real), app.notify(str), app.label(app.total)
+        app.store(real), app.stamp(real), asyncio.run(app.fetch(real))
+
+    @settings(max_examples=2, derandomize=True, database=None)
+    @given(strategies.builds(types.SimpleNamespace, total=strategies.integers()))
+    def test_strategy(order): app.total(order)
+
+    def test_another_file(): app.first(helpers.make())
+
+    class TestLock(unittest.TestCase):
+        @functools.cached_property
+        def lock(self):
+            class Lock:
+                __enter__, __exit__ = lambda self: 1, lambda self, *error: None
+            return Lock()
+        def test_thread(self):
+            thread = threading.Thread(target=app.inside, args=(self.lock,))
+            thread.start(), thread.join()
+
+    def test_stub():
+        def stub(number): pass
+        app.notify(stub), app.label(stub)
+
+    def test_member_that_production_gives():
+        blank = dataclasses.make_dataclass("Blank", [], namespace={"__module__": __name__})()
+        app.store(blank), app.stamp(blank)
+
+    def test_client(client): asyncio.run(app.fetch(client))
+"""
+LATE_HELPERS = """
+    import pytest
+    class Rows:
+        def __getitem__(self, key): return 1
+    KINDS = [Rows]
+    def make(): return KINDS[0]()
+    @pytest.fixture
+    def client():
+        class Client:
+            async def load(self): return 1
+        return Client()
+"""
+
+
+@pytest.mark.parametrize("order", [(), ("--shuffle=1",)])
+def test_resting_loses_no_use(project, order):
+    project.write({"tests/helpers.py": LATE_HELPERS, "conftest.py": "from helpers import client"})
+
+    def places(*options):
+        result = project.run("-p", "watching", "-opythonpath=. tests", *order, *options, app=LATE_APP, test=LATE_TESTS)
+        assert result.code == 0, result.output
+        return [(use["used_at"], use["site"]["op"]) for use in result.report["uses"]]
+
+    always = places("--never-rest")
+    assert {place for place, _ in always} == {f"app.py:{line}" for line in (2, 3, 5, 6, 7, 8, 9, 10)}
+    assert places() == always

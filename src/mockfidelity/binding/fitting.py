@@ -110,8 +110,10 @@ class Fitting:
         return any(not ancestors.isdisjoint(other.mro) for other in definers)
 
     def _is_named(self, cls: Class) -> bool:
+        if cls.module.is_project:
+            return True
         named = (real.of for real in self._api.classes_named(cls.name) if isinstance(real, ClassObject))
-        return cls.module.is_project or any(isinstance(real, Instance) and real.cls is cls for real in named)
+        return any(isinstance(real, Instance) and real.cls is cls for real in named)
 
     def _own(self, needed: frozenset[str]) -> list[Class]:
         """A class that lacks at most one member has one of the two that fewest classes define."""

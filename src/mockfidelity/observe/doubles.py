@@ -34,8 +34,6 @@ __builtins__ = private_builtins()
 MAKERS = (*MOCK_MODULES, "pretend", "flexmock._api", "mockito.mocking")
 _FAKE_NAME = regex(FAKE_NAME).fullmatch
 _MAX_STEPS = 12
-# Every class has these, so they are no part of what a fake imitates.
-_FROM_PYTHON = ("__dict__", "__doc__", "__module__")
 _DOCTEST = "<doctest "
 
 
@@ -272,8 +270,8 @@ class Doubles:
 
     def supply(self, value: Any, member: str, is_write: bool) -> tuple[Supply | None, Place | None]:
         """Say how a fake provides a member, or None if it inherits the member from a real class."""
-        if member in _FROM_PYTHON or (is_a(value, type) and member in class_dict(type)):
-            return None, None
+        if is_a(value, type) and member in class_dict(type):
+            return None, None  # Every class has such members as `__mro__`, and has them from Python.
         owner, found = inspection.find_in_class(value if is_a(value, type) else type(value), member)
         if type(found) is not property and member in own_dict(value) and not is_a(value, type):
             return Supply.ATTRIBUTE, None

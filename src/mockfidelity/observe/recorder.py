@@ -289,7 +289,7 @@ class Recorder:
         elif site.member and double.kind in _FAKES:
             supply, place = self.doubles.supply(value, site.member, site.op is _WRITE)
             evidence = Evidence(place or evidence.place, evidence.text)
-            if supply is Supply.ATTRIBUTE and self._is_set_by_its_base(site.member, double):
+            if supply is Supply.ATTRIBUTE and not self._is_given_by_test(site, double):
                 return
         if supply is None:
             # A test's subclass of a client's reply inherits the way to its body.
@@ -316,10 +316,12 @@ class Recorder:
         sighting = Sighting(site, double.kind, None, supply, root, fake=fake, tag=tag)
         self._begin(watched, Observation(sighting, evidence, bound))
 
-    def _is_set_by_its_base(self, member: str, double: Recognised) -> bool:
-        """Tell whether an attribute of a test's subclass is the real base's own, since no test code gives it."""
+    def _is_given_by_test(self, site: Site, double: Recognised) -> bool:
+        """Tell a fake's own attribute from one that Python gives every object, or that its real base sets."""
+        if site.op is Op.READ and site.member in ("__dict__", "__doc__", "__module__"):
+            return False
         is_subclass = double.claim is not None and double.claim.how is How.BASE
-        return is_subclass and member not in self.attention.given and not self.attention.is_open_ended
+        return not is_subclass or site.member in self.attention.given or self.attention.is_open_ended
 
     def _protocol_supply(self, value: object, op: Op, double: Recognised) -> Supply | None:
         for name in PROTOCOLS[op]:
