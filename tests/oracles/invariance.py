@@ -67,6 +67,9 @@ def own_names(folder):
                     kept.update(re.findall(r"\w+", ast.unparse(node)))
     others = (path for path in folder.rglob("*") if path.suffix in (".ini", ".toml", ".json", ".yaml", ".html"))
     kept.update(word for path in others for word in re.findall(r"\w+", path.read_text(encoding="utf-8")))
+    # Django makes `line_set` and `line__sku` from the name of the class `Line`.
+    parts = {part for word in kept for part in word.split("_")}
+    kept.update(name for name in defined if name[:1].isupper() and name.lower() in parts)
     # One letter may be a string's prefix.
     return sorted(name for name in defined - kept - modules if len(name) > 1 and not name.startswith("__"))
 

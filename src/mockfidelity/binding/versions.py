@@ -26,7 +26,7 @@ def reads_environment(api: Api, node: ast.AST, scope: Scope) -> bool:
         sides = (node.left, *node.comparators) if isinstance(node.ops[0], _ORDERINGS) else ()
         return any(_is_format(side) or _is_a_version(api, part, scope) for side in sides for part in ast.walk(side))
     if isinstance(node, ast.Call):
-        return _is_a_version(api, node.func, scope)
+        return _is_a_version(api, node.func, scope) and not _is_short_function(api, node.func, scope)
     if not isinstance(node, ast.Name | ast.Attribute):
         return False
     path = flags.imported_path(node, scope)
@@ -50,6 +50,12 @@ def _is_a_version(api: Api, node: ast.AST, scope: Scope) -> bool:
     """Tell whether something is called a version, as a server's is, and is known only at run time."""
     is_named = isinstance(node, ast.Name | ast.Attribute) and "version" in words(node)
     return is_named and not _is_constant(api, node, scope)  # type: ignore[arg-type]
+
+
+def _is_short_function(api: Api, callee: ast.expr, scope: Scope) -> bool:
+    """Tell whether a callee is a function of the project's that is followed, so that its name need not speak for it."""
+    found = flags.definitions_of(api, callee, scope) if isinstance(callee, ast.Name | ast.Attribute) else []
+    return bool(found) and all(each.source is Source.DEF and any(flags.deciders(each)) for each in found)
 
 
 def _is_constant(api: Api, node: ast.Name | ast.Attribute, scope: Scope) -> bool:

@@ -90,6 +90,15 @@ def announce(connection: Connection, windows_open, version_label):
 ---
 app.announce(Mock(), True, "a")
 """,
+        "function_named_like_a_version": f"""\
+{CONNECTION}
+def bump_version(draft): return draft.strip()
+def announce(connection: Connection, draft: str):
+    if bump_version(draft):
+        connection.wave()  # invented-attribute
+---
+app.announce(Mock(), "a")
+""",
         "probe_guards_no_keyword": f"""\
 {CONNECTION}
 def announce(connection: Connection):
