@@ -106,12 +106,12 @@ def lost_in_company(alone, together):
 
     yield from (f"the error {rule} at {at} is gone" for at, rule in errors(alone) - errors(together))
     for part, key in (("uses", "site"), ("doubles", "place")):
-        before = {(str(each[key]), each.get("name")): each["verdict"] for each in alone[part]}
+        before = {(str(each[key]), each.get("name")): each for each in alone[part]}
         for each in together[part]:
-            if (
-                each["verdict"] == "faithful"
-                and before.get((str(each[key]), each.get("name")), "faithful") != "faithful"
-            ):
+            earlier = before.get((str(each[key]), each.get("name")), each)
+            # A shared double is judged against all its reals, so another test's real may explain one of its members.
+            has_same_reals = earlier.get("reals") == each.get("reals")
+            if each["verdict"] == "faithful" and earlier["verdict"] != "faithful" and has_same_reals:
                 yield f"{each.get('used_at') or each['name']} becomes faithful"
 
 

@@ -51,9 +51,16 @@ def claimed(api: Api, claim: Claim, is_called: bool) -> Real:
 
 
 def _called(api: Api, real: Real) -> Real:
-    """A double of a class that is called may be playing the class, or one of its instances if those can be called."""
+    """Return all that a double of a real may be playing when it is called.
+
+    That of a class may be one of its instances, if those can be called. That of a method may have been bound.
+    """
     instances = [as_instance(arm) for arm in solid(real) if isinstance(arm, ClassObject)]
-    return union([real, *(made for made in instances if not isinstance(api.member(made, "__call__"), Absent))])
+    playing = [made for made in instances if not isinstance(api.member(made, "__call__"), Absent)]
+    for arm in solid(real):
+        if isinstance(arm, Function) and arm.receiver is None and arm.scope.parent and arm.scope.receiver_name:
+            playing.append(replace(arm, receiver=Instance(api.class_at(arm.scope.parent))))
+    return union([real, *playing])
 
 
 def _return_value(api: Api, callee: Real) -> Real:

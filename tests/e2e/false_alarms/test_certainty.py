@@ -99,6 +99,15 @@ def announce(connection: Connection, draft: str):
 ---
 app.announce(Mock(), "a")
 """,
+        "autospecced_method_kept_bound": f"""\
+{CONNECTION}
+def table(connections): return {{"send": each.send for each in connections}}
+def dispatch(handlers):
+    handlers["send"]("a")
+---
+with patch.object(app.Connection, "send", autospec=True):
+    app.dispatch(app.table([app.Connection()]))
+""",
         "probe_guards_no_keyword": f"""\
 {CONNECTION}
 def announce(connection: Connection):
