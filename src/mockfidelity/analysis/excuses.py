@@ -34,17 +34,21 @@ from mockfidelity.binding.use import Use
 from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.sightings import DoubleKind, How, Op
 from mockfidelity.inference.members import is_special
+from mockfidelity.inference.memo import MAX_STEPS
 from mockfidelity.rules import registry
 from mockfidelity.rules.rule import Violation
 
+# Every faithful use has a twin, and looking past annotations for each can cover the whole project each time.
+_STEPS_FOR_A_TWIN = 300
 
-def first(use: Use, violation: Violation, passed: tuple[str, ...]) -> Doubt | None:
+
+def first(use: Use, violation: Violation, passed: tuple[str, ...], is_twin: bool) -> Doubt | None:
     """`passed` are the classes of the reals that went through the same site in some test."""
     return (
         _guarded(use, violation)
         or _real_passed(use, violation, passed)
         or _paired_by_callers(use, violation)
-        or _other_real(use, passed)
+        or _other_real(use, passed, _STEPS_FOR_A_TWIN if is_twin else MAX_STEPS)
         or _member_from_elsewhere(use)
         or _overridden(use, violation)
     )
@@ -97,10 +101,10 @@ def _paired_by_callers(use: Use, violation: Violation) -> Doubt | None:
     return None
 
 
-def _other_real(use: Use, passed: tuple[str, ...]) -> Doubt | None:
+def _other_real(use: Use, passed: tuple[str, ...], steps: int) -> Doubt | None:
     """The operand can also be a real that does not refuse the use."""
     operand, checks = use.operand, registry.checks_of(Use)
-    for other in dict.fromkeys(_other_reals(use, passed) if operand.expression else ()):
+    for other in dict.fromkeys(_other_reals(use, passed, steps) if operand.expression else ()):
         if other not in solid(operand.inferred):
             instead = Use(operand, other)
             if not any(check.violation(instead) for _, check in checks):
@@ -108,7 +112,7 @@ def _other_real(use: Use, passed: tuple[str, ...]) -> Doubt | None:
     return None
 
 
-def _other_reals(use: Use, passed: tuple[str, ...]) -> Iterator[Real]:
+def _other_reals(use: Use, passed: tuple[str, ...], steps: int) -> Iterator[Real]:
     """Yield what the operand may be besides its inferred types: what callers and tests really pass, and subclasses."""
     api, operand, root = use.api, use.operand, use.sighting.root
     is_claimed = operand.provenance.claimed
@@ -116,7 +120,8 @@ def _other_reals(use: Use, passed: tuple[str, ...]) -> Iterator[Real]:
     is_derived = is_claimed and root is not None and root.claim.how is How.BASE
     expected: list[Real] = []
     if is_derived or not is_claimed:
-        expected = solid(api.project.thorough.infer(operand.expression, operand.frame))
+        with api.project.thorough.query(steps):
+            expected = solid(api.project.thorough.infer(operand.expression, operand.frame))
     if use.op is Op.CALL and not use.member:
         expected = solid(as_default(api, union(expected), operand.node, operand.scope))
     yield from (*api.seen(operand.expression, operand.scope), *expected)

@@ -92,6 +92,7 @@ class UseAssumption(Assumption[Use]):
     observation: Observation
     number: int
     passed: tuple[str, ...] = ()
+    is_twin: bool = False
 
     def cases(self) -> list[Use] | Doubt:
         uses = [Use(self.operand, real) for real in self.operand.candidates()]
@@ -122,10 +123,12 @@ class UseAssumption(Assumption[Use]):
 
     def wrong_twins(self, case: Use) -> Iterator[UseAssumption]:
         if self.operand.site.op not in INCIDENTAL:
-            yield from (replace(self, operand=twin, passed=()) for twin in self.operand.wrong_twins(case.real))
+            yield from (
+                replace(self, operand=twin, passed=(), is_twin=True) for twin in self.operand.wrong_twins(case.real)
+            )
 
     def excuse(self, case: Use, violation: Violation) -> Doubt | None:
-        return excuses.first(case, violation, self.passed)
+        return excuses.first(case, violation, self.passed, self.is_twin)
 
     def questions(self, case: Use) -> list[Question]:
         return [*about_absence(case.api, case.found), *(_about_call(case, case.call) if case.call else ())]

@@ -94,10 +94,10 @@ class Memo:
         self._numbers = count()
 
     @contextmanager
-    def query(self) -> Iterator[Provenance]:
+    def query(self, steps: int = 0) -> Iterator[Provenance]:
         """Start a search with its own budget and provenance. A step that is asked outside any gets one to itself."""
         outer = self._query, self.provenance
-        self._query, self.provenance = _Query(self.max_steps), Provenance()
+        self._query, self.provenance = _Query(steps or self.max_steps), Provenance()
         try:
             yield self.provenance
         finally:
