@@ -28,12 +28,16 @@ FILES = {
           /pets/{id}:
             get: {responses: {2XX: {<<: *json}, 404: {description: none}}}
             put:
-              parameters: [{name: dry, in: query, required: true}, 7]
+              parameters: [{name: dry, in: query, required: true}]
               requestBody: {<<: *json, required: true}
           /pets/mine:
             get: {responses: {200: {content: {application/json: {schema: {type: array}}}}}}
           /files/{path}: {get: {responses: {200: {$ref: "https://pets.test/elsewhere.json"}}}}
-          /flawed: {get: {responses: [1]}}
+          /flawed: {get: {responses: [1], parameters: [7]}}
+          /trees/{name}/log: {get: {parameters: [{name: name, in: path, x-multi-segment: true}]}}
+          /{kind}/newest: {get: {}}
+          /rooms/{id}: {get: {}, put: {servers: [{url: "https://upload.test:{port}"}]}}
+          /uploads: {post: {requestBody: {content: {"*/*": {schema: {type: string, format: binary}}}}}}
           /lost: {$ref: missing.yaml}
     """,
     "parts/pet.json": json.dumps(
@@ -60,8 +64,15 @@ FILES = {
               responses: {201: {schema: {$ref: "#/definitions/Job"}}}
         definitions:
           Job:
+            type: object
             additionalProperties: false
-            properties: {on: {type: number, x-nullable: true}, log: {$ref: "#/definitions/Gone"}}
+            properties:
+              on: {type: number, x-nullable: true}
+              log: {$ref: "#/definitions/Gone"}
+              token: {type: string, writeOnly: true}
+              port: {type: string, format: int-or-string}
+              size: {$ref: "#/definitions/Size", type: object}
+          Size: {type: string}
     """,
 }
 PET = "us.pets.test/v2/pets/7"
@@ -92,7 +103,8 @@ def said(traffic):
     [
         (f"GET {PET}", 200, "lives", "null", "faithful"),
         (f"GET {PET}", 200, "pal.name", "string", "faithful"),
-        (f"GET {PET}", 200, "pal.name", "integer", "wrong-value-type"),
+        (f"GET {PET}", 200, "pal.name", "integer", "wrong-value-type?"),
+        (f"GET {PET}", 200, "name", "integer", "wrong-value-type?"),
         (f"GET {PET}", 200, "pal.name", "null", "wrong-value-type?"),
         (f"GET {PET}", 0, "pal.age", "integer", "invented-key?"),
         (f"GET {PET}", 404, "why", "string", "unverified"),
@@ -102,6 +114,8 @@ def said(traffic):
         ("GET us.pets.test/v1/flawed", 200, "age", "string", "unverified"),
         ("POST old.test/api/jobs", 200, "on", "integer", "faithful"),
         ("POST old.test/api/jobs", 201, "on", "null", "faithful"),
+        ("POST old.test/api/jobs", 201, "on", "string", "wrong-value-type"),
+        ("POST old.test/api/jobs", 201, "token", "string", "invented-key"),
         ("POST old.test/api/jobs", 201, "log.line", "string", "unverified"),
         ("POST old.test/api/jobs", 201, "off", "string", "invented-key"),
     ],
@@ -119,7 +133,8 @@ def sent(**fields):
 @pytest.mark.parametrize(
     ("request_", "parts", "expected"),
     [
-        (f"PUT {PET}", {"query": sent(dry=""), "body": sent(name="string")}, "faithful"),
+        (f"PUT {PET}", {"query": sent(dry=""), "body": sent(name="string", lives="null")}, "faithful"),
+        (f"PUT {PET}", {"query": sent(dry=""), "body": sent(name="string")}, "unverified"),
         (f"PUT {PET}", {"query": sent(), "body": NO_BODY}, "bad-request bad-request"),
         (f"PUT {PET}", {"query": sent(), "body": NO_BODY, "is_accepted": False}, "faithful"),
         (f"HEAD {PET}", {}, "faithful"),
@@ -127,6 +142,22 @@ def sent(**fields):
         (f"DELETE {PET}", {"is_accepted": False}, "unverified"),
         ("GET us.pets.test/v1/files/a/b", {}, "faithful"),
         ("GET us.pets.test/v1/lost", {}, "unverified"),
+        ("GET us.pets.test/v1/flawed", {}, "unverified"),
+        ("GET us.pets.test/v1/trees/a/b/log", {}, "faithful"),
+        ("GET us.pets.test/v1/r%6Foms/a%2Fb", {}, "faithful"),
+        ("GET us.pets.test/v1/rooms/a/b", {}, "invented-endpoint?"),
+        ("GET us.pets.test/v1/rooms/newest", {}, "unverified"),
+        ("PUT upload.test/rooms/1", {}, "faithful"),
+        ("PUT upload.test:8443/rooms/1", {}, "faithful"),
+        ("PUT us.pets.test/v1/rooms/1", {}, "invented-endpoint?"),
+        ("POST us.pets.test/v1/uploads", {"body": sent(a="string"), "media": "application/json"}, "faithful"),
+        ("POST old.test/api/jobs", {"body": Shape("array"), "media": "application/json-patch+json"}, "unverified"),
+        ("POST old.test/api/jobs", {"body": Shape("array"), "media": "application/json"}, "bad-request"),
+        ("POST old.test/api/jobs", {"body": sent(port="null"), "media": "application/merge-patch+json"}, "unverified"),
+        ("POST old.test/api/jobs", {"body": sent(port="integer")}, "unverified"),
+        ("POST old.test/api/jobs", {"body": sent(port="boolean")}, "bad-request"),
+        ("POST old.test/api/jobs", {"body": sent(size="string")}, "faithful"),
+        ("POST old.test/api/jobs", {"body": sent(size="object")}, "unverified"),
         ("POST old.test/api/jobs", {"body": sent(on="string")}, "bad-request"),
         ("POST old.test/api/jobs", {"body": sent(on="number"), "query": sent(page="")}, "bad-request?"),
         ("POST old.test/apiary", {}, "unverified"),
@@ -137,7 +168,10 @@ def test_requests(comparison, request_, parts, expected):
 
 
 def test_an_operation_has_its_line(comparison):
-    assert str(comparison.of_exchange(Exchange(SITE, "PUT", PET)).answers[0][0].definition.place) == "three.yaml:11"
+    assert (
+        str(comparison.of_exchange(Exchange(SITE, "PUT", PET, is_accepted=False)).answers[0][0].definition.place)
+        == "three.yaml:11"
+    )
 
 
 @pytest.mark.parametrize(

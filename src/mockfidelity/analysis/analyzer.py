@@ -11,7 +11,7 @@ from typing import Any
 from mockfidelity.adapters import loading
 from mockfidelity.analysis import accounts, targets
 from mockfidelity.analysis.doubles.diff import DoubleDiff
-from mockfidelity.analysis.exchanges import ExchangeAssumption, with_exchanges
+from mockfidelity.analysis.exchanges import ExchangeAssumption, entry_for, with_exchanges
 from mockfidelity.analysis.judge import Judgement, confirmed, judge
 from mockfidelity.analysis.judge import findings as findings_of
 from mockfidelity.analysis.uses import UseAssumption, double_of, is_use, place_of
@@ -29,6 +29,7 @@ from mockfidelity.core.facts import Accounts
 from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Finding
 from mockfidelity.core.gaps import Gap, GapKind, gap_from
 from mockfidelity.core.layout import Files
+from mockfidelity.core.places import Evidence
 from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult
 from mockfidelity.core.service_answers import ComparedTraffic
@@ -80,7 +81,7 @@ class Analyzer:
 
         met = {self.sources.dependency(package).name for package in observed.called if package}
         counted = Accounts(
-            uses=[(use, double_of(observed.observations[use.observations[0]])) for use in uses],
+            uses=[(use, self._double_behind(use)) for use in uses],
             explained={each.used.place for each in (*findings, *(f for _, f in about_traffic)) if each.used},
             met_elsewhere={*met, PROJECT, STDLIB, *self._project.learned.dependencies},
         )
@@ -98,6 +99,10 @@ class Analyzer:
             ),
             gaps=tuple(sorted(self.sources.inputs.gaps)),
         )
+
+    def _double_behind(self, use: CheckedUse) -> Evidence:
+        seen = (self._request.observed.observations[number] for number in use.observations)
+        return next(map(double_of, seen), Evidence(None, "a stubbed reply"))
 
     @contextmanager
     def _contained(self, what: str) -> Iterator[list[Doubt]]:
@@ -154,7 +159,9 @@ class Analyzer:
                 ]
                 judged.setdefault(traffic.site, []).append((traffic, each))
                 findings += [(number, finding) for one in each for finding in findings_of(self.api, one)]
-        return [with_exchanges(use, judged.get(use.site, [])) for use in uses], findings
+        uses = [with_exchanges(use, judged.get(use.site, [])) for use in uses]
+        uses += filter(None, (entry_for(there) for site, there in judged.items() if site not in entries))
+        return sorted(uses, key=lambda use: use.site), findings
 
     def _find(self, site: Site) -> tuple[Any, Scope] | str:
         module = self.sources.at(self.sources.files.absolute(site.file))

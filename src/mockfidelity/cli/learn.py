@@ -27,7 +27,10 @@ def run(arguments: argparse.Namespace) -> int:
     for file in (each.resolve() for each in arguments.files):
         # A cassette is named after its test, whose parameters may be secrets.
         name = (file.relative_to(root).as_posix() if file.is_relative_to(root) else file.name).partition("[")[0]
-        fresh += recordings.learned_from(file, name, words)
+        learned = recordings.learned_from(file, name, words)
+        fresh += learned.shapes
+        for skipped in dict.fromkeys(learned.skipped):
+            print(printable(f"skipped in {name}: {skipped}"))
     if not fresh:
         raise SettingError("those files hold no JSON reply, so nothing was learned")
     try:

@@ -289,14 +289,27 @@ HTTP_CLIENTS = frozenset({"requests", "httpx", "httpx2", "aiohttp"})
 NO_BODY = Shape("nothing")
 # The step into a list's elements, and the step through a key that may not be stored.
 ITEMS, ANY_KEY = "[]", "*"
+# Stands for the type of a path parameter's value that has slashes.
+SEVERAL_SEGMENTS = "several segments"
+JSON, FORM, MULTIPART = "application/json", "application/x-www-form-urlencoded", "multipart/form-data"
+
+
+def essence(media: str) -> str:
+    """Return a media type without its parameters, such as the charset."""
+    return media.partition(";")[0].strip().lower()
+
+
+def is_json(media: str) -> bool:
+    return media.endswith(("/json", "+json"))
 
 
 class Exchange(NamedTuple):
     """`address` is a host and a path. A part that is None, or a `status` of 0, was not seen.
 
     It `is_on_transport` if a real client built the request. Otherwise it is read from the arguments to a double.
-    Its shapes have JSON Schema's names for types. As recorded it has the whole path and every key, and so do the
-    reads of its reply: `features.openapi.redaction` must see both before they are stored.
+    Its shapes have JSON Schema's names for types. A parameter or a form's field is text, and has the type that its
+    text looks like. As recorded it has the whole path and every key, and so do the reads of its reply:
+    `features.openapi.redaction` must see both before they are stored.
     """
 
     site: Site
@@ -309,6 +322,9 @@ class Exchange(NamedTuple):
     headers: Shape | None = None
     body: Shape | None = None
     is_form: bool = False
+    # The body's media type, and the parameters of the path once it has been matched with a template.
+    media: str = ""
+    path: Shape | None = None
 
 
 class Origin(NamedTuple):
@@ -323,7 +339,11 @@ class Origin(NamedTuple):
 class ReplyRead(NamedTuple):
     """Production looked up a key that a stubbed reply has. One stub may serve several requests, hence `origins`.
 
-    `beside` are the other keys that the same expression looks up.
+    `beside` are the other keys that the same expression looks up. It `is_guarded` if production had already asked
+    whether the key is there.
+
+    With a `value` in place of a key, production took a whole object, as the stub handed it over. It got that from the
+    reply, or else it `is_handed_on` to a call, which may read any of it.
     """
 
     site: Site
@@ -332,6 +352,9 @@ class ReplyRead(NamedTuple):
     is_optional: bool
     beside: tuple[str, ...]
     origins: tuple[Origin, ...]
+    is_guarded: bool = False
+    value: Shape | None = None
+    is_handed_on: bool = False
 
 
 class Observed(NamedTuple):

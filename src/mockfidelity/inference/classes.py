@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from mockfidelity.api import dynamic
 from mockfidelity.api.classes import Class
@@ -131,6 +131,8 @@ class InferredClass(Class):
                 return f"{cls.name} has a base class that cannot be read"
             if cls.metaclass and not cls.metaclass.startswith(understood):
                 return f"{cls.name} is built by the metaclass {cls.metaclass}"
+            if _writes_own_namespace(cls.scope):
+                return f"the body of {cls.name} makes names at run time"
             for path, _ in cls.decorations:
                 if symbols.standard(path) not in _PLAIN_DECORATORS and not path.startswith(understood):
                     return f"{cls.name} has the decorator {path}"
@@ -168,6 +170,13 @@ class InferredClass(Class):
             if is_own and not isinstance(store.name, ast.Constant):
                 return store.scope.path
         return ""
+
+
+@cache
+def _writes_own_namespace(body: Scope) -> bool:
+    """Tell whether a class's body has something like `locals()[name] = ...`."""
+    calls = (call for word in ("locals", "vars") for call in body.nodes(ast.Call, f"{word}()"))
+    return any(dotted(call.func) in ("locals", "vars") and not call.args for call in calls)
 
 
 def as_ancestor(instance: Instance, ancestor: Class) -> tuple[Real, ...] | None:

@@ -98,6 +98,18 @@ class ConversionQuestion:
 
 
 @dataclass(frozen=True)
+class ParsingQuestion:
+    """Which keys does this call read from the decoded JSON that it is given? Answer with a Record, or a list of one.
+
+    `result` is what the call gives, such as the model that it builds.
+    """
+
+    path: str
+    callee: Real
+    result: Real
+
+
+@dataclass(frozen=True)
 class GeneratedClass:
     """A class that no dotted name leads to, because `package` makes it at run time.
 
@@ -150,6 +162,7 @@ Question = (
     | ParameterQuestion
     | DecoratorQuestion
     | ConversionQuestion
+    | ParsingQuestion
     | CommandLineQuestion
     | RemedyQuestion
 )

@@ -139,6 +139,11 @@ class Expression:
         return []
 
     @property
+    def operands(self) -> list[Expression]:
+        """Return the two sides of an operator such as `|`."""
+        return [self.at(self.node.left), self.at(self.node.right)] if isinstance(self.node, ast.BinOp) else []
+
+    @property
     def keywords(self) -> dict[str, Expression]:
         """Return a call's keywords or a dict's entries. One whose name the source does not show is under `**`."""
         if isinstance(self.node, ast.Dict):
@@ -153,6 +158,21 @@ class Expression:
     @property
     def parent(self) -> Expression:
         return self.at(self.frame.scope.parents.get(self.node, self.node))
+
+    @property
+    def function(self) -> FunctionView | None:
+        """Return the function in whose body this is."""
+        return FunctionView(self.api, self.frame.scope) if self.frame.scope.is_function else None
+
+    @property
+    def module(self) -> str:
+        return self.frame.scope.module.name
+
+    @property
+    def call(self) -> Expression | None:
+        """Return the call of which this is the callee."""
+        parent = self.parent
+        return parent if parent.is_call and parent.head == self else None
 
     @property
     def enclosing(self) -> list[Expression]:
@@ -314,6 +334,28 @@ class FunctionView(_Definition):
     @property
     def returned(self) -> list[Expression]:
         return [Expression(self.api, node.value, Frame(self.scope)) for node in self.scope.index.returns if node.value]
+
+    @property
+    def texts(self) -> set[str]:
+        """Return the strings that the body spells."""
+        return {
+            node.value
+            for node in ast.walk(self.scope.node)
+            if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        }
+
+    def changes(self, parameter: str) -> bool:
+        """Tell whether the body assigns to a parameter or to one of its items, or calls a method that may change it."""
+        if len(self.scope.index.definitions(parameter)) > 1:
+            return True
+        for node in ast.walk(self.scope.node):
+            match node:
+                case (
+                    ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
+                    | ast.Attribute(value=ast.Name(id=name), attr="append" | "extend" | "insert" | "add" | "update")
+                ) if name == parameter:
+                    return True
+        return False
 
     def calls(self, name: str) -> list[Expression]:
         """Return the body's calls of anything by this name."""

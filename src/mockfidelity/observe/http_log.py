@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import islice
 from typing import Any, NamedTuple
@@ -21,6 +22,8 @@ from mockfidelity.observe.watchpoint import WatchedModule, WatchedSite
 __builtins__ = private_builtins()
 
 _REFUSED = 400
+_CHANGING = ("update", "setdefault", "__setitem__")
+_MAX_CHANGED = 10_000
 
 
 class _Stage(Enum):
@@ -58,6 +61,20 @@ class _Tag(NamedTuple):
     fingerprint: tuple[int, ...] = ()
 
 
+@dataclass
+class _AsHanded:
+    """A dict of a reply as the stub handed it over, since production may go on to change it."""
+
+    # The type and the id of each key's value.
+    values: dict[object, tuple[str, int]]
+    # The keys that production has tested for. It has seen them all once it has gone through the dict.
+    asked: set[str] = field(default_factory=set)
+    has_seen_keys: bool = False
+
+    def unchanged_keys(self, value: dict[Any, Any]) -> list[Any]:
+        return [key for key, item in [*value.items()] if self.values.get(key) == (json_type(item), id(item))]
+
+
 class HttpLog:
     """`mark` asks to be shown the object with an id, wherever production uses it. Both logs have their tests."""
 
@@ -68,6 +85,10 @@ class HttpLog:
         self._calls: dict[tuple[WatchedSite, int], tuple[ClientCall, bool]] = {}
         self._asked: dict[tuple[str, str], Exchange] = {}
         self._tags: dict[int, _Tag] = {}
+        self._dicts: dict[int, _AsHanded] = {}
+        # A mock hands out the same dict again, even to a later test. These are the first types of those that
+        # production has written to.
+        self._changed: dict[int, dict[object, str]] = {}
         self._operands: dict[WatchedSite, _Tag] = {}
         self._last_argument: _Tag | None = None
         self._live: list[_Live] = []
@@ -79,6 +100,7 @@ class HttpLog:
         ended, self._test = self._test, test
         live, reads, self._live, self._reads = self._live, self._reads, [], set()
         self._calls, self._asked, self._tags, self._operands, self._last_argument = {}, {}, {}, {}, None
+        self._dicts = {}
         if ended is None:
             return
         for each in live:
@@ -131,19 +153,55 @@ class HttpLog:
             tag = self._operands.get(watched.feeder)
         if op is Op.PASS:
             self._last_argument = tag
+            self.handed_on(watched, value)
         elif tag is None:
             self._operands.pop(watched, None)
         else:
             self._operands[watched] = tag
             if tag.stage is _Stage.REPLY and len(tag.origins) == 1:
                 next(iter(tag.origins))[0].answered(value)
-            elif tag.stage is _Stage.BODY and type(value) is dict and watched.key is not None and watched.key in value:
-                beside = {each.key for each in watched.watchpoint.sites if each.key and each.key != watched.key}
-                is_optional = op is not Op.SUBSCRIPT
-                kind = "" if op is Op.CONTAINS else json_type(value[watched.key])
-                self._reads.add(
-                    (ReplyRead(watched.site, watched.key, kind, is_optional, tuple(sorted(beside)), ()), tag)
-                )
+            elif tag.stage is _Stage.BODY and type(value) is dict and id(value) in self._dicts:
+                self._used(watched, value, tag)
+
+    def _used(self, watched: WatchedSite, value: dict[Any, Any], tag: _Tag) -> None:
+        """Note what production does with a dict of a reply."""
+        handed, key, op, member = self._dicts[id(value)], watched.key, watched.site.op, watched.site.member
+        if op is Op.STORE or member in _CHANGING:
+            if len(self._changed) > _MAX_CHANGED:
+                self._changed.clear()
+            if not all(live.exchange.is_on_transport for live, _ in tag.origins):
+                self._changed.setdefault(id(value), {name: kind for name, (kind, _) in handed.values.items()})
+        # With no literal key, `name in body` or `body.get(name)` may be about any.
+        is_test = op in (Op.CONTAINS, Op.ITERATE) or member in ("get", "keys", "items", "setdefault")
+        if key is None:
+            handed.has_seen_keys |= is_test
+            return
+        if key in value and handed.values.get(key) == (json_type(value[key]), id(value[key])):
+            beside = {each.key for each in watched.watchpoint.sites if each.key and each.key != key}
+            kind = "" if op is Op.CONTAINS else json_type(value[key])
+            is_guarded = not is_test and (handed.has_seen_keys or key in handed.asked)
+            read = ReplyRead(watched.site, key, kind, op is not Op.SUBSCRIPT, tuple(sorted(beside)), (), is_guarded)
+            self._reads.add((read, tag))
+        if is_test:
+            handed.asked.add(key)
+
+    def handed_on(self, watched: WatchedSite, value: object) -> None:
+        """Hear of an argument, which may be a reply or a part of one. For `f(**value)`, the site is the call's."""
+        if tag := self._tag_of(value):
+            self._took_whole(watched, value, tag, is_handed_on=True)
+
+    def _took_whole(self, watched: WatchedSite, value: object, tag: _Tag, is_handed_on: bool) -> None:
+        shape = http_requests.decoded(value) if tag.stage is _Stage.TEXT else None
+        if tag.stage is _Stage.BODY:
+            shape = http_requests.shape_of(value, self._stubs_keys)
+        if shape and shape.type in ("object", "array"):
+            read = ReplyRead(watched.site, "", shape.type, False, (), (), value=shape, is_handed_on=is_handed_on)
+            self._reads.add((read, tag))
+
+    def _stubs_keys(self, value: dict[Any, Any]) -> list[Any]:
+        """Return the keys of a dict that are the stub's doing, and not production's."""
+        handed = self._dicts.get(id(value))
+        return handed.unchanged_keys(value) if handed else []
 
     def result(self, watched: WatchedSite, frame: int, value: object) -> None:
         call, is_real = self._calls.pop((watched, frame), (None, False))
@@ -159,9 +217,9 @@ class HttpLog:
             stage = tag.stage if watched.site.op is Op.AWAIT else _NEXT.get((tag.stage, watched.site.member))
             if stage is not None:
                 # A real reply decodes its body anew, whereas a mock hands out the same one again.
-                self._tag(
-                    value, _Tag(stage, tag.origins), all(each.exchange.is_on_transport for each, _ in tag.origins)
-                )
+                is_new = all(each.exchange.is_on_transport for each, _ in tag.origins)
+                self._tag(value, _Tag(stage, tag.origins), is_new)
+                self._took_whole(watched, value, self._tags[id(value)], is_handed_on=False)
 
     def decoded(self, value: object) -> None:
         tag, self._last_argument = self._last_argument, None
@@ -170,8 +228,12 @@ class HttpLog:
 
     def _tag_of(self, value: object) -> _Tag | None:
         tag = self._tags.get(id(value))
-        if tag is None or tag.fingerprint != shapes.fingerprint(value):
+        if tag is None:
             return None
+        if tag.fingerprint != shapes.fingerprint(value):
+            # A dict that production has changed is known by the values that it still has.
+            is_same = type(value) is dict and tag.stage is _Stage.BODY and len(self._stubs_keys(value)) > 1
+            return tag if is_same else None
         return None if class_path(type(value)) in replies.IS_REAL and not replies.is_made_up(value) else tag
 
     def _tag(self, top: object, tag: _Tag, is_new: bool) -> None:
@@ -185,9 +247,18 @@ class HttpLog:
             self._tags[id(value)] = _Tag(tag.stage, origins, shapes.fingerprint(value))
             self._mark(id(value))
             if tag.stage is _Stage.BODY and (type(value) is dict or type(value) is list):
-                pairs = value.items() if type(value) is dict else ((ITEMS, item) for item in value)
+                pairs = self._handed(value, is_new) if type(value) is dict else ((ITEMS, item) for item in value)
                 waiting += [
                     (item, (*steps, key if type(key) is str else ANY_KEY))
                     for key, item in [*islice(pairs, shapes.MAX_PARTS)]
                     if type(item) is dict or type(item) is list
                 ]
+
+    def _handed(self, value: dict[Any, Any], is_new: bool) -> list[tuple[Any, Any]]:
+        """Note a dict as it is handed over, and return those of its entries that production did not put there."""
+        pairs = [*value.items()]
+        first = None if is_new else self._changed.get(id(value))
+        if first is not None and not first.keys().isdisjoint(value):
+            pairs = [(key, item) for key, item in pairs if first.get(key) == json_type(item)]
+        self._dicts[id(value)] = _AsHanded({key: (json_type(item), id(item)) for key, item in pairs})
+        return pairs

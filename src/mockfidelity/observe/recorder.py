@@ -441,6 +441,11 @@ class Recorder:
         else:
             watched.calls[frame] = seen
 
+    def spread(self, watched: WatchedSite, value: Any) -> None:
+        """Hear that a real is called with `**value`, where a double may have given the value."""
+        if self.http:
+            self.http.handed_on(watched, value)
+
     def result(self, watched: WatchedSite, value: Any) -> None:
         """Record what a double gave, and look out for that value from now on."""
         seen = watched.seen

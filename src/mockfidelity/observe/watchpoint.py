@@ -19,7 +19,7 @@ from typing import Any, Protocol, TypeVar
 
 from mockfidelity.core.sightings import DoubleKind, Observation, Op, Site
 from mockfidelity.observe import private_builtins
-from mockfidelity.observe.rewrite import WATCHPOINT_MARK, Row
+from mockfidelity.observe.rewrite import SPREAD, WATCHPOINT_MARK, Row
 
 __builtins__ = private_builtins()
 
@@ -55,6 +55,7 @@ class Listener(Protocol):
     def operand(self, watched: WatchedSite, value: Any) -> None: ...
     def callee(self, watched: WatchedSite, value: Any) -> None: ...
     def argument(self, watched: WatchedSite, value: Any, position: int, own: int) -> None: ...
+    def spread(self, watched: WatchedSite, value: Any) -> None: ...
     def result(self, watched: WatchedSite, value: Any) -> None: ...
     def imported(self, watched: WatchedSite) -> None: ...
     def fault(self, error: Exception) -> None: ...
@@ -335,6 +336,8 @@ class Watchpoint(bytearray):
                     self.module.recorder.argument(watched, value, position, own)
                 elif own >= 0 and (id(value) in self.marked or watched.seen or self.sites[own].is_fed):
                     self.module.recorder.operand(self.sites[own], value)
+                elif own == SPREAD and id(value) in self.marked:
+                    self.module.recorder.spread(watched, value)
         except Exception as error:
             self.module.recorder.fault(error)
         return value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from mockfidelity import adapters as a
@@ -13,6 +14,10 @@ _UNDERSTOOD = ("pydantic.", "pydantic_settings.")
 _PLAIN = ("builtins.", "typing.", "sqlmodel.")
 _FIELDS = ("pydantic.fields.Field", "pydantic.v1.fields.Field", "sqlmodel.main.Field")
 _BY_NAME = {"populate_by_name", "validate_by_name", "validate_by_alias", "allow_population_by_field_name"}
+_TYPE_ADAPTER = "pydantic.type_adapter.TypeAdapter"
+_PARSERS = (".model_validate", ".model_validate_json", ".parse_obj", ".parse_raw", ".validate_python", ".validate_json")
+_CONSTRAINTS = ("annotated_types.", "pydantic.types.", "pydantic.functional_serializers.", "pydantic.json_schema.")
+_HARMLESS = ("BeforeValidator", "Doc", "PropertyInfo", "deprecated")
 _REWRITING = ("__init__", "__new__", "__pydantic_init_subclass__", "__get_pydantic_core_schema__")
 
 
@@ -25,9 +30,48 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Lookup | a.Signatu
             return _constructor(a.ClassView.of(api, cls))
         case a.ResultQuestion(path=path) if path in _FIELDS:
             return a.Unknown("pydantic gives it the value that it is passed", injected=True, code=a.Reason.UNBOUND)
+        case a.ResultQuestion(callee=a.ClassObject(of=a.Instance() as made)) if made.cls.path == _TYPE_ADAPTER:
+            given = question.arguments.find("type", 0)
+            return replace(made, args=(api.as_type(given.real()),)) if given else None
         case a.ConversionQuestion(instance=instance) if a.is_of(instance, *MODELS):
             return api.builtin("dict")
+        case a.ParsingQuestion(callee=a.ClassObject(of=model)) if a.is_of(model, *MODELS):
+            return _as_json(api, model)
+        case a.ParsingQuestion(path=path) if path.startswith("pydantic.") and path.endswith(_PARSERS):
+            return _as_json(api, question.result)
     return None
+
+
+def _as_json(api: a.Api, wanted: a.Real) -> a.Real:
+    """Return the data from which pydantic makes a value of some type: for a model, a dict with its fields."""
+
+    def data_for(arm: a.Real) -> a.Real:
+        if not isinstance(arm, a.Instance):
+            return arm
+        if not a.is_of(arm, *MODELS):
+            return replace(arm, args=tuple(_as_json(api, each) for each in arm.args))
+        view = a.ClassView.of(api, arm.cls)
+        signature = _constructor(view)
+        if isinstance(signature, a.Unknown):
+            return signature
+        # A validator may make a field's value from anything.
+        is_plain = not any(_validators(view, "field_validator", "validator"))
+        declared = {_alias(each): each for ancestor in reversed(_own_lineage(view)) for each in ancestor.attributes}
+
+        def value(key: str) -> a.Real:
+            written = declared[key].annotation if key in declared and is_plain else None
+            return _as_json(api, written.as_type()) if written and not written.metadata else a.ANY
+
+        taken = (each for each in signature.parameters if each.passing is a.Passing.KEYWORD)
+        fields = {each.name: a.Field(partial(value, each.name), each.required) for each in taken}
+        return a.Record(view.path, a.Proof.NOBODY, lambda: fields)
+
+    return a.union(map(data_for, a.arms(wanted)))
+
+
+def _alias(field: a.Declaration) -> Any:
+    options = _field_options(field)
+    return options.get("validation_alias") or options.get("alias") or field.name
 
 
 def _own_lineage(view: a.ClassView) -> list[a.ClassView]:
@@ -116,13 +160,11 @@ def _held(annotated: a.Real, field: a.Declaration, view: a.ClassView, config: di
     """Return what a field holds once it is validated, which need not be what its annotation says."""
     if config.get("use_enum_values") or "**" in config:
         annotated = _without_enums(annotated)
-    finishing = [method for method, _ in _validators(view, "model_validator") if method]
+    finishing = [method for method, _ in _validators(view, "model_validator", "root_validator") if method]
     finishing += [m for each in _own_lineage(view) for m in each.methods if m.name == "model_post_init"]
     stored = (arm for method in finishing for value in method.stored(field.name) for arm in a.arms(value.real()))
     doubts = [arm for arm in stored if isinstance(arm, a.Unknown)]
-    # Only a field of plain data is taken in as one thing to be kept as another.
-    is_plain = all(isinstance(arm, a.Instance) and arm.cls.path.startswith("builtins.") for arm in a.solid(annotated))
-    if is_plain and (converter := _converter(field, view)):
+    if converter := _converter(field, view):
         doubts.append(a.Unknown(f"the validator {converter} may convert it", code=a.Reason.DYNAMIC))
     return a.union([annotated, *doubts])
 
@@ -140,14 +182,49 @@ def _without_enums(real: a.Real) -> a.Real:
 
 
 def _converter(field: a.Declaration, view: a.ClassView) -> str:
-    """Name a validator whose result pydantic stores in a field unchecked, and that does not just hand its value on."""
+    """Name whatever may have pydantic store a value in a field unchecked, unless it is seen to hand the value on."""
     for method, call in _validators(view, "field_validator", "validator"):
-        is_last = call.options.get("mode") != "before" and call.options.get("pre") is not True
         is_named = any(item.constant in (field.name, "*", ...) for item in call.items)
-        if is_last and is_named and (method is None or not all(value.is_name for value in method.returned)):
+        if is_named and _runs_last(call) and not (method and _hands_on(method)):
             return method.name if method else call.name
-    extras = field.annotation.metadata if field.annotation else []
-    return next((e.name for e in extras if _is_any_of(e, "AfterValidator", "PlainValidator", "WrapValidator")), "")
+    for method, call in _validators(view, "model_validator", "root_validator"):
+        if _runs_last(call) and (method is None or _may_set(method, field.name)):
+            return method.name if method else call.name
+    hooks = (m for each in _own_lineage(view) for m in each.methods if m.name in ("model_post_init", "__init__"))
+    if hook := next((each for each in hooks if _may_set(each, field.name)), None):
+        return hook.name
+    return next((each.name or "metadata" for each in _extras(field.annotation)), "") if field.annotation else ""
+
+
+def _runs_last(decorator: a.Expression) -> bool:
+    return decorator.options.get("mode") != "before" and decorator.options.get("pre") is not True
+
+
+def _hands_on(validator: a.FunctionView) -> bool:
+    """Tell whether a validator only ever returns the value that it was given."""
+    value = next((name for name in validator.parameters if name not in ("cls", "self")), "")
+    is_returned = all(each.is_name and each.name == value for each in validator.returned)
+    return bool(validator.returned) and is_returned and not validator.changes(value)
+
+
+def _may_set(method: a.FunctionView, name: str) -> bool:
+    """Tell whether a method may store a field other than by `x.name = ...`, as in `values["name"] = ...`."""
+    copies = (
+        call for word in ("setattr", "__setattr__", "update", "model_copy", "copy") for call in method.calls(word)
+    )
+    return any(copies) or name in method.texts
+
+
+def _extras(annotation: a.Expression, depth: int = 4) -> Iterator[a.Expression]:
+    """Yield what `Annotated` adds to a type, or to its items, that is not known to leave a value as it is."""
+    for extra in annotation.metadata:
+        is_constraint = extra.path in _FIELDS or extra.path.startswith(_CONSTRAINTS) or extra.is_text
+        if not is_constraint and not _is_any_of(extra, *_HARMLESS):
+            yield extra
+    written = annotation.followed
+    if depth and not written.is_call:
+        for inner in written.operands or (written.items[:1] if annotation.metadata else written.items):
+            yield from _extras(inner, depth - 1)
 
 
 def _constructor(view: a.ClassView) -> a.Signature | a.Unknown:
@@ -174,7 +251,7 @@ def _constructor(view: a.ClassView) -> a.Signature | a.Unknown:
     is_open = is_loose or config.get("extra") != "forbid"
     for name, field in fields.items():
         options = _field_options(field)
-        alias = options.get("validation_alias") or options.get("alias") or name
+        alias = _alias(field)
         is_required = not is_loose and name not in defaulted and _is_required(field, view)
         if isinstance(alias, str) and (alias == name or not config.keys() & _BY_NAME):
             taken[alias] = is_required

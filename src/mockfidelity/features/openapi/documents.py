@@ -65,6 +65,12 @@ class ApiDocument:
     def is_whole(self) -> bool:
         return None not in self._siblings.values()
 
+    @cached_property
+    def is_json_schema(self) -> bool:
+        """Tell whether schemas mean what JSON Schema says, as they do from OpenAPI 3.1 on. The first file decides."""
+        first = next(filter(None, self._siblings.values()))
+        return first.root["openapi"].value is not None and not str(first.root["openapi"].value).startswith("3.0")
+
     def _yaml(self) -> object:
         """Build from events. That is several times quicker than `load`, and keeps keys such as 200 and `on` as text."""
         yaml = require_yaml(self.path)

@@ -11,10 +11,12 @@ from typing import NamedTuple
 from mockfidelity.core.cache import read_bytes
 from mockfidelity.core.layout import Files
 from mockfidelity.core.privacy import HIDDEN
-from mockfidelity.core.sightings import ANY_KEY, ITEMS, Exchange, ReplyRead, Shape
+from mockfidelity.core.sightings import ANY_KEY, FORM, ITEMS, JSON, MULTIPART, Exchange, ReplyRead, Shape, is_json
+from mockfidelity.features.openapi import forms
 
 _WORD = re.compile(r"[A-Za-z_][\w.-]*")
 _SET_BY_CLIENTS = ("accept", "authorization", "content-type", "cookie", "user-agent")
+_WELL_KNOWN_MEDIA = ("", JSON, FORM, MULTIPART, "application/json-patch+json", "application/merge-patch+json")
 
 
 class Traffic(NamedTuple):
@@ -68,18 +70,30 @@ def segments_in(traffic: Traffic) -> set[str]:
 
 def keys_in(traffic: Traffic) -> set[str]:
     names = {step for read in traffic.reads for origin in read.origins for step in origin.steps}
+    names.update(each.media for each in traffic.exchanges)
     waiting = [shape for each in traffic.exchanges for shape in (each.query, each.headers, each.body) if shape]
+    waiting += [read.value for read in traffic.reads if read.value]
     for shape in waiting:
-        names.update(part for name, _ in shape.fields for part in (name, name.partition("[")[0]))
+        names.update(part for name, _ in shape.fields for part in (name, *forms.parts_of(name)))
         waiting += [*shape.items, *(inner for _, inner in shape.fields)]
     return names
 
 
+def _key(name: str, public: Container[str]) -> str:
+    """`items[3][a-secret]` becomes `items[0][*]`."""
+    if name in public:
+        return name
+    head, *rest = forms.parts_of(name)
+    if head not in public:
+        return ANY_KEY
+    inner = (part and "0" if forms.is_index(part) else _key(part, public) for part in rest)
+    return forms.name_of([head, *inner])
+
+
 def _shape(shape: Shape, public: Container[str]) -> Shape:
-    fields = {name if name in public else name.partition("[")[0]: inner for name, inner in shape.fields}
-    kept = tuple((name, _shape(inner, public)) for name, inner in fields.items() if name in public)
-    items = tuple(dict.fromkeys(_shape(item, public) for item in shape.items))
-    return shape._replace(items=items, fields=kept, complete=shape.complete and len(kept) == len(fields))
+    fields = dict.fromkeys((_key(name, public), _shape(inner, public)) for name, inner in shape.fields)
+    items = dict.fromkeys(_shape(item, public) for item in shape.items)
+    return shape._replace(items=tuple(items), fields=tuple(fields))
 
 
 def _headers(shape: Shape, public: Container[str]) -> Shape:
@@ -89,6 +103,15 @@ def _headers(shape: Shape, public: Container[str]) -> Shape:
     )
 
 
+def _media(media: str, public: Container[str]) -> str:
+    if media in public or media in _WELL_KNOWN_MEDIA:
+        return media
+    kind = media.partition("/")[0]
+    if is_json(media):
+        return JSON
+    return f"{kind}/*" if kind in ("application", "text", "image", "audio", "video", "multipart") else HIDDEN
+
+
 def of_exchange(exchange: Exchange, address: Callable[[str, str], str], public: Container[str]) -> Exchange:
     """`address` turns a method and an address into one that may be stored."""
     return exchange._replace(
@@ -96,6 +119,7 @@ def of_exchange(exchange: Exchange, address: Callable[[str, str], str], public: 
         headers=exchange.headers and _headers(exchange.headers, public),
         query=exchange.query and _shape(exchange.query, public),
         body=exchange.body and _shape(exchange.body, public),
+        media=_media(exchange.media, public),
     )
 
 
@@ -107,4 +131,4 @@ def of_read(read: ReplyRead, address: Callable[[str, str], str], public: Contain
         )
         for origin in read.origins
     }
-    return read._replace(origins=tuple(sorted(origins)))
+    return read._replace(origins=tuple(sorted(origins)), value=read.value and _shape(read.value, public))
