@@ -14,7 +14,7 @@ import oracles
 import overhead
 import suites
 
-ORACLES = (oracles.reals, oracles.spies, oracles.twins, oracles.resting)
+ORACLES = (oracles.reals, oracles.spies, oracles.twins, oracles.resting, oracles.models)
 CHECKS = {check.__name__: check for check in (*ORACLES, overhead.overhead)}
 
 
@@ -24,11 +24,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, epilog=described, formatter_class=formatter)
     parser.add_argument("check", choices=CHECKS)
     parser.add_argument("names", nargs="*", metavar="SUITE or GROUP", help="default: all")
-    parser.add_argument("--suites", type=Path, default=suites.HERE / "suites.toml", help="another list of suites")
+    parser.add_argument("--suites", type=Path, help="another list of suites")
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "mockfidelity-corpus"))
     parser.add_argument("--rounds", type=int, default=3, help="of timing")
     options = parser.parse_args()
-    listed = suites.load(options.suites, options.work.resolve())
+    default, kind = ("models.toml", suites.Package) if options.check == "models" else ("suites.toml", suites.Suite)
+    options.suites = options.suites or suites.HERE / default
+    listed = suites.load(options.suites, options.work.resolve(), kind)
     if unknown := set(options.names) - {name for suite in listed for name in (suite.name, suite.group)}:
         parser.error(f"{options.suites} has no {', '.join(sorted(unknown))}")
     chosen = [suite for suite in listed if not options.names or {suite.name, suite.group} & {*options.names}]

@@ -12,8 +12,9 @@ def _errors(report):
 
 
 def _asked(suite, script, *arguments):
-    """Return the JSON that one of `plugins/` prints about the suite's last report."""
-    done = suite.run("python", "-P", "-m", script, suite.report_file, *arguments, PYTHONHASHSEED="0")
+    """Return the JSON that one of `plugins/` prints."""
+    done = suite.run("python", "-P", "-m", script, *arguments, PYTHONHASHSEED="0")
+    suite.report_file.with_suffix(f".{script}.log").write_text(done.stdout, encoding="utf-8")
     if done.returncode:
         raise NotChecked(done.stdout)
     return json.loads(done.stdout.splitlines()[-1])
@@ -23,7 +24,7 @@ def reals(suite):
     """Take the real objects for doubles. None is an error, and a proven binding has the class that really came."""
     classes = suite.report_file.with_suffix(".classes")
     report = suite.checked("-p", "reals_as_doubles", f"--classes-seen={classes}")
-    counts, faults = _asked(suite, "proven_bindings", classes)
+    counts, faults = _asked(suite, "proven_bindings", suite.report_file, classes)
     return {"uses": len(report["uses"]), "faithful": report["summary"]["faithful"], **counts}, _errors(report) + faults
 
 
@@ -36,7 +37,7 @@ def spies(suite):
 def twins(suite):
     """Misspell the member or a keyword of each faithful use. Each is then a finding."""
     suite.checked()
-    return _asked(suite, "wrong_twins")
+    return _asked(suite, "wrong_twins", suite.report_file)
 
 
 def resting(suite):
@@ -49,6 +50,11 @@ def resting(suite):
         faults += [f"{' '.join(order)} not seen: {use}" for use in sorted(always - usual)]
         faults += [f"{' '.join(order)} only with rest: {use}" for use in sorted(usual - always)]
     return counts, faults
+
+
+def models(package):
+    """Import a package's Django or SQLAlchemy models. Their adapter refuses nothing that they have or take."""
+    return _asked(package, "real_models", *package.args)
 
 
 def _uses(report):

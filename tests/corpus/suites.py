@@ -66,10 +66,13 @@ class Suite:
         subprocess.run(
             [*install, "--reinstall-package=pytest-mockfidelity", product, *self.requires, *more], check=True
         )
-        subprocess.run([*install, "--no-deps", "--editable", self.folder], check=True)
+        self._install_own(install)
         # Among the installed packages, since the checkout's folder would be taken for the suite's own source.
         for plugin in (HERE / "plugins").glob("*.py"):
             shutil.copy(plugin, next(self.prefix.glob("lib/*/site-packages")))
+
+    def _install_own(self, install):
+        subprocess.run([*install, "--no-deps", "--editable", self.folder], check=True)
 
     def run(self, *command, **variables):
         """Run a program of the environment in the suite's folder, and return the `CompletedProcess`."""
@@ -107,11 +110,25 @@ class Suite:
         return report
 
 
+class Package(Suite):
+    """A published package without its tests. Its installed files stand for a project's own source."""
+
+    @cached_property
+    def folder(self):
+        return self.work / "packages" / f"{self.name}-{self.version}"
+
+    def _install_own(self, install):
+        pinned = f"{self.name}=={self.version}"
+        subprocess.run([*install, pinned], check=True)
+        subprocess.run([*_UV, "pip", "uninstall", "--python", self.prefix / "bin/python", self.name], check=True)
+        subprocess.run([*install, "--no-deps", "--target", self.folder, pinned], check=True)
+
+
 class NotChecked(Exception):
     pass
 
 
-def load(path, work):
+def load(path, work, kind=Suite):
     entries = tomllib.loads(path.read_text(encoding="utf-8"))
     known = Suite.__dataclass_fields__.keys()
-    return [Suite(name, work, **{key: entry[key] for key in known & entry.keys()}) for name, entry in entries.items()]
+    return [kind(name, work, **{key: entry[key] for key in known & entry.keys()}) for name, entry in entries.items()]

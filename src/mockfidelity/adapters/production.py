@@ -14,9 +14,12 @@ from mockfidelity.inference.engine import Api
 from mockfidelity.inference.views import ClassView, Expression
 
 
-def mentions(api: Api, word: str) -> list[Expression]:
-    """Return each name, attribute, keyword and import that is spelled so, and each string that holds the word."""
-    return [Expression(api, node, Frame(scope)) for node, scope in _mentions(api.sources, word)]
+def mentions(api: Api, word: str, also: str = "") -> list[Expression]:
+    """Return each name, attribute, keyword and import that is spelled so, and each string that holds the word.
+
+    `also` is as for `assignments`.
+    """
+    return [Expression(api, node, Frame(scope)) for node, scope in _mentions(api.sources, word, also)]
 
 
 def assignments(api: Api, attribute: str, also: str = "") -> list[Expression]:
@@ -36,8 +39,9 @@ def classes_near(api: Api, *words: str, also: str = "") -> list[ClassView]:
 
 
 @cache
-def _mentions(sources: Sources, word: str) -> list[tuple[ast.AST, Scope]]:
-    return [(node, s) for s in _scopes(sources, word) for node in s.nodes(_NAMING, word) if _names(node, word, s)]
+def _mentions(sources: Sources, word: str, also: str) -> list[tuple[ast.AST, Scope]]:
+    scopes = _scopes(sources, word, also)
+    return [(node, scope) for scope in scopes for node in scope.nodes(_NAMING, word) if _names(node, word, scope)]
 
 
 _NAMING = (ast.Name, ast.Attribute, ast.keyword, ast.alias, ast.ImportFrom, ast.Constant)

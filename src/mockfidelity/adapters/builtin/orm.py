@@ -44,7 +44,7 @@ def keywords(
     leading: tuple[a.Parameter, ...] = (),
 ) -> a.Signature | a.Unknown:
     """Return a signature that takes the keywords which pass `check`, and names the `offered` ones for hints."""
-    own = {parameter.name for parameter in leading}
+    own = {parameter.name for parameter in leading if not parameter.passing.is_variadic}
     answers = {each.name: check(each.name) for each in arguments.given if each.name and each.name not in own}
     doubts = [answer for answer in answers.values() if isinstance(answer, a.Unknown)]
     if doubts and False not in answers.values():

@@ -5,9 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 
 from mockfidelity import adapters as a
+from mockfidelity.adapters.builtin import orm
 
 _CLIENTS = ("redis.client.Redis", "redis.asyncio.client.Redis")
 _PIPELINES = ("redis.client.Pipeline", "redis.asyncio.client.Pipeline")
+_REPLY_METHODS = ("execute_command", "_execute_command", "parse_response", "_send_command_parse_response")
+# How the keywords start that say where and how to connect, or whether to decode.
+_UNDERSTOOD = (
+    *("host", "port", "db", "url", "user", "password", "credential", "socket_", "unix_socket", "ssl", "retry", "lib_"),
+    *("health_check", "client_name", "max_connections", "connection_pool", "single_connection", "decode_", "encoding"),
+)
 _TEXT = ("builtins.str", "builtins.bytes")
 # The replies that hold stored text, where the annotations do not show it: `$` is bytes, or str once decoded.
 _REPLIES = {
@@ -76,13 +83,15 @@ def _awaited(reply: a.Real) -> a.Real:
 
 
 def _configured(client: a.Real, arguments: a.Arguments) -> a.Real:
+    if unknown := [each.name for each in arguments.given if each.name and not each.name.startswith(_UNDERSTOOD)]:
+        return orm.configured(client, unknown_keyword=unknown[0])
     decodes = arguments.literal("decode_responses")
     is_open = arguments.more_keywords or arguments.more_positional or arguments.find("connection_pool")
     if arguments.find("decode_responses") is None and not is_open and len(arguments.positional) <= 4:
         decodes = False
     if decodes is ...:
         return client
-    return a.each(client, lambda arm: arm.with_settings(decodes=bool(decodes)) if isinstance(arm, a.Instance) else arm)
+    return orm.configured(client, decodes=bool(decodes))
 
 
 def _from_url(api: a.Api, question: a.ResultQuestion, callee: a.Function) -> a.Real | None:
@@ -105,7 +114,10 @@ def _reply(api: a.Api, question: a.ResultQuestion, client: a.Instance, command: 
             if _watches_keys(api)
             else client
         )
-    decodes = client.setting("decodes")
+    if reason := _reshaped_replies(api, client):
+        reply: a.Real = a.Unknown(reason, code=a.Reason.DYNAMIC)
+        return api.coroutine(reply) if is_async and not command.endswith("_iter") else reply
+    decodes = None if a.mentions(api, "connection_kwargs") else client.setting("decodes")
     text = a.union(api.instance(path, exact=True) for path in (_TEXT if decodes is None else [_TEXT[not decodes]]))
     form = next((form for form, commands in _REPLIES.items() if command in commands), None)
     if form == "iterator":
@@ -123,6 +135,18 @@ def _reply(api: a.Api, question: a.ResultQuestion, client: a.Instance, command: 
         awaited = [_awaited(arm) for arm in declared]
         reply = _decoded(a.union(awaited), text)
     return api.coroutine(reply) if is_async else reply
+
+
+def _reshaped_replies(api: a.Api, client: a.Instance) -> str:
+    """Say why a client's commands may not give what redis-py's own parsers make of a reply."""
+    for word in ("set_response_callback", "response_callbacks", "RESPONSE_CALLBACKS"):
+        if a.mentions(api, word):
+            return f"production changes how replies are read, through {word}"
+    for view in a.ClassView.of(api, client.cls).lineage:
+        if not view.path.startswith("redis.") and any(map(view.defines, _REPLY_METHODS)):
+            return f"{view.name} has a say in every reply"
+    keyword = client.setting("unknown_keyword")
+    return f"what {keyword}= does to a client's replies is not known" if keyword else ""
 
 
 def _decoded(real: a.Real, text: a.Real) -> a.Real:

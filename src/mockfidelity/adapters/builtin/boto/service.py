@@ -17,6 +17,9 @@ _INPUTS: dict[str, tuple[str, ...]] = {"string": ("str",), "boolean": ("bool",),
 _INPUTS |= {"blob": ("str", "bytes", "bytearray")}
 # DynamoDB's resources take and give Python's own values and condition objects for these.
 _TRANSLATED = ("AttributeValue", "ConditionExpression", "KeyExpression")
+# With these, production has its own say in what an operation takes, or in what it gives.
+_CHANGING_CALLS = ("provide-client-params", "before-parameter-build", "parameter_validation")
+_CHANGING_REPLIES = ("after-call", "before-parse")
 _CONVERTED = a.Unknown("botocore converts that value", code=a.Reason.DYNAMIC)
 
 
@@ -43,6 +46,8 @@ class AwsService:
         """`filled` are those that the caller, such as a resource, supplies in whole or in part."""
         facts = self.facts["operations"][operation]
         shape = self._shape(facts["input"])
+        if any(a.mentions(api, word) for word in _CHANGING_CALLS):
+            return (a.Parameter("parameters", a.Passing.KEYWORDS),)
         optional = {*filled, *facts["filled"], *(name for names in facts["aliases"].values() for name in names)}
 
         def accepts(name: str) -> a.Real:
@@ -84,6 +89,8 @@ class AwsService:
         return a.ANY if member.get("jsonvalue") else self._input(api, member["shape"])
 
     def reply(self, api: a.Api, operation: str) -> a.Real:
+        if any(a.mentions(api, event) for event in _CHANGING_REPLIES):
+            return a.Unknown("production's own handler may change botocore's replies", code=a.Reason.DYNAMIC)
         facts = self.facts["operations"][operation]
         fields = self.fields(api, facts["output"], facts["decoded"])
         fields |= {key: a.Field(a.known(_CONVERTED)) for key in facts["extra_keys"]}

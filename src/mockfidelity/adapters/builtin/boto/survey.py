@@ -96,14 +96,16 @@ def _operation(client: Any, operation: Any) -> dict[str, Any]:
     taken, given = operation.input_shape, operation.output_shape
     members = taken.members if taken else {}
     empty = handled({})
-    full = handled({name: _TEXT for name, shape in members.items() if shape.type_name == "string"})
+    texts = {name: _TEXT for name, shape in members.items() if shape.type_name == "string"}
+    # A handler may act only where another parameter is missing, as `sse_md5` does, or only where it is given.
+    trials = [handled(given) for given in (texts, *({name: _TEXT} for name in texts))]
     renamed = {name: handled({name: _TEXT}) for name in empty.sought - members.keys()}
     return {
         "input": taken and taken.name,
         "output": given and given.name,
         "verb": operation.http.get("method"),
         "filled": sorted(empty),
-        "converted": sorted(full.changed),
+        "converted": sorted({name for trial in trials for name in trial.changed}),
         "aliases": {alias: [*(after.keys() - empty.keys())] for alias, after in renamed.items() if alias not in after},
         "extra_keys": _extra_keys(client, operation) if given else [],
         "decoded": _decoded(client, operation) if given else [],

@@ -131,8 +131,12 @@ def field_of(owner: a.ClassView, written: a.Declaration | None) -> ModelField | 
 
 
 def named(api: a.Api, model: a.Instance, name: str) -> ModelField | None:
-    owner = next((each for each in lineage(api, model) if each.defines(name)), None)
-    return field_of(owner, owner.attribute(name)) if owner else None
+    for owner in lineage(api, model):
+        written = owner.attribute(name)
+        # A bare annotation hides no field.
+        if owner.defines(name) and not (written and written.value is None):
+            return field_of(owner, written)
+    return None
 
 
 def every(api: a.Api, model: a.Instance) -> list[ModelField]:
@@ -148,6 +152,7 @@ class Reverse:
     query_name: str
     source: a.Real
     is_single: bool
+    is_many_to_many: bool = False
 
     def is_reached_by(self, name: str) -> bool:
         return fnmatchcase(name, self.accessor)
@@ -170,8 +175,10 @@ def reverses(api: a.Api, model: a.Instance) -> Iterator[Reverse]:
         for field in filter(None, (field_of(view, written) for written in view.attributes)):
             if field.is_relation and _may_lead_to(field, model):
                 yield from _reverse(field)
-        if model.cls in view.instance.cls.mro[1:]:
-            # A model's heir has a table of its own, which is joined to it one to one.
+        if any(
+            each in own and meta(each, "abstract") is not True for each in view.lineage[1:] if each.derives_from(MODEL)
+        ):
+            # A model's heir has a table of its own, which is joined to it one to one. Its siblings inherit that.
             yield Reverse(view.name.lower(), view.name.lower(), view.instance, is_single=True)
 
 
@@ -208,7 +215,8 @@ def _reverse(field: ModelField) -> Iterator[Reverse]:
         name = "*" if meta(source, "abstract") is True else source.name.lower()
         accessor = related or (name if field.is_one_to_one else f"{name}_set")
         query_name = options.get("related_query_name") or related or name
-        yield Reverse(_pattern(accessor, name), _pattern(query_name, name), source.instance, field.is_one_to_one)
+        names = _pattern(accessor, name), _pattern(query_name, name)
+        yield Reverse(*names, source.instance, is_single=field.is_one_to_one, is_many_to_many=not field.is_foreign_key)
 
 
 def _pattern(written: object, model: str) -> str:

@@ -8,7 +8,7 @@ from mockfidelity import adapters as a
 from mockfidelity.adapters.builtin import orm
 from mockfidelity.adapters.builtin.django import fields, models, queries
 
-_ANYTHING = (a.Parameter("args", a.Passing.REST),)
+_ANYTHING = (a.Parameter("_positional", a.Passing.REST),)
 _DEFAULTS = (a.Parameter("defaults"), a.Parameter("create_defaults"))
 # Each method that takes lookups, with its other parameters.
 _FILTERS: dict[str, tuple[a.Parameter, ...]] = {"filter": _ANYTHING, "exclude": _ANYTHING, "get": _ANYTHING}
@@ -33,11 +33,14 @@ def accepted(api: a.Api, question: a.CallQuestion) -> a.Signature | a.Unknown | 
     if model is None or method not in (*_FILTERS, "__init__", "create", "update"):
         return None
     offered = [field.name for field in fields.every(api, model)]
+    own: tuple[a.Parameter, ...] = (subject.setting("own_keywords") or ()) if isinstance(subject, a.Instance) else ()
     if method in _FILTERS:
-        return orm.keywords(arguments, partial(_is_filter, api, model), offered, _FILTERS[method])
-    if any(each.defines("__init__") for each in fields.lineage(api, model)):
-        return orm.dynamic(f"{model.cls.name} has a constructor of its own")
-    return orm.keywords(arguments, partial(_is_settable, api, model), offered, _ANYTHING * (method == "__init__"))
+        return orm.keywords(arguments, partial(_is_filter, api, model), offered, (*_FILTERS[method], *own))
+    if any(each.defines("__init__") for each in fields.lineage(api, model)) or a.mentions(api, "pre_init"):
+        return orm.dynamic(f"{model.cls.name} has a constructor of its own, or a receiver of pre_init")
+    return orm.keywords(
+        arguments, partial(_is_settable, api, model), offered, _ANYTHING if method == "__init__" else own
+    )
 
 
 def _is_settable(api: a.Api, model: a.Instance, name: str) -> bool | a.Unknown:
@@ -69,7 +72,7 @@ def _is_lookup(api: a.Api, model: a.Instance, keyword: str, follows_relation: bo
         return True in onward or next((answer for answer in onward if answer is not False), False)
     if follows_relation and _is_registered(api, name):
         return True
-    return models.openness(api, model) or _own_lookup(api, model, name) or False
+    return models.openness(api, model, name) or _related_name(api, name) or False
 
 
 def _onward(api: a.Api, target: a.Real, rest: str) -> bool | a.Unknown:
@@ -80,14 +83,8 @@ def _onward(api: a.Api, target: a.Real, rest: str) -> bool | a.Unknown:
     return target if isinstance(target, a.Unknown) else a.ANY
 
 
-def _own_lookup(api: a.Api, model: a.Instance, name: str) -> a.Unknown | None:
-    """A manager from another library may annotate every row."""
-    if fields.is_related_name(api, name):
-        return orm.dynamic(f"some relation is called {name}")
-    manager = queries.default_manager(api, model)
-    lineage = a.ClassView.of(api, manager.cls).lineage if isinstance(manager, a.Instance) else []
-    is_read = lineage and all(each.is_project or each.path.startswith(("django.", "builtins.")) for each in lineage)
-    return None if is_read else orm.dynamic(f"the manager of {model.cls.name} may annotate its rows")
+def _related_name(api: a.Api, name: str) -> a.Unknown | None:
+    return orm.dynamic(f"some relation is called {name}") if fields.is_related_name(api, name) else None
 
 
 def _is_registered(api: a.Api, name: str) -> bool:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from mockfidelity import adapters as a
-from mockfidelity.adapters.builtin import orm
+from mockfidelity.adapters.builtin import orm, reshaping
 from mockfidelity.adapters.builtin.django import fields, queries
 
 _UNDERSTOOD = ("django.",)
 _ERRORS = {"DoesNotExist": "ObjectDoesNotExist", "MultipleObjectsReturned": "MultipleObjectsReturned"}
-_ADDING = ("annotate", "alias", "extra", "raw", "Prefetch", "GenericPrefetch")
+_ADDING = ("annotate", "alias", "extra", "raw", "Prefetch", "GenericPrefetch", "values", "add_annotation", "add_extra")
 
 
 def member(api: a.Api, holder: a.Real, model: a.Instance, name: str) -> a.Lookup:
@@ -40,7 +41,7 @@ def _value(api: a.Api, field: fields.ModelField, model: a.Instance) -> a.Real:
     if field.is_foreign_key:
         return field.target(model)
     if a.is_of(field.kind, "django.db.models.fields.related.ManyToManyField"):
-        return queries.related_manager(api, field.target(model))
+        return queries.related_manager(api, field.target(model), is_many_to_many=True)
     if field.kind.cls.path == "django.db.models.fields.json.JSONField" and "decoder" not in field.call.keywords:
         return a.Data()
     return (
@@ -54,6 +55,8 @@ def is_key(api: a.Api, model: a.Instance, name: str) -> bool:
         name.endswith("_id") and (field := fields.named(api, model, name[:-3])) and field.is_foreign_key
     ):
         return True
+    if name == "_order":
+        return bool(a.mentions(api, "order_with_respect_to"))
     if name == "id":
         return not any(field.call.options.get("primary_key") is True for field in fields.every(api, model))
     return any(name.removesuffix("_id") == f"{each.name.lower()}_ptr" for each in fields.lineage(api, model)[1:])
@@ -73,7 +76,10 @@ def _derived(api: a.Api, holder: a.Real, model: a.Instance, name: str) -> a.Memb
     reverses = [each for each in fields.reverses(api, model) if each.is_reached_by(name)]
     if not reverses or all(each.accessor == "*" for each in reverses) or holder != model:
         return orm.derived(holder, name) if reverses else None
-    values = [each.source if each.is_single else queries.related_manager(api, each.source) for each in reverses]
+    values = [
+        each.source if each.is_single else queries.related_manager(api, each.source, each.is_many_to_many)
+        for each in reverses
+    ]
     return orm.derived(holder, name, a.known(a.union(values)))
 
 
@@ -85,7 +91,7 @@ def _steps_through_rows(api: a.Api, model: a.Instance, name: str) -> bool:
 
 
 def _undeclared(api: a.Api, absent: a.Absent, model: a.Instance) -> a.Lookup:
-    if doubt := openness(api, model) or annotation(api, absent.name):
+    if doubt := openness(api, model, absent.name) or annotation(api, absent.name):
         return doubt
     if fields.is_related_name(api, absent.name):
         return orm.dynamic(f"some relation is called {absent.name}")
@@ -110,47 +116,108 @@ def _unconfirmed(found: a.Lookup) -> a.Lookup:
     return replace(found, node=None) if is_of_app and isinstance(found, a.Member) else found
 
 
-def openness(api: a.Api, model: a.Instance) -> a.Unknown | None:
-    """Say why a model may have fields or attributes that its source does not show."""
+def openness(api: a.Api, model: a.Instance, name: str) -> a.Unknown | None:
+    """Say why a model may have a field or an attribute of some name, though its source does not show one."""
     view = a.ClassView.of(api, model.cls)
-    is_base = view.path == fields.MODEL or fields.meta(view, "abstract") is not None
+    is_base = view.path == fields.MODEL or fields.meta(view, "abstract") not in (None, False)
     # Only the site's settings tell which apps point to its users.
     is_closed = fields.has_settings(api) if view.derives_from(fields.USER) else view.is_project
-    if is_base or not is_closed:
+    if is_base or not is_closed or _is_swapped_in(api, view):
         return a.Unknown(f"other apps may build on {view.name}", code=a.Reason.OPEN_TYPE)
-    if reason := view.reshaped(*_UNDERSTOOD) or queries.patching_app(api):
-        return orm.dynamic(reason)
-    if any(a.mentions(api, word) for word in ("add_to_class", "contribute_to_class")):
-        return a.Unknown("production adds to its models at run time", code=a.Reason.SET_ELSEWHERE)
-    for written in (d for each in fields.lineage(api, model) for d in each.attributes):
-        if written.value and written.value.is_call and _may_contribute(api, written.value):
-            return orm.dynamic(f"{view.name}.{written.name} may add attributes to its model")
-    return None
+    lineage = fields.lineage(api, model)
+    libraries = sorted({"django", *(reshaping.package_of(each.path) for each in reshaping.foreign(lineage))})
+    reason = (
+        view.reshaped(*_UNDERSTOOD)
+        or queries.patching_app(api)
+        or reshaping.by_attribute(lineage, _UNDERSTOOD, ("contribute_to_class", "__set_name__"))
+        or _hidden_field(lineage)
+        or _foreign_manager(api, model, lineage)
+        or reshaping.by_library_call(api, lineage, (*_UNDERSTOOD, "rest_framework."))
+        or reshaping.by_name(api, model, name, "setattr", (0, 1))
+    )
+    for also in libraries:
+        reason = (
+            reason
+            or _prepared_by(api, view, also)
+            or reshaping.by_name(api, model, name, "add_to_class", (-1, 0), also)
+            or reshaping.by_name(api, model, name, "contribute_to_class", (0, 1), also)
+        )
+    return orm.dynamic(reason) if reason else None
 
 
-def _may_contribute(api: a.Api, call: a.Expression) -> bool:
-    """Django hands the model to each of its attributes that has `contribute_to_class`."""
-    for made in a.arms(call.real()):
-        if isinstance(made, a.Unknown) and not call.path.startswith(("django.", "builtins.")):
-            return True
-        lineage = a.ClassView.of(api, made.cls).lineage if isinstance(made, a.Instance) else []
-        foreign = (each for each in lineage if not each.path.startswith(_UNDERSTOOD))
-        if any(each.defines("contribute_to_class") or None in each.instance.cls.bases for each in foreign):
-            return True
-        # A function that makes a field hides its options.
-        if a.is_of(made, "django.db.models.fields.Field") and not isinstance(call.head.real(), a.ClassObject):
-            return True
+def _is_swapped_in(api: a.Api, view: a.ClassView) -> bool:
+    """A setting such as `COMMENTS_MODEL = "shop.Review"` lets another app's relations point to a model."""
+    for label in a.mentions(api, view.name):
+        is_label = label.is_text and label.constant.partition(".")[2] == view.name
+        is_setting = label.frame.scope.parent is None and not any(outer.is_call for outer in label.enclosing)
+        if is_label and is_setting:
+            return not view.derives_from(fields.USER)
     return False
+
+
+def _hidden_field(lineage: list[a.ClassView]) -> str:
+    """A function that makes a field hides its options."""
+    for view in lineage:
+        for written in view.attributes:
+            call = written.value
+            is_made = call and call.is_call and not isinstance(call.head.real(), a.ClassObject)
+            if call and is_made and any(a.is_of(arm, "django.db.models.fields.Field") for arm in a.arms(call.real())):
+                return f"a function makes the field {view.name}.{written.name}"
+    return ""
+
+
+def _foreign_manager(api: a.Api, model: a.Instance, lineage: list[a.ClassView]) -> str:
+    """Another library's manager or query set may annotate every row."""
+    calls = (d.value for view in lineage for d in view.attributes if d.value and d.value.is_call)
+    for manager in (call.real() for call in calls if not call.path.startswith("django.db.models.fields.")):
+        if not a.is_of(manager, queries.MANAGER):
+            continue
+        for made in (manager, *a.solid(api.result(api.attribute(manager, "get_queryset"), a.Arguments()))):
+            ancestors = a.ClassView.of(api, made.cls).lineage if isinstance(made, a.Instance) else []
+            if others := reshaping.foreign([each for each in ancestors if not each.path.startswith(_UNDERSTOOD)]):
+                return f"{others[0].name} may annotate the rows of {model.cls.name}"
+    return ""
+
+
+def _prepared_by(api: a.Api, model: a.ClassView, also: str) -> str:
+    """Name a receiver of `class_prepared`, which is handed every model. Most first ask if it is of their own kind."""
+    for signal in a.mentions(api, "class_prepared", also):
+        if signal.module.startswith(_UNDERSTOOD) or signal.name != "class_prepared":
+            continue
+        call = next((each for each in signal.enclosing if each.is_call), None)
+        if call is None or "sender" in call.keywords:
+            # It is only imported here, or a field connects it for its own model.
+            continue
+        if not all(kinds and not model.derives_from(*kinds) for kinds in _kinds_served(api, call)):
+            return f"{signal.module} may add to each model as it is prepared"
+    return ""
+
+
+def _kinds_served(api: a.Api, connection: a.Expression) -> Iterator[list[str]]:
+    """Yield the classes that each receiver tests for with `issubclass`."""
+    if connection.name == "connect" and connection.items:
+        receivers = [arm.scope if isinstance(arm, a.Function) else None for arm in a.arms(connection.items[0].real())]
+    else:
+        # `@receiver(class_prepared)`
+        decorated = (each for each in connection.frame.scope.index.nested if connection.node in each.decorator_list)
+        receivers = [*map(connection.frame.scope.child, decorated)] or [None]
+    for scope in receivers:
+        tests = a.FunctionView(api, scope).calls("issubclass") if scope else []
+        kinds = [kind.path for test in tests for second in test.items[1:2] for kind in second.items or [second]]
+        yield kinds if all(kinds) else []
 
 
 def annotation(api: a.Api, name: str) -> a.Unknown | None:
     """A query may give each row more attributes, as `annotate(total=...)` and `Prefetch(to_attr="recent")` do."""
-    mentioned = (each for word in _ADDING for each in a.mentions(api, word))
-    calls = [each.parent for each in mentioned if each.parent.is_call and each.parent.head == each]
+    calls = [each.call for word in _ADDING for each in a.mentions(api, word) if each.call]
     # With these, the name may be in any string.
-    is_indirect = any(call.name in ("raw", "extra") or call.options.get("to_attr") is ... for call in calls)
+    is_indirect = any(
+        call.name in ("raw", "extra", "add_annotation", "add_extra") or call.options.get("to_attr") is ...
+        for call in calls
+    )
     is_named = is_indirect and any(each.is_text for each in a.mentions(api, name))
     is_named |= any(call.keywords.keys() & {name, "**"} or call.options.get("to_attr") == name for call in calls)
+    is_named |= any(item.constant == name for call in calls if "Prefetch" in call.name for item in call.items[2:])
     # `annotate(Count("line"))` is called `line__count`.
     is_named |= any(item.name.lower() in name.split("__")[1:] for call in calls for item in call.items)
     return a.Unknown(f"a query may annotate rows with {name}", code=a.Reason.SET_ELSEWHERE) if is_named else None

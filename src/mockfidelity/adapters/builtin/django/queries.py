@@ -18,11 +18,8 @@ _RESHAPING = {"values", "values_list", "dates", "datetimes"}
 _ONE_ROW = {"get", "first", "last", "earliest", "latest"}
 _PLAIN = {"count": "int", "update": "int", "bulk_update": "int", "exists": "bool", "contains": "bool", "explain": "str"}
 _PLAIN |= {"aggregate": "dict", "in_bulk": "dict", "delete": "tuple"}
-# What only the manager of a relation has.
-_OF_RELATIONS = {prefix + name for prefix in ("", "a") for name in ("add", "remove", "clear", "set")}
-_OF_RELATIONS |= {"through", "instance", "field", "core_filters", "__call__", "symmetrical", "related_val"}
-_OF_RELATIONS |= {"source_field", "source_field_name", "target_field", "target_field_name", "query_field_name"}
-_OF_RELATIONS |= {"prefetch_cache_name", "get_prefetch_queryset", "get_prefetch_querysets", "constrained_target"}
+# Django defines the class of a relation's manager in a function, as a subclass of the model's own manager.
+_MANY_TO_MANY, _REVERSE = "ManyRelatedManager", "RelatedManager"
 # Once installed, these add to every model or query set.
 _PATCHING_APPS = ("cacheops", "modeltranslation", "computedfields", "django_hstore")
 _ANY_ROW = a.Unknown("what the query set holds is not known", code=a.Reason.NOT_FOLLOWED)
@@ -55,9 +52,9 @@ def as_manager(api: a.Api, holder: a.Real, query_set: a.Real) -> a.Member:
     return orm.derived(holder, "as_manager", a.known(routine))
 
 
-def related_manager(api: a.Api, target: a.Real) -> a.Real:
+def related_manager(api: a.Api, target: a.Real, is_many_to_many: bool) -> a.Real:
     manager = a.each(target, lambda arm: default_manager(api, arm) if isinstance(arm, a.Instance) else a.ANY)
-    return orm.configured(manager, is_related=True)
+    return orm.configured(manager, relation=_MANY_TO_MANY if is_many_to_many else _REVERSE)
 
 
 def member(api: a.Api, holder: a.Instance, name: str) -> a.Lookup:
@@ -68,8 +65,41 @@ def member(api: a.Api, holder: a.Instance, name: str) -> a.Lookup:
         return orm.dynamic(reason)
     if not a.is_of(holder, MANAGER):
         return _missing(api, found)
-    if name in _OF_RELATIONS and (holder.setting("is_related") or not holder.setting("model")):
+    relations = _relation_classes(api, holder)
+    proxied = _proxied(api, holder, found)
+    if isinstance(proxied, a.Member):
+        return _with_own_keywords(proxied, relations) if holder.setting("relation") else proxied
+    is_of_relation = any(view.defines(name) or view.instance.cls.stores(name) for view in relations)
+    if is_of_relation or (name.startswith("_") and not name.endswith("__")):
         return orm.derived(holder, name)
+    return proxied
+
+
+def _relation_classes(api: a.Api, manager: a.Instance) -> list[a.ClassView]:
+    """Return Django's own classes for the relation that a manager is of. That of an unknown model may be of any."""
+    if manager.setting("model") and not manager.setting("relation"):
+        return []
+    names = [manager.setting("relation")] if manager.setting("relation") else [_MANY_TO_MANY, _REVERSE]
+    near = a.classes_near(api, f"class {_MANY_TO_MANY}(", also="django")
+    return [view for view in near if view.name in names and view.path.startswith("django.")]
+
+
+def _with_own_keywords(method: a.Member, relations: list[a.ClassView]) -> a.Member:
+    """A relation's `create` takes keywords such as `through_defaults`, and hands the rest to the query set's."""
+    overrides = (each for view in relations for each in view.methods if each.name == method.name)
+    names = [name for each in overrides for name, written in each.parameters.items() if written.value]
+    own = tuple(a.Parameter(name, a.Passing.KEYWORD) for name in names)
+
+    def told(function: a.Real) -> a.Real:
+        if not isinstance(function, a.Function) or function.receiver is None:
+            return function
+        return replace(function, receiver=orm.configured(function.receiver, own_keywords=own))
+
+    return replace(method, value=lambda: a.each(method.value(), told)) if own else method
+
+
+def _proxied(api: a.Api, holder: a.Instance, found: a.Absent) -> a.Lookup:
+    name = found.name
     if name.startswith("__") or name == "delete":
         return found
     # A manager is given its query set's methods as its class is made.

@@ -30,6 +30,15 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Lookup | 
             return a.declared(api, holder, question.name, ("sqlalchemy.util.",))
         case a.MemberQuestion(holder=holder) if a.is_of(holder, _EXTENSION):
             return _of_extension(api, question)
+        case (
+            a.MemberQuestion(holder=a.Instance() as plain)
+            | a.MemberQuestion(holder=a.ClassObject(of=a.Instance() as plain))
+        ) if models.is_mapped_by_call(api, plain):
+            return _of_plain_class(question, plain)
+        case a.ConstructorQuestion(instance=plain) if models.is_mapped_by_call(
+            api, plain
+        ) and not models.has_constructor(api, plain):
+            return orm.dynamic(f"{plain.cls.name} takes its mapped attributes as keywords")
         case a.NamesQuestion(holder=holder) if a.is_of(holder, results.ROW):
             return [*question.default(), *dict(statements.selection_of(holder).columns)]
         case a.ConstructorQuestion(instance=model) if models.is_mapped(model) and not models.has_constructor(
@@ -67,3 +76,12 @@ def _of_extension(api: a.Api, question: a.MemberQuestion) -> a.Lookup:
     if all(isinstance(answer, a.Absent) for answer in answers) and not a.assignments(api, question.name):
         return a.Absent(question.holder, question.name)
     return next((answer for answer in answers if isinstance(answer, a.Member)), found)
+
+
+def _of_plain_class(question: a.MemberQuestion, model: a.Instance) -> a.Lookup:
+    """A mapper gives a class its table's columns, and puts descriptors in place of the attributes that it has."""
+    found = question.default()
+    is_replaced = isinstance(found, a.Member) and found.kind is a.MemberKind.ATTRIBUTE and question.holder != model
+    if (isinstance(found, a.Absent) or is_replaced) and not question.name.endswith("__"):
+        return orm.dynamic(f"{model.cls.name} is mapped at run time")
+    return found

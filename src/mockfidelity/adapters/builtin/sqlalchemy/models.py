@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from mockfidelity import adapters as a
-from mockfidelity.adapters.builtin import orm, pydantic
+from mockfidelity.adapters.builtin import orm, pydantic, reshaping
 
 DECLARATIVE = "sqlalchemy.orm.decl_api.DeclarativeBase"
 FLASK = "flask_sqlalchemy.model.Model"
@@ -16,6 +16,13 @@ _UNDERSTOOD = ("sqlalchemy.", "flask_sqlalchemy.", "sqlmodel.")
 _ATTRIBUTE = "sqlalchemy.orm.attributes.InstrumentedAttribute"
 # With any other setting in its body, a class may get attributes from a table, a mapper or a plugin.
 _PLAIN_SETTINGS = {"__tablename__", "__table_args__", "__abstract__", "__bind_key__", "__allow_unmapped__", "__slots__"}
+_PLAIN_SETTINGS |= {"__doc__", "__hash__", "__repr__", "__str__", "__test__"}
+_MAPPER_OPTIONS = {"polymorphic_identity", "polymorphic_on", "polymorphic_load", "polymorphic_abstract", "concrete"}
+_MAPPER_OPTIONS |= {"with_polymorphic", "inherit_condition", "version_id_col", "version_id_generator", "primary_key"}
+_MAPPER_OPTIONS |= {"eager_defaults", "confirm_deleted_rows", "passive_deletes", "passive_updates", "batch"}
+_MAPPING_CALLS = ("map_imperatively", "map_declaratively", "mapper", "Mapper", "mapped", "instrument_declarative")
+_MAPPING_EVENTS = {"instrument_class", "class_instrument", "after_mapper_constructed", "before_mapper_configured"}
+_MAPPING_EVENTS |= {"mapper_configured", "before_configured", "after_configured", "attribute_instrument"}
 _ADDED = ("metadata", "registry", "__table__", "__tablename__", "__mapper__")
 _REFLECTING = ("DeferredReflection", "AutomapBase", "AbstractConcreteBase", "ConcreteBase")
 _PYTHON_TYPES = {
@@ -142,11 +149,11 @@ def _undeclared(api: a.Api, absent: a.Absent, model: a.Instance, lineage: list[a
             found := a.declared(api, base if holder == model else a.ClassObject(base), name, _UNDERSTOOD), a.Absent
         ):
             return found
-    if name in _ADDED or name.startswith("_sa_") or _is_backref(api, name):
+    if name in _ADDED or (name.startswith("_") and not name.startswith("__")) or _is_backref(api, name):
         return orm.derived(holder, name)
     if name.startswith("__"):
         return orm.dynamic(f"{name} may be generated") if name.startswith(("__dataclass", "__match")) else absent
-    if reason := _openness(api, model, lineage):
+    if reason := _openness(api, model, lineage, name):
         return orm.dynamic(reason)
     return absent if absent.refuses_writes else orm.missing(api, absent)
 
@@ -166,23 +173,83 @@ def _is_backref(api: a.Api, name: str) -> bool:
     return any(each.constant == name for each in _backrefs(api))
 
 
-def _openness(api: a.Api, model: a.Instance, lineage: list[a.ClassView]) -> str:
-    """Say why a model may have attributes that its source does not show."""
+def _openness(api: a.Api, model: a.Instance, lineage: list[a.ClassView], name: str) -> str:
+    """Say why a model may have an attribute of some name, though its source does not show one."""
     if not model.cls.module.is_project or not any(map(_is_concrete, lineage)):
         return f"the real may be any subclass of {model.cls.name}"
-    if any(cls.name in _REFLECTING for cls in model.cls.mro):
+    if any(cls.name in _REFLECTING for cls in model.cls.mro) or is_mapped_by_call(api, model):
         return f"{model.cls.name} is mapped at run time"
-    for view in lineage:
-        if any(view.defines(hook) for hook in ("__declare_first__", "__declare_last__", "__table_cls__", "__table__")):
+    if any(not isinstance(each.constant, str | None) for each in _backrefs(api)):
+        return "production computes the name of a backref"
+    if a.mentions(api, "add_property") or a.mentions(api, "add_properties") or _events(api) & _MAPPING_EVENTS:
+        return "production adds to its mappers"
+    for view in reshaping.foreign(lineage):
+        # Its library may listen for mappers, or point to the model with a backref.
+        if "sqlalchemy" in view.scope.module.text:
+            return f"the library of {view.name} may add to the models that use it"
+    return (
+        next(filter(None, map(_not_understood, lineage)), "")
+        or reshaping.by_attribute(lineage, _UNDERSTOOD, ("__set_name__", "instrument_class", "declarative_scan"))
+        or reshaping.by_library_call(api, lineage, _UNDERSTOOD)
+        or reshaping.by_name(api, model, name, "setattr", (0, 1))
+    )
+
+
+def _not_understood(view: a.ClassView) -> str:
+    """Name a statement of a class's body that may map more than the name that it binds."""
+    for hook in ("__declare_first__", "__declare_last__", "__table_cls__", "__mapper_cls__"):
+        if view.defines(hook):
             return f"{view.name} is mapped at run time"
-        for setting in (d for d in view.attributes if d.name.startswith("__") and d.value):
-            keys = setting.value.keywords.keys() if setting.value else set()
-            is_plain = setting.name in _PLAIN_SETTINGS or (setting.name == "__mapper_args__" and keys)
-            if not is_plain or any(key in ("**", "properties") or key.startswith("autoload") for key in keys):
-                return f"{view.name} sets {setting.name}"
-    if any(not isinstance(each.constant, str | None) for each in _backrefs(api)) or a.mentions(api, "add_property"):
-        return "production computes the name of a backref or a property"
+    values = [(written.name, written.value) for written in view.attributes if written.value]
+    for method in view.methods:
+        if any("declared_attr" in (each.name, each.holder.name) for each in method.decorators):
+            values += [(method.name, value) for value in method.returned]
+    for name, value in values:
+        is_plain = _is_plain_setting(name, value.followed) if name.startswith("__") else _maps_one_name(value)
+        if not is_plain:
+            return f"{view.name}.{name} may map further attributes"
     return ""
+
+
+def _is_plain_setting(name: str, value: a.Expression) -> bool:
+    if name == "__mapper_args__":
+        return bool(value.keywords) and value.keywords.keys() <= _MAPPER_OPTIONS
+    if name != "__table_args__":
+        return name in _PLAIN_SETTINGS
+    # Constraints and options, but no column and nothing that reads the database.
+    for part in (each.followed for each in ([value] if value.keywords else value.items or [value])):
+        is_constraint = part.is_call and part.name.endswith(("Constraint", "Index"))
+        has_options = bool(part.keywords) and (not part.is_call or part.name == "dict")
+        is_plain = has_options and not any(key.startswith(("**", "autoload")) for key in part.keywords)
+        if not (is_constraint or is_plain or part.constant in ({}, (), None)):
+            return False
+    return True
+
+
+def _maps_one_name(value: a.Expression) -> bool:
+    """`composite(mapped_column("x"), ...)` maps its columns too, and a synonym may move one to another name."""
+    if not value.is_call or not value.path.startswith(_UNDERSTOOD):
+        return True
+    has_columns = value.name == "composite" and not all(each.is_name or each.is_text for each in value.items)
+    is_inferred = value.name == "composite" and len(value.items) < 2
+    return not (has_columns or is_inferred or "map_column" in value.keywords)
+
+
+def is_mapped_by_call(api: a.Api, model: a.Instance) -> bool:
+    """Tell whether production maps a class, or a base of it, with a call such as `registry.map_imperatively`."""
+    if not model.cls.module.is_project or not a.mentions(api, "sqlalchemy"):
+        return False
+    for call in filter(None, (each.call for word in _MAPPING_CALLS for each in a.mentions(api, word))):
+        given = call.argument("class_", 0)
+        if given is None or (call.path and not call.path.startswith(_UNDERSTOOD)):
+            continue
+        for mapped in a.arms(api.as_type(given.real())):
+            if isinstance(mapped, a.Instance) and mapped.cls in model.cls.mro[:-1]:
+                return True
+            # What cannot be followed may be any class that the same file names.
+            if isinstance(mapped, a.Unknown) and any(e.module == call.module for e in a.mentions(api, model.cls.name)):
+                return True
+    return False
 
 
 def _is_concrete(view: a.ClassView) -> bool:
