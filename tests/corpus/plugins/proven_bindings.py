@@ -51,6 +51,8 @@ def main(report_file, classes_file):
         if not any(Use(operand, real).confidence.certainty is Certainty.PROVEN for real in reals):
             continue
         counts["proven bindings"] += 1
+        if not any(excludes(analyzer.api, reals, ancestry) for ancestry in came[site]):
+            continue
         # The judge looks past annotations before it reports an error, so the binding includes what it finds there.
         reals += solid(analyzer.api.project.thorough.infer(operand.expression, operand.frame))
         excluded = [ancestry[0] for ancestry in came[site] if excludes(analyzer.api, reals, ancestry)]

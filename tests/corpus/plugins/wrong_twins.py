@@ -18,6 +18,7 @@ import stored_run
 from mockfidelity.analysis.analyzer import Analyzer
 from mockfidelity.core import inputs
 from mockfidelity.core.findings import Verdict
+from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.sightings import DoubleKind, Op, Site
 
 
@@ -56,6 +57,17 @@ def twins_of(site):
         yield Twin(site, keyword.lineno, keyword.col_offset, keyword.arg, False)
 
 
+class OnlyAt(Analyzer):
+    """Binds with the whole run in view, and spares judging the uses at other sites."""
+
+    def __init__(self, sites, request):
+        super().__init__(request)
+        self.sites = sites
+
+    def operand(self, sighting):
+        return super().operand(sighting) if sighting.site in self.sites else Doubt(Reason.OTHER, "it is no twin")
+
+
 def survivors(request, twins):
     """Analyse the run with all these twins in it, and return those that are no finding."""
     edited, sites = {}, {}
@@ -78,7 +90,7 @@ def survivors(request, twins):
         test_modules=(),
     )
     with patch.object(inputs, "read_bytes", lambda path: b"\n".join(edited.get(Path(path), [])) or read(path)):
-        result = Analyzer(request._replace(observed=observed)).analyze()
+        result = OnlyAt({*sites.values()}, request._replace(observed=observed)).analyze()
     gc.collect()
     real = [each for each in result.findings if each.rule not in ("unverified-double", "never-real", "signature-drift")]
     found = {observed.observations[number].sighting.site for each in real for number in each.observations}
