@@ -54,6 +54,7 @@ from mockfidelity.inference.questions import (
     Remedy,
     RemedyQuestion,
     ResultQuestion,
+    UsageQuestion,
     hookimpl,
 )
 from mockfidelity.inference.signatures import signatures_of
@@ -104,6 +105,7 @@ __all__ = [
     "Signature",
     "Super",
     "Unknown",
+    "UsageQuestion",
     "arms",
     "ask_library",
     "assignments",

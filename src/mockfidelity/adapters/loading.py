@@ -21,7 +21,9 @@ ENTRY_POINTS = "mockfidelity.adapters"
 # Each built-in adapter, with the package that it is about. Every question goes to every adapter that is registered.
 _BUILT_IN = {
     "stdlib": "",
+    "argparse": "",
     "records": "",
+    "proto": "proto",
     "pydantic": "pydantic",
     "redis": "redis",
     "boto": "",

@@ -12,6 +12,7 @@ from mockfidelity.api.reals import (
     Absent,
     ClassObject,
     Data,
+    Frame,
     Function,
     Instance,
     Member,
@@ -25,7 +26,9 @@ from mockfidelity.api.reals import (
     solid,
 )
 from mockfidelity.api.scopes import last_name
+from mockfidelity.binding.binder import may_be
 from mockfidelity.binding.confidence import Confidence, why_unknown
+from mockfidelity.binding.doubles.mentions import Mentions
 from mockfidelity.binding.library_questions import (
     Question,
     Refuses,
@@ -53,10 +56,30 @@ def is_use(operand: Operand) -> bool:
         return False
     if sighting.kind is DoubleKind.VALUE:
         return _is_use_of_value(operand)
+    if sighting.supply is Supply.ADDED:
+        return _is_added_by_a_test(operand)
     # Where the double refused too, it told no lie.
     if sighting.supply is Supply.NOTHING:
         return False
     return not (sighting.kind is DoubleKind.NAMESPACE and any(is_of(arm, "types.SimpleNamespace") for arm in found))
+
+
+def _is_added_by_a_test(operand: Operand) -> bool:
+    """Tell whether test code gives an attribute to an object of the class that came, and its library does not."""
+    api, name, root = operand.api, operand.site.member, operand.sighting.root
+    real = api.instance(root.claim.real, exact=True) if root else None
+    if not isinstance(real, Instance) or (
+        real.cls.path != "argparse.Namespace" and not isinstance(api.member(real, name), Absent)
+    ):
+        return False
+    for node, scope in Mentions(api.sources, api.sources.tests).of(name):
+        is_stored = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+        holder = node.value if is_stored else scope.parents[node] if isinstance(node, ast.keyword) else None
+        if holder is not None and (is_stored or real.cls.path == "argparse.Namespace"):
+            made = solid(api.infer(holder, Frame(scope)))
+            if any(may_be(each, real) for each in made) or (is_stored and not made):
+                return True
+    return False
 
 
 def _is_taken_for_builtin(operand: Operand) -> bool:
@@ -117,7 +140,7 @@ class UseAssumption(Assumption[Use]):
             return Doubt(found.code, found.reason)
         if isinstance(found, Absent):
             return Doubt(Reason.GUARDED, f"the real lacks {found.name}, and production allows for that")
-        if isinstance(found, Member) and found.kind is MemberKind.DYNAMIC:
+        if isinstance(found, Member) and found.kind is MemberKind.DYNAMIC and not found.is_for_any_name:
             return Doubt(Reason.DYNAMIC, f"the real makes {found.name} in __getattr__")
         return _doubt_about_call(case.call) if case.call else None
 
@@ -190,7 +213,9 @@ def _refusal(use: Use, call: Call, refuser: Function) -> Question:
         # A compiled class has the signature, where its stub has an `__init__` or a `__new__`.
         owner, name = next(iter(owners(use.api, call.callee)), owner), ""
     if culprit and culprit.name and call.answer.is_unknown_keyword:
-        return Refuses(owner, name, (culprit.name,), is_listed=use.api.sources.is_stdlib(scope.module.name))
+        # A function that takes `**kwargs` and still refuses one does so in its body, where no signature shows it.
+        is_listed = use.api.sources.is_stdlib(scope.module.name) or scope.node.args.kwarg is not None
+        return Refuses(owner, name, (culprit.name,), is_listed=is_listed)
     return Refuses(
         owner,
         name,
@@ -212,6 +237,8 @@ def double_of(observation: Observation) -> Evidence:
         return Evidence(place, f"{name} hands out {sighting.value.type.rpartition('.')[2]}")
     if sighting.supply is Supply.FORCED:
         return Evidence(place, f"{name} is patched in where nothing was")
+    if sighting.supply is Supply.ADDED:
+        return Evidence(place, f"a test gives {name} that attribute")
     if sighting.supply is not Supply.ANY:
         return Evidence(place, f"{name} {sighting.supply.value}")
     return Evidence(place, f"{name} allows it")

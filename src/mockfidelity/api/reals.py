@@ -362,6 +362,8 @@ class Member:
     scope: Scope | None = None
     node: ast.AST | None = None
     refuses_writes: str = ""
+    # Whether a `__getattr__` gives it that has such a member for every name, as a database has collections.
+    is_for_any_name: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -22,7 +23,9 @@ from mockfidelity.core.layout import ABSENT, FileRole, Files, python_files
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.request import Environment
 
-MAX_SOURCE_BYTES = 4_000_000
+# Generated clients have the largest files. kubernetes' has 4.5 MB, and takes a second and 140 MB to parse.
+MAX_SOURCE_BYTES = 16_000_000
+_WITHOUT_SOURCE = (".so", ".pyd", "_pb2.py")
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class Sources:
         self.imported_by_tests = imported_by_tests
         self.files, self.environment, self.cache = files, environment, kept or Cache(None)
         self.inputs = Inputs()
+        # What writes a stub for a module that has no source. `Library` sets it.
+        self.outline: Callable[[Sources, str], str] = lambda sources, name: ""
         self._version = (environment.version[0], environment.version[1])
         self._modules: dict[str, Module | Unknown] = {}
         self._parsed: dict[str, Module | Unknown] = {}
@@ -113,6 +118,9 @@ class Sources:
             files = files[-1:]
         else:
             files = self.locate(name, "-stubs")[0] + files if any(self.locate(name)) else ()
+        is_library = bool(files) and not self.is_project(name) and not self.is_stdlib(name)
+        if is_library and files[0].endswith(_WITHOUT_SOURCE) and (text := self.outline(self, name)):
+            return _module(name, f"{files[0]}.pyi", text, False, self._version)
         if files and files[0].endswith((".py", ".pyi")):
             return self.parse(files[0], name)
         if files or name in sys.builtin_module_names:

@@ -54,6 +54,7 @@ from mockfidelity.inference import docstrings, names, naming
 from mockfidelity.inference.classes import as_ancestor
 from mockfidelity.inference.engine import Caller, Library
 from mockfidelity.inference.fit import fits
+from mockfidelity.inference.questions import UsageQuestion
 from mockfidelity.inference.reader import Reader
 from mockfidelity.inference.typehints import is_vague
 
@@ -223,13 +224,16 @@ class Binder(Reader):
             documented.cls.find("__getattr__") or not fitting.is_contradicted(documented.cls, used.needed)
         ):
             return resting_on(documented, Basis.DOCSTRING, "only a docstring says what it is")
+        reason = "only the members that production uses on it show what it is"
         cls = fitting.best(used)
         if not cls and not used.is_varied and used.needed:
+            together = usage.usage_of(self.project.shallow, usage.namesakes(variable) or [variable])
+            if generated := self.ask(UsageQuestion(together.needed)):
+                return resting_on(generated, Basis.MEMBERS, reason)
             # The methods of one class tend to mean the same thing by the same parameter.
             cls = fitting.best(usage.usage_of(self.project.shallow, usage.namesakes(variable)))
             if cls and (lacked(cls, used.needed) == used.needed or fitting.is_contradicted(cls, used.needed)):
                 return None
-        reason = "only the members that production uses on it show what it is"
         return resting_on(Instance(cls), Basis.MEMBERS, reason) if cls else None
 
     def _just_assigned(self, node: ast.Attribute, frame: Frame) -> Real | None:
@@ -291,6 +295,8 @@ class Binder(Reader):
             self.provenance.evidence = self.provenance.evidence or provenance.evidence
             self.provenance.producer = provenance.producer or self.provenance.producer
             return real
+        if not is_parameter and (filled := _with_contents(annotation, real)):
+            return filled
         return union([checked, *(arm for arm in found if fits(self, arm, annotation) is False)])
 
     def _is_configurable(self, annotation: Real) -> bool:
@@ -363,6 +369,15 @@ class Binder(Reader):
         with self.aside():
             return [names.value(self, store, Frame(store.scope)) for store in self.project.search.stores(name)]
 
+    def references(self, name: str) -> list[tuple[ast.expr, Scope]]:
+        return self.project.search.references(name)
+
+    def passed_for_field(self, instance: Instance, name: str) -> list[Real]:
+        self.provenance.differs_in |= {Mode.NO_CALLERS}
+        if not instance.cls.module.is_project or self.mode is Mode.NO_CALLERS:
+            return []
+        return self._callers.passed_for_field(instance.cls, name)
+
     def is_called(self, method: Scope) -> bool:
         if method.name.startswith("_") or method.node.decorator_list or method.module.is_project:
             return True
@@ -417,6 +432,17 @@ def _as_far_as_checked(annotation: Real, flow: Real, reason: str) -> Real:
         items = resting_on(annotation.args[-1], Basis.UNCHECKED_ANNOTATION, reason)
         return replace(annotation, args=(*annotation.args[:-1], items))
     return annotation
+
+
+def _with_contents(annotation: Real, flow: Real) -> Real | None:
+    """For `cache: dict[str, Any] = {}`, return the dict with what production puts in it."""
+    if not (isinstance(annotation, Instance) and isinstance(flow, Instance) and flow.args and solid(flow.args[-1])):
+        return None
+    is_open = not annotation.args or not solid(annotation.args[-1])
+    # A dict of settings holds things of many kinds, each under its own key.
+    classes = {arm.cls if isinstance(arm, Instance) and not is_plain(arm) else None for arm in solid(flow.args[-1])}
+    is_one_kind = len(classes) == 1 and None not in classes
+    return flow if is_open and is_one_kind and annotation.cls in flow.cls.mro else None
 
 
 def _type_arguments(annotation: Instance, value: Instance) -> Iterator[tuple[Real, Real]]:

@@ -9,22 +9,22 @@ from functools import cache
 
 from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import (
-    ANY,
     NEVER,
+    Argument,
     Arguments,
+    ClassObject,
     Frame,
     Function,
     Instance,
-    Parameter,
     Real,
-    Routine,
     Unknown,
     arms,
+    is_of,
     solid,
-    substitute,
     union,
 )
 from mockfidelity.api.scopes import Scope, dotted, last_name
+from mockfidelity.binding import indirect_calls, own_dicts
 from mockfidelity.binding.search import Search
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference import acceptance, expressions, names, signatures
@@ -103,7 +103,7 @@ class Callers:
         return self._shallow() if len(self._named(scope)) > most else self._api
 
     def of(self, scope: Scope) -> list[Caller]:
-        """Return the calls of a function: by its own name, and by the names under which it is a callback."""
+        """Return the calls of a function by its own name."""
         api, named = self._reader(scope, MAX_CALLEES_FOLLOWED), self._named(scope)
         if len(named) > MAX_CALLEES_FOLLOWED:
             key = scope if scope.name == "__init__" else scope.name
@@ -112,9 +112,7 @@ class Callers:
             callers = self._common[key].to(scope)
         else:
             callers = CallsOfOneName(api, named).to(scope)
-        known = {call for call, _, callee in callers if callee}
-        as_callback = [each for each in dict.fromkeys(self._as_callback(scope)) if each[0] not in known]
-        return callers + _by_callee(api, as_callback).get(scope, [])
+        return callers
 
     def _by_name(self, scope: Scope) -> list[Call]:
         """Return the calls of a function's name. A constructor has those of its class and of the subclasses."""
@@ -126,30 +124,7 @@ class Callers:
         found = [call for name in sorted({cls.name, *inheriting}) for call in self._search.calls(name)]
         for method in filter(None, (heir.method("__init__") for heir in family)):
             found += [(call, method) for call in method.nodes(ast.Call, "__init__") if last_name(call) == "__init__"]
-        return found
-
-    def _takers(self, call: ast.Call, caller: Scope, node: ast.expr) -> Iterator[tuple[Scope | None, Parameter]]:
-        """Yield the parameters that take one argument of a call, each with its function."""
-        api = self._api
-        with api.aside():
-            callees = solid(api.infer(call.func, Frame(caller)))
-        given = expressions.arguments(api, call, Frame(caller))
-        for answer in (acceptance.accepts(api, callee, given) for callee in callees):
-            home = answer.signature.scope if answer.signature else None
-            yield from ((home, taker) for option in answer.options for each, taker in option if each.node is node)
-
-    def _as_callback(self, scope: Scope) -> Iterator[Call]:
-        """Yield the calls by the names under which production's own code is handed a function, or keeps it."""
-        for handover in _handovers(scope):
-            for home, taker in self._takers(*handover):
-                if home is None or not home.module.is_project:
-                    continue
-                kept = {
-                    name for name, stores in home.index.stores.items() for d in stores if dotted(d.node) == taker.name
-                }
-                for name in (taker.name, *sorted(kept)):
-                    for inner in (home.parent if name in kept and home.parent else home).within(name):
-                        yield from ((call, inner) for call in inner.nodes(ast.Call, name) if last_name(call) == name)
+        return found + _calls_of_own_class(cls, family)
 
     def passed(self, scope: Scope, name: str, heir: Class | None = None) -> Real:
         """Return what callers pass for a parameter. With an `heir`, only those that construct that subclass count."""
@@ -166,7 +141,7 @@ class Callers:
             passed.append(_SOME_OF_MANY)
         reason = f"nothing in production shows what {scope.qualname} is given for {name!r}"
         outside = Unknown(reason, injected=True, code=Reason.UNBOUND)
-        return names.without_cycles(union([*passed, *self._passed_back(scope, name), outside]))
+        return names.without_cycles(union([*passed, *self._passed_indirectly(scope, name), outside]))
 
     def _arguments(
         self, reader: Api, call: ast.Call, caller: Scope, callee: Function, heir: Class | None
@@ -177,6 +152,8 @@ class Callers:
         the subclass, with what that call leaves over in their place.
         """
         written = expressions.arguments(reader, call, Frame(caller))
+        if spread := [*_spread_keywords(reader, call, caller)]:
+            written = replace(written, given=(*written.given, *spread))
         if callee.scope.name != "__init__" or caller.name != "__init__" or not _hands_on_the_rest(call, caller):
             yield written
             return
@@ -199,16 +176,36 @@ class Callers:
         self._api.note(home, given.node)
         return real
 
-    def _passed_back(self, scope: Scope, name: str) -> Iterator[Real]:
-        """Yield what an annotation says that a callback is given, where production hands this function over as one."""
-        parameters = signatures.written(scope)[bool(scope.receiver_name) :]
-        position = next((i for i, parameter in enumerate(parameters) if parameter.name == name), 0)
-        for call, caller, node in _handovers(scope):
-            for wanted in (arm for _, taker in self._takers(call, caller, node) for arm in arms(taker.accepts())):
-                taken = wanted.signature.parameters[position:] if isinstance(wanted, Routine) else ()
-                if taken and taken[0].required:
-                    self._api.note(caller, call)
-                    yield substitute(taken[0].accepts(), lambda _: ANY)
+    def _passed_indirectly(self, scope: Scope, name: str) -> Iterator[Real]:
+        """Yield what a function is given by those that it was handed to."""
+        taken = signatures.written(scope)
+        for call in indirect_calls.of(self._shallow(), self._search, scope) if scope.name != "__init__" else ():
+            bound = signatures.bind(signatures.without_receiver(taken) if call.is_bound else taken, call.arguments)
+            given = next((argument for argument, parameter in bound.pairs if parameter.name == name), None)
+            # A table may hold functions of several shapes, and then this call is to another of them.
+            if given is None or (bound.problem and bound.culprit):
+                continue
+            self._api.note(call.caller, call.call)
+            real = self._api.infer(given.node, Frame(given.scope)) if given.node and given.scope else given.real()
+            # What a library passes and we cannot follow is no business of production's.
+            yield real if call.caller.module.is_project or solid(real) else NEVER
+
+    def passed_for_field(self, cls: Class, name: str) -> list[Real]:
+        """Return what the calls of a class with a generated constructor give for one of its fields."""
+        family = self._api.subclasses(cls)
+        calls = [call for each in (cls, *family) for call in self._search.calls(each.name)]
+        calls += _calls_of_own_class(cls, family)
+        reader, passed = self._shallow() if len(calls) > MAX_ARGUMENTS_FOLLOWED else self._api, []
+        for call, caller in calls:
+            with reader.aside():
+                made = [arm for arm in solid(reader.infer(call.func, Frame(caller))) if isinstance(arm, ClassObject)]
+            for callee in (each for each in made if is_of(each.of, cls.path)):
+                answer = acceptance.accepts(reader, callee, expressions.arguments(reader, call, Frame(caller)))
+                given = (each for pairs in answer.options[:1] for each, parameter in pairs if parameter.name == name)
+                passed += [reader.infer(each.node, Frame(caller)) for each in given if each.node]
+                if not answer.options or any(keyword.arg is None for keyword in call.keywords):
+                    passed.append(_SPREAD)
+        return passed
 
     def passed_by_decorators(self, scope: Scope, name: str) -> list[Real]:
         # A decorator may reach its wrapper by any route, so each `kwargs["name"] = ...` in a closure counts.
@@ -224,17 +221,32 @@ class Callers:
         return values
 
 
-@cache
-def _handovers(scope: Scope) -> list[tuple[ast.Call, Scope, ast.expr]]:
-    """Return the calls near a function that are given the function itself, each with that argument."""
-    home = scope.parent or scope
-    spelling = f"self.{scope.name}" if scope.receiver_name else scope.name
-    found = []
-    for caller in [home] if home.is_function else map(home.child, home.index.nested):
-        for call in caller.nodes(ast.Call, spelling):
-            given = (*call.args, *(keyword.value for keyword in call.keywords))
-            found += [(call, caller, node) for node in given if dotted(node) == spelling]
-    return found
+def _calls_of_own_class(cls: Class, family: list[Class]) -> list[Call]:
+    """Return the calls such as `cls(...)` and `type(self)(...)` in a class, its bases and its subclasses."""
+    classes = dict.fromkeys(each for each in (*cls.mro, *family) if each.module.is_project)
+    methods = (method for each in classes for method in each.methods if method.receiver_name)
+    return [
+        (call, method)
+        for method in methods
+        for spelling in (
+            [method.receiver_name]
+            if method.takes_class
+            else [f"type({method.receiver_name})", f"{method.receiver_name}.__class__"]
+        )
+        for call in method.nodes(ast.Call, f"{spelling}(")
+        if ast.unparse(call.func) == spelling
+    ]
+
+
+def _spread_keywords(api: Api, call: ast.Call, caller: Scope) -> Iterator[Argument]:
+    """Yield the keywords of `f(**options)`, where a local is given a dict that is written out."""
+    for spread in (keyword.value for keyword in call.keywords if keyword.arg is None):
+        values = (
+            [each.node for each in caller.index.definitions(spread.id)] if isinstance(spread, ast.Name) else [spread]
+        )
+        for key, value in own_dicts.written(values[0]) if len(values) == 1 else ():
+            if isinstance(key, ast.Constant) and isinstance(key.value, str) and value:
+                yield expressions.argument(api, key.value, value, Frame(caller))
 
 
 def _may_construct(initialiser: Function, cls: Class) -> bool:

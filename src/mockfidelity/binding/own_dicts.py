@@ -63,7 +63,7 @@ def _returned(scope: Scope) -> Entries | None:
     entries: Entries = {}
     for node in (each.value for each in scope.index.returns):
         is_nothing = node is None or (isinstance(node, ast.Constant) and node.value is None)
-        pairs = [] if is_nothing else _built(node.id, scope) if isinstance(node, ast.Name) else _written(node)
+        pairs = [] if is_nothing else _built(node.id, scope) if isinstance(node, ast.Name) else written(node)
         for key, value in pairs:
             if not (isinstance(key, ast.Constant) and isinstance(key.value, str) and value):
                 return None
@@ -75,7 +75,8 @@ Pair = tuple[ast.expr | None, ast.expr | None]
 _UNWRITTEN: list[Pair] = [(None, None)]
 
 
-def _written(node: ast.AST | None) -> list[Pair]:
+def written(node: ast.AST | None) -> list[Pair]:
+    """Return the keys and values of `{...}` or `dict(...)`."""
     match node:
         case ast.Dict():
             return list(zip(node.keys, node.values, strict=True))
@@ -93,7 +94,7 @@ def _built(name: str, scope: Scope) -> list[Pair]:
         or any(d.source is not Source.VALUE or d.unpacked for d in definitions)
     ):
         return _UNWRITTEN
-    pairs = [pair for definition in definitions for pair in _written(definition.node)]
+    pairs = [pair for definition in definitions for pair in written(definition.node)]
     for inner in scope.within(name):
         for node in (each for each in inner.nodes(ast.Name, name) if each.id == name):
             parent = inner.parents[node]

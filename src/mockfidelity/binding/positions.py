@@ -20,7 +20,7 @@ _TESTING_RESULTS = ("builtins.filter", "itertools.filterfalse", "itertools.takew
 class Position(Enum):
     DROPPED = auto()
     TESTED = auto()
-    # With `==`, `<` or `in`, and not with `is`, which suits any object.
+    # With `==`, `<` or `in`, or with `is True`. `is None` suits any object.
     COMPARED = auto()
     CALLED = auto()
     AWAITED = auto()
@@ -33,7 +33,7 @@ class Position(Enum):
 
 def positions(node: ast.AST, scope: Scope) -> set[Position]:
     """Return what is done with an expression's value."""
-    return {_position(each, scope) for each in carriers(node, scope)}
+    return {position(each, scope) for each in carriers(node, scope)}
 
 
 def carriers(node: ast.AST, scope: Scope, hops: int = 2) -> Iterator[ast.AST]:
@@ -64,7 +64,8 @@ def _later_reads(name: str, assignment: ast.AST, scope: Scope) -> list[ast.Name]
     return [read for read in reads if any(each.at == end(assignment) for each in reaching(definitions, start(read)))]
 
 
-def _position(node: ast.AST, scope: Scope) -> Position:
+def position(node: ast.AST, scope: Scope) -> Position:
+    """Return what is done with a value at the very place where it stands."""
     parent = scope.parents.get(node)
     if _is_tested(node, scope):
         return Position.TESTED
@@ -75,8 +76,9 @@ def _position(node: ast.AST, scope: Scope) -> Position:
             return Position.AWAITED
         case ast.Return():
             return Position.RETURNED
-        case ast.Compare(ops=[ast.Is() | ast.IsNot()]):
-            return Position.OTHER
+        case ast.Compare(ops=[ast.Is() | ast.IsNot()], comparators=[other]):
+            is_flag = isinstance(other, ast.Constant) and isinstance(other.value, bool)
+            return Position.COMPARED if is_flag else Position.OTHER
         case ast.Compare():
             others = [each for each in (parent.left, *parent.comparators) if each is not node]
             return Position.COMPARED if all(map(_is_written_out, others)) else Position.OTHER
@@ -84,6 +86,9 @@ def _position(node: ast.AST, scope: Scope) -> Position:
             return Position.CALLED if parent.func is node else Position.HANDED_ON
         case ast.keyword():
             return Position.HANDED_ON
+        case ast.Match():
+            is_by_value = any(isinstance(each.pattern, ast.MatchValue | ast.MatchSingleton) for each in parent.cases)
+            return Position.COMPARED if is_by_value else Position.OTHER
         case ast.For() | ast.AsyncFor() | ast.comprehension() | ast.Starred():
             return Position.ITERATED
     return Position.OTHER
@@ -106,6 +111,8 @@ def _is_tested(node: ast.AST, scope: Scope) -> bool:
         case ast.match_case():
             return True
         case ast.GeneratorExp() | ast.ListComp() | ast.SetComp():
+            return any(_is_given_to(each, _TESTING_ITEMS, scope) for each in carriers(parent, scope, 1))
+        case ast.List() | ast.Tuple() | ast.Set():
             return any(_is_given_to(each, _TESTING_ITEMS, scope) for each in carriers(parent, scope, 1))
         case ast.Lambda():
             return _is_given_to(parent, _TESTING_RESULTS, scope)

@@ -77,6 +77,7 @@ class Search:
         self.files = cache(self._files)
         self.definers = cache(self._definers)
         self.reads = cache(self._reads)
+        self.references = cache(self._references)
         self.given_key = cache(lambda key: list(self._given_key(key)))
 
     def _files(self, word: str, pattern: str) -> list[str]:
@@ -158,6 +159,34 @@ class Search:
         """Return the top-level names that seem to be imported. This only narrows where to look."""
         lists = ("".join(found) for _, text in self._texts for found in _IMPORTED_TOP.findall(f"\n{text}"))
         return sorted({top for listed in lists for top in re.findall(r"(?:^|,) *(\w+)", listed)})
+
+    @cached_property
+    def imported_modules(self) -> set[str]:
+        """Return every dotted name that is imported, anywhere in a file. `from a import b` gives "a" and "a.b"."""
+        found: set[str] = set()
+        for module in map(self._sources.at, self._paths):
+            for node in ast.walk(module.tree) if isinstance(module, Module) else ():
+                if isinstance(node, ast.Import):
+                    found.update(alias.name for alias in node.names)
+                elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                    found.update([node.module, *(f"{node.module}.{alias.name}" for alias in node.names)])
+        return found
+
+    def _references(self, name: str) -> list[tuple[ast.expr, Scope]]:
+        """Return where a variable or an attribute of this name is read, and not called at once."""
+        scopes = self._scopes(self.files(name, r"(?<!def )(?<!\w)WORD\b(?!\s*\()"), name)
+        return [
+            (node, scope)
+            for scope in scopes
+            for node in scope.nodes((ast.Name, ast.Attribute), name)
+            if last_name(node) == name
+            and isinstance(node.ctx, ast.Load)
+            and getattr(scope.parents[node], "func", None) is not node
+        ]
+
+    def scopes_naming(self, name: str) -> list[Scope]:
+        """Return the scopes whose text has a name. This only narrows where to look."""
+        return [*self._scopes(self.files(name, r"(?<!\w)WORD\b"), name)]
 
     def _given_key(self, key: str) -> Iterator[tuple[ast.expr, Scope]]:
         """Yield each expression in which something stores a value under a key."""

@@ -149,6 +149,8 @@ class Supply(StrEnum):
     SETTER = "defines a setter"
     ATTRIBUTE = "has an attribute"
     FORCED = "is patched in as"
+    # A real object has it, and its class does not. Only the tests' source can tell whether a test put it there.
+    ADDED = "is given by the test"
     NOTHING = "lacks"
 
 

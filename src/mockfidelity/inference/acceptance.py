@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 from mockfidelity.api.reals import (
     Absent,
@@ -27,9 +26,9 @@ from mockfidelity.api.reals import (
     arms,
     is_placeholder,
 )
-from mockfidelity.api.scopes import Scope, dotted
+from mockfidelity.api.scopes import Reach, Scope, Source, dotted
 from mockfidelity.core.reasons import Reason
-from mockfidelity.inference import calls, protocols, signatures, symbols
+from mockfidelity.inference import calls, keywords, protocols, signatures, symbols
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.questions import CallQuestion, ConstructorQuestion
 
@@ -209,9 +208,13 @@ def _takes_keyword(api: Api, function: Function, name: str, depth: int) -> Funct
         listed = api.annotation(rest.annotation, Frame(scope))
         if isinstance(listed, Record) and name in listed.fields():
             return True
+    if not scope.statements and (running := _at_run_time(scope)):
+        return _takes_keyword(api, replace(function, scope=running, overloads=()), name, depth)
     if scope.module.is_stub or depth == 0 or not scope.statements or scope.only_raises:
         return None
-    forwards, keys, is_understood = _uses_of(scope, rest.name)
+    if (spelt := keywords.checked_against(scope, rest.name)) is not None:
+        return name in spelt or function
+    forwards, keys, is_understood = keywords.uses_of(scope, rest.name)
     if name in keys or (is_understood and not forwards):
         return True
     frame = Frame(scope, function.receiver, outer=function.closure)
@@ -237,28 +240,8 @@ def _forwarded(api: Api, target: Real, name: str, depth: int) -> Function | bool
     return None if is_open and isinstance(answer, Function) else answer
 
 
-@cache
-def _uses_of(scope: Scope, kwargs: str) -> tuple[list[ast.Call], set[object], bool]:
-    """Return the calls that a function passes its `**kwargs` to, the keys it reads, and whether that is all."""
-    forwards, keys, explained = [], set[object](), 0
-    nodes = list(ast.walk(scope.node))
-    for node in nodes:
-        match node:
-            case ast.Call(
-                func=ast.Attribute(attr="get" | "pop" | "setdefault") as func, args=[ast.Constant() as key, *_]
-            ) if dotted(func.value) == kwargs:
-                keys.add(key.value)
-            case ast.Call() if any(
-                keyword.arg is None and dotted(keyword.value) == kwargs for keyword in node.keywords
-            ):
-                forwards.append(node)
-            case ast.Subscript(slice=ast.Constant() as key) if dotted(node.value) == kwargs:
-                keys.add(key.value)
-            case ast.Compare(left=ast.Constant() as key, comparators=[container]) if dotted(container) == kwargs:
-                keys.add(key.value)
-            case _:
-                continue
-        explained += 1
-    is_whole = explained == sum(isinstance(node, ast.Name) and node.id == kwargs for node in nodes)
-    bare_calls = (node for node in nodes if isinstance(node, ast.Call) and not node.args)
-    return forwards, keys, is_whole and not any(dotted(call.func) in ("locals", "vars") for call in bare_calls)
+def _at_run_time(scope: Scope) -> Scope | None:
+    """Return the `def` that really runs, where another stands under `if TYPE_CHECKING`."""
+    definitions = scope.parent.index.definitions(scope.name) if scope.parent else []
+    running = (each for each in definitions if each.reach is Reach.UNTYPED and each.source is Source.DEF)
+    return next((each.scope.child(each.node) for each in running if each.node is not scope.node), None)

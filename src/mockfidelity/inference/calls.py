@@ -286,6 +286,11 @@ def _returned(api: Api, frame: Frame) -> Real:
     if _is_plain(real) and any(map(_is_unknown, values)):
         # One branch gives a list, say, and another one of its elements: the plain one does not speak for both.
         real = union([real, Unknown(f"one result of {scope.qualname} cannot be followed", code=Reason.NOT_FOLLOWED)])
+    if not scope.module.is_project and isinstance(real, Instance) and real.cls.find("__aenter__"):
+        # `pool.acquire()` is documented by what entering or awaiting its result gives.
+        documented = docstrings.returned(api, scope)
+        if isinstance(documented, Instance) and documented.cls not in real.cls.mro:
+            return real.with_settings(documented_outcome=documented)
     elements = [arg for arm in arms(real) if isinstance(arm, Instance) for arg in arm.args]
     if not scope.module.is_project and len({getattr(arm, "cls", arm) for arm in solid(real)}) > 1:
         # Reading a body joins all its paths, also those that never run together. Its author knows which is meant.

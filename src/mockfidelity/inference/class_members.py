@@ -35,6 +35,8 @@ from mockfidelity.inference.classes import specialised
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.typehints import is_vague
 
+# These make a field of the value that is written for it, and do nothing else to that.
+_RECORDS = ("dataclasses.", "attr.", "attrs.")
 _CONSTRUCTED = Unknown("whoever constructs the object may set that field", injected=True, code=Reason.UNBOUND)
 
 
@@ -157,7 +159,11 @@ def _assigned(
                 else Unknown("it is made by classmethod()", code=Reason.NOT_FOLLOWED)
             )
         values = [names.value(api, d, Frame(owner.scope)) for d in reaching(definitions, END)]
-        if owner.module.is_project and isinstance(written, ast.Call) and (reason := owner.reshaped_by()):
+        if (
+            owner.module.is_project
+            and isinstance(written, ast.Call)
+            and (reason := owner.reshaped_by(_RECORDS if is_field else ()))
+        ):
             values = [
                 Unknown(reason, code=Reason.DYNAMIC) if _may_declare_field(arm) else arm for arm in arms(union(values))
             ]
@@ -173,7 +179,10 @@ def _assigned(
     def flow(is_declared: bool = False) -> Real:
         values = [in_class()] if any(d.source is not Source.DECLARED for d in definitions) else []
         values += [names.value(api, store, _frame_of(store.scope, instance)) for store in stores if store.node]
-        values += [] if is_declared else api.assigned_elsewhere(holder, name)
+        if not is_declared:
+            values += api.assigned_elsewhere(holder, name)
+        if is_field and not is_declared and (passed := api.passed_for_field(instance, name)):
+            values += [*passed, _CONSTRUCTED]
         real = (
             names.without_cycles(union(values))
             if values

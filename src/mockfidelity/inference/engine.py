@@ -12,6 +12,7 @@ from typing import Any, TypeGuard
 import pluggy
 
 from mockfidelity.api.classes import Class
+from mockfidelity.api.outlines import outline
 from mockfidelity.api.reals import (
     ANY,
     NEVER,
@@ -60,6 +61,9 @@ class Library:
     # The bodies whose result depends on their arguments, and which are therefore read again for each call.
     reads_arguments: set[Frame] = field(default_factory=set)
     answers: Answers = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.sources.outline = outline
 
     @cached_property
     def askers(self) -> list[Callable[[object, Api], Any]]:
@@ -134,6 +138,14 @@ class Api(Memo, ABC):
 
     def assigned_anywhere(self, name: str) -> list[Real]:
         """Return every value that production assigns to an attribute of this name, on any object."""
+        return []
+
+    def references(self, name: str) -> list[tuple[ast.expr, Scope]]:
+        """Return where production reads a variable or an attribute of this name, other than to call it."""
+        return []
+
+    def passed_for_field(self, instance: Instance, name: str) -> list[Real]:
+        """Return what production gives a class's generated constructor for one of its fields."""
         return []
 
     def is_called(self, method: Scope) -> bool:

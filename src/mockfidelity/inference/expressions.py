@@ -16,6 +16,8 @@ from mockfidelity.api.reals import (
     Instance,
     Real,
     Record,
+    Routine,
+    Signature,
     Special,
     Super,
     Unknown,
@@ -27,7 +29,7 @@ from mockfidelity.api.reals import (
     union,
     widened,
 )
-from mockfidelity.api.scopes import last_name, start
+from mockfidelity.api.scopes import all_arguments, last_name, start
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import containers, names, protocols, symbols, typehints
@@ -96,6 +98,8 @@ def infer(api: Api, node: ast.expr, frame: Frame) -> Real:
             return api.builtin(_DISPLAYS[type(node)], api.infer(node.elt, frame), exact=True)
         case ast.DictComp() if node.value:
             return api.builtin("dict", api.infer(node.key, frame), api.infer(node.value, frame), exact=True)
+        case ast.Lambda() if not all_arguments(node.args):
+            return Routine("lambda", Signature((), partial(api.infer, node.body, frame)))
         case ast.GeneratorExp():
             return api.builtin("typing.Generator", api.infer(node.elt, frame), exact=True)
     return Unknown(f"a {type(node).__name__} expression is not followed", code=Reason.NOT_FOLLOWED)

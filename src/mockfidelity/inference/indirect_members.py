@@ -10,7 +10,9 @@ from mockfidelity.api.classes import Class
 from mockfidelity.api.reals import (
     ANY,
     Absent,
+    ClassObject,
     Frame,
+    Function,
     Instance,
     Lookup,
     Member,
@@ -21,6 +23,7 @@ from mockfidelity.api.reals import (
     known,
     solid,
 )
+from mockfidelity.api.scopes import Scope
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference import named_stores, signatures
 from mockfidelity.inference.classes import specialised
@@ -90,4 +93,28 @@ def dynamic(api: Api, instance: Instance, owner: Class, name: str) -> Member:
         is_one_class = isinstance(real, Instance) and real.cls.module.name != "builtins"
         return real if is_one_class else Unknown(f"{owner.name} makes attributes in __getattr__", code=Reason.DYNAMIC)
 
-    return Member(instance, name, MemberKind.DYNAMIC, value, owner.scope, method.node if method else None)
+    found = Member(instance, name, MemberKind.DYNAMIC, value, owner.scope, method.node if method else None)
+    is_public = method is not None and method.node.returns is not None and not name.startswith("_")
+    return replace(found, is_for_any_name=bool(method and is_public and _makes_one_for_any_name(api, method, instance)))
+
+
+def _makes_one_for_any_name(api: Api, method: Scope, instance: Instance, hops: int = 2) -> bool:
+    """Tell whether a method does nothing but refuse private names, and construct something for any other."""
+    for statement in method.statements[:-1]:
+        match statement:
+            case ast.If(test=ast.Call(func=ast.Attribute(attr="startswith"), args=[ast.Constant(value="_" | "__")])):
+                continue
+            case _:
+                return False
+    match method.statements[-1:]:
+        case [ast.Return(value=ast.Call(func=callee))]:
+            with api.aside():
+                called = api.infer(callee, Frame(method, instance))
+        case [ast.Return(value=ast.Subscript(value=ast.Name(id=method.receiver_name)))]:
+            with api.aside():
+                called = api.attribute(instance, "__getitem__")
+        case _:
+            return False
+    if isinstance(called, Function):
+        return hops > 0 and _makes_one_for_any_name(api, called.scope, instance, hops - 1)
+    return isinstance(called, ClassObject)

@@ -88,6 +88,9 @@ def outcome(api: Api, real: Real, op: Op) -> Real:
             return arm.of if op is Op.ITERATE and is_of(arm.of, "enum.Enum") else _BY_METACLASS
         if isinstance(support(api, arm, op), Absent):
             return NEVER
+        if isinstance(arm, Instance) and op in (Op.AWAIT, Op.ASYNC_ENTER) and arm.setting("documented_outcome"):
+            documented: Real = arm.setting("documented_outcome")
+            return documented
         match op:
             case Op.AWAIT:
                 if result := _argument_of(api, arm, "typing.Coroutine", 2):

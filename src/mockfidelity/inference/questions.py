@@ -110,6 +110,16 @@ class ParsingQuestion:
 
 
 @dataclass(frozen=True)
+class UsageQuestion:
+    """Which object that no source declares has these `members`, all or all but one? Answer with a Real.
+
+    It is asked about a value that production uses so, and whose origin cannot be followed. The answer is a guess.
+    """
+
+    members: frozenset[str]
+
+
+@dataclass(frozen=True)
 class GeneratedClass:
     """A class that no dotted name leads to, because `package` makes it at run time.
 
@@ -163,6 +173,7 @@ Question = (
     | DecoratorQuestion
     | ConversionQuestion
     | ParsingQuestion
+    | UsageQuestion
     | CommandLineQuestion
     | RemedyQuestion
 )

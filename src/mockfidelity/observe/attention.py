@@ -125,6 +125,9 @@ class Attention:
         self._production_assigns.update(names)
         self.wake(FEW_RUNS)
 
+    def is_assigned_by_production(self, name: str) -> bool:
+        return name in self._production_assigns
+
     def runs_granted(self, watchpoint: Watchpoint) -> int:
         """Return for how many more runs to watch an expression whose budget is spent. With none it rests."""
         if not self._is_recording:

@@ -107,6 +107,20 @@ class DoubleLog:
     def appeared(self, value: object, double: Recognised, appearance: Appearance) -> None:
         if self._test is not None and (entry := self._entry_of(value, double)):
             self._appearances.add(entry, appearance)
+            if double.kind is DoubleKind.MOCK and self._is_mock(value):
+                self._note_properties(value, entry)
+
+    def _note_properties(self, mock: object, entry: SeenDouble) -> None:
+        """`type(mock).size = PropertyMock()` passes no hook, so it is found when production meets the mock."""
+        for name, member in [*inspection.class_dict(type(mock)).items()]:
+            if name[:2] != "__" and class_name(type(member)) == "PropertyMock":
+                origin = self._patches.origins.get(id(type(member)))
+                given = mock_fields(member).get("_mock_return_value")
+                shape = shapes.shape(given, (), self._doubles.is_double) if is_data(type(given)) else shapes.DOUBLE
+                if origin and origin.place:
+                    self._touches.add(entry, Touch(origin.place, Act.ASSIGN, name, shape))
+                    if self._test is not None and self._test not in self.touched_by.setdefault(origin.place, [])[-1:]:
+                        self.touched_by[origin.place].append(self._test)
 
     def claimed(self, value: object, claim: Claim) -> None:
         if self._test is not None and (entry := self._entry_of(value)):

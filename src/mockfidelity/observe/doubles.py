@@ -14,7 +14,7 @@ from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import FAKE_NAME, SCAFFOLDING, Claim, DoubleKind, How, Supply, imitates_its_base
 from mockfidelity.observe import inspection, private_builtins
-from mockfidelity.observe.bytecode import unwrapped
+from mockfidelity.observe.bytecode import nested, unwrapped
 from mockfidelity.observe.declared import DECLARED
 from mockfidelity.observe.inspection import (
     MISSING,
@@ -34,6 +34,7 @@ __builtins__ = private_builtins()
 MAKERS = (*MOCK_MODULES, "pretend", "flexmock._api", "mockito.mocking")
 _FAKE_NAME = regex(FAKE_NAME).fullmatch
 _MAX_STEPS = 12
+_FIELD_TABLES = ("__annotations__", "__pydantic_fields__", "model_fields", "__fields__")
 _DOCTEST = "<doctest "
 
 
@@ -56,7 +57,7 @@ class ClassInfo:
     uses one of the members that it `adds`, or where a patch puts one in a real's place.
     """
 
-    __slots__ = ("adds", "double", "extension", "is_mock", "path", "varies", "watch")
+    __slots__ = ("_names", "adds", "double", "extension", "is_mock", "path", "varies", "watch")
 
     def __init__(self, cls: type, forget: Any) -> None:
         self.path = class_path(cls)
@@ -67,6 +68,17 @@ class ClassInfo:
         self.double: Recognised | None = None
         self.extension: Recognised | None = None
         self.adds: frozenset[str] = frozenset()
+        self._names: set[str] | None = None
+
+    def names_in_code(self, cls: type) -> set[str]:
+        """Return every name that the class has, declares or spells in its methods."""
+        if self._names is None:
+            members = [each for base in mro(cls) for each in class_dict(base).items()]
+            functions = (function for _, value in members for function in unwrapped(value))
+            names = {name for function in functions for code in nested(function.__code__) for name in code.co_names}
+            tables = (value for name, value in members if name in _FIELD_TABLES and type(value) is dict)
+            self._names = names.union(dict(members), *tables)
+        return self._names
 
 
 class Doctest(NamedTuple):

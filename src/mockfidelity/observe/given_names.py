@@ -34,7 +34,7 @@ _NAMESPACE = "<namespace>"
 _EVERY_TEST = "<every test>"
 _RUN_BY_PYTEST = ("pytest", "setup_module", "setup_function", "setUpModule")
 
-_NAMESPACE_MAKERS = frozenset({"SimpleNamespace", "stub"})
+_NAMESPACE_MAKERS = frozenset({"SimpleNamespace", "Namespace", "stub"})
 _OPEN_ENDED_NAMES = frozenset(
     {"SimpleNamespace", "__getattr__", "__getattribute__", "__setattr__", "flexmock", "mockito"}
     | {"namedtuple", "make_dataclass", "create_model", "new_class"}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from sys import modules, stdlib_module_names
 from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -12,6 +13,7 @@ from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Place
 from mockfidelity.core.sightings import Capture, MissedPatch, Op
 from mockfidelity.observe import private_builtins
+from mockfidelity.observe.bytecode import nested, unwrapped
 from mockfidelity.observe.doubles import Doubles
 from mockfidelity.observe.inspection import MISSING, is_a, mock_fields, own_dict, path_of
 from mockfidelity.observe.patches import Patch, is_data
@@ -29,6 +31,8 @@ class _Attempt:
         self.patch, self.owner, self.mock = patch, owner, mock
         self.originals: dict[int, tuple[int, Capture, str]] = {}
         self.is_used = False
+        # The one file that the patch is meant for, if it is not for all.
+        self.only_in = ""
         self.misses: set[tuple[Place, Capture, str]] = set()
         self.tests: set[str] = set()
 
@@ -57,15 +61,26 @@ class MissedPatches:
 
     def patched(self, patch: Patch, owner: object, value: object, original: object) -> list[int]:
         """Return the ids of the objects to look out for."""
-        if patch.code is None or type(owner) is not ModuleType or original is MISSING or original is value:
+        is_shared = type(owner) is ModuleType or is_a(owner, type)
+        if patch.code is None or not is_shared or original is MISSING or original is value:
             return []
         if is_data(type(value)) or is_data(type(original)) or is_a(original, ModuleType):
             return []
         if self._doubles.is_double(original):
+            # A later patch takes the place of an earlier one, which then has had no chance to take effect.
+            for earlier in self.live.get(id(original), ()):
+                earlier.is_used = True
             return []
         mock = own_dict(value).get("mock") if type(value) is FunctionType else value
         attempt = _Attempt(patch, path_of(owner), ref(mock) if self._doubles.class_info(type(mock)).is_mock else None)
-        for each, capture, holder in self._originals(patch, owner, original):
+        if type(owner) is ModuleType:
+            originals = [*self._originals(patch, owner, original)]
+            if not self._is_for_everyone(owner, patch.key[1], original):
+                attempt.only_in = self._files.name(own_dict(owner).get("__file__") or "")
+        else:
+            # What was bound before the patch still leads to the class's own function.
+            originals = [(function, Capture.OTHER, "") for function in islice(unwrapped(original), 1)]
+        for each, capture, holder in originals:
             attempt.originals[id(each)] = (id(type(each)), capture, holder)
         keys = [id(value), *attempt.originals] if attempt.originals else []
         for key in keys:
@@ -76,7 +91,7 @@ class MissedPatches:
         home, name = path_of(owner), patch.key[1]
         file = own_dict(owner).get("__file__")
         is_production = type(file) is str and self._files.role(file) is FileRole.PRODUCTION
-        if self._is_home(home, is_production, original):
+        if is_production or self._is_home(home, is_production, original):
             yield original, Capture.OTHER, ""
         # A test that expects no new instance is content with the old one.
         if patch.code and _CHECKS_FOR_NO_CALL.isdisjoint(patch.code.co_names) and callable(original):
@@ -91,8 +106,15 @@ class MissedPatches:
                 if copy is not original and not self._doubles.is_double(copy):
                     yield copy, Capture.SECOND_MODULE, f"{other}.{name}"
 
+    def _is_for_everyone(self, owner: ModuleType, name: str, original: object) -> bool:
+        """A patch of a name that a module imported is for that module alone, unless the module only passes it on."""
+        file = own_dict(owner).get("__file__")
+        if type(file) is not str or self._files.role(file) is not FileRole.PRODUCTION:
+            return True
+        return self._is_home(path_of(owner), True, original) or not _has_code_that_names(owner, name)
+
     def _is_home(self, module: str, is_production: bool, original: Any) -> bool:
-        """Tell whether a patch is meant for every user. One of a name that a module merely imported is for it alone."""
+        """Tell whether a module is where something is defined or made."""
         package = module.partition(".")[0]
         path = path_of(original.__func__ if type(original) is MethodType else original)
         if is_production:
@@ -106,6 +128,8 @@ class MissedPatches:
             if id(value) == attempt.patch.value_id:
                 attempt.is_used = True
             elif kind == id(type(value)) and (is_callee or (site.op in (Op.CALL, Op.READ) and not watched.is_own)):
+                if capture is Capture.OTHER and attempt.only_in not in ("", site.file):
+                    continue
                 is_member = is_callee and site.member != ""
                 name = site.member if is_member else watched.variable
                 if capture is Capture.OTHER and _is_kept_on_purpose(name, attempt.patch.key[1], is_member):
@@ -128,6 +152,14 @@ class MissedPatches:
         if attempt.misses and not attempt.is_used and not is_called:
             missed = MissedPatch(patch.evidence, patch.function, attempt.owner, patch.key[1], *min(attempt.misses))
             self.found.setdefault(missed, set()).update(attempt.tests)
+
+
+def _has_code_that_names(module: ModuleType, name: str) -> bool:
+    names = own_dict(module)
+    members = [*names.values()]
+    members += [each for cls in members if is_a(cls, type) for each in own_dict(cls).values()]
+    functions = (function for each in members for function in unwrapped(each) if function.__globals__ is names)
+    return any(name in code.co_names for function in functions for code in nested(function.__code__))
 
 
 def _is_kept_on_purpose(name: str, patched: str, is_member: bool) -> bool:

@@ -237,14 +237,29 @@ class Recorder:
             self._double_operand(watched, value, double, giver)
         elif giver is not None and not watched.is_own:
             self._value_operand(watched, value, giver)
-        elif self.patches.forced and (patch := self.patches.forced.get((id(value), watched.site.member))):
+        elif self.patches.forced and (patch := self._forced_on(value, watched.site.member)):
             root = patch.claim and Root(watched.site, patch.claim._replace(steps=()), True)
             sighting = Sighting(watched.site, DoubleKind.OBJECT, supply=Supply.FORCED, root=root)
             self._begin(watched, Observation(sighting, Evidence(patch.evidence.place, "a value"), patch.evidence))
+        elif watched.site.member in self.attention.given.assigned and self._has_been_added(watched, value, info):
+            root = Root(watched.site, Claim(How.SPEC, info.path), True)
+            sighting = Sighting(watched.site, DoubleKind.OBJECT, supply=Supply.ADDED, root=root)
+            self._begin(watched, Observation(sighting, Evidence(None, f"a real {inspection.class_name(type(value))}")))
         elif watched.site.op is not _PASS and self.test is not None:
             self._real_operand(watched, value, info)
         if watched.real is not unknown and watched.receiver == receiver:
             watched.real_callee = real_callee
+
+    def _forced_on(self, value: object, member: str) -> Patch | None:
+        """Return the patch that gave an object, or its class, a member where there was none."""
+        return self.patches.forced.get((id(value), member)) or self.patches.forced.get((id(type(value)), member))
+
+    def _has_been_added(self, watched: WatchedSite, value: object, info: ClassInfo) -> bool:
+        """Tell whether production reads an attribute of a real that neither its class nor production gives it."""
+        member = watched.site.member
+        if info.varies or watched.site.op is _WRITE or self.attention.is_assigned_by_production(member):
+            return False
+        return member in inspection.own_dict(value) and member not in info.names_in_code(type(value))
 
     def _remember(self, watched: WatchedSite, value: object, info: ClassInfo) -> None:
         """Let the watchpoint pass an operand's like unseen. A bound method is a new object every time."""
@@ -345,7 +360,7 @@ class Recorder:
         """Go on with the receiver's sighting, or begin one if the callee alone is a double."""
         seen, receiver, watched.real_callee = watched.seen if watched.site.member else None, watched.receiver, unknown
         function = value.__func__ if type(value) is MethodType else value
-        if id(value) in self.missed.live or id(function) in self.leaked.left:
+        if id(value) in self.missed.live or id(function) in self.missed.live or id(function) in self.leaked.left:
             self._check_patches(watched, value if id(value) in self.missed.live else function, is_callee=True)
         info = self.doubles.classes.get(id(type(value))) or self.doubles.class_info(type(value))
         double = None

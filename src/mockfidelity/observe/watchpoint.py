@@ -318,7 +318,7 @@ class Watchpoint(bytearray):
                 is_known = real is kind or real is function
                 if not is_known and watched.seen is None and not watched.calls and not watched.on_trial:
                     is_known = watched.callees.get((id(function), watched.receiver), unknown)() is function
-                if not is_known or id(value) in self.marked:
+                if not is_known or id(value) in self.marked or id(function) in self.marked:
                     self.module.recorder.callee(watched, value)
             else:
                 self.sites[index].forget()

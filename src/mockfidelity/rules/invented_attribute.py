@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mockfidelity.api.reals import Absent, Member, MemberKind
-from mockfidelity.binding.confidence import is_left_open
+from mockfidelity.binding import trials
 from mockfidelity.binding.dead_features import lacks_fallback
 from mockfidelity.binding.use import Use
 from mockfidelity.core.certainty import Certainty, Exposure
@@ -19,6 +19,10 @@ def _used(use: Use) -> Violation | None:
     found = use.found
     if isinstance(found, Member) and found.kind is MemberKind.DYNAMIC and use.call and not use.call.answer.is_callable:
         return Violation(found, "is no method: __getattr__ gives a value for it", "TypeError")
+    if isinstance(found, Member) and use.op is not Op.IMPORT and trials.is_unimported(use.api, found):
+        text = "is a submodule that production never imports, so it is not there"
+        advice = f"add `import {getattr(found.holder, 'name', '')}.{found.name}`"
+        return Violation(found, text, "AttributeError", Certainty.LIKELY, advice=advice)
     if not isinstance(found, Absent):
         return None
     if use.op in (Op.READ, Op.CALL) or use.is_augmented:
@@ -30,18 +34,20 @@ def _used(use: Use) -> Violation | None:
 
 
 def _duck_typing(use: Use, violation: Violation) -> Doubt | None:
-    """Probing one's own objects, plain values, special methods or whatever a user passes is no dead feature."""
+    """Probing one's own objects, plain values or special methods is no dead feature."""
     if use.op is not Op.PROBE:
         return None
     home = naming.scope_of(use.api, use.real)
     is_dependency = home and not home.module.is_project and home.module.name != "builtins"
-    is_closed = use.confidence.certainty is Certainty.PROVEN and not is_left_open(use.operand.inferred)
-    if is_dependency and is_closed and not use.sighting.site.member.startswith("_"):
+    is_sure = use.confidence.certainty is Certainty.PROVEN
+    if is_dependency and is_sure and not use.sighting.site.member.startswith("_"):
         return None
     return Doubt(Reason.GUARDED, "production probes for it first")
 
 
 def _hint(use: Use, violation: Violation) -> Hint | None:
+    if violation.advice:
+        return Hint(violation.advice)
     mend = members.for_missing(use, violation.subject)
     if mend and use.op is Op.PROBE:
         mend = mend._replace(production=f"drop the probe, and {mend.production}")

@@ -8,23 +8,31 @@ from __future__ import annotations
 import ast
 
 from mockfidelity.api.dependents import depends_on
-from mockfidelity.api.reals import ANY, ClassObject, Instance, is_of, solid
+from mockfidelity.api.reals import ANY, ClassObject, Function, Instance, arms, is_none, is_of, solid
 from mockfidelity.api.scopes import last_name
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.doubles.mentions import Mentions
 from mockfidelity.binding.library_questions import instance_of
 from mockfidelity.binding.offer import Raising
-from mockfidelity.binding.syntax import ancestry, caught_around
+from mockfidelity.binding.positions import carriers
+from mockfidelity.binding.syntax import ancestry, caught_around, origin_nodes, refers_to
 from mockfidelity.core.findings import PROJECT, STDLIB, Dependency, Hint
 from mockfidelity.core.layout import FileRole
 from mockfidelity.core.likeness import alike
-from mockfidelity.inference import naming, symbols
+from mockfidelity.core.sightings import Op
+from mockfidelity.inference import naming, protocols, symbols
 from mockfidelity.inference.questions import RaisesQuestion, Remedy, RemedyQuestion
 from mockfidelity.rules import wording
 from mockfidelity.rules.hints import members
 from mockfidelity.rules.rule import Check, Rule, Subject, Violation
 
 _CATCH_ALLS = ("Exception", "BaseException")
+# The builtins for which libraries tend to have a class of their own, each with a word that its name would have.
+_FAILURES = {"TimeoutError": "Timeout", "ConnectionError": "Connect", "ConnectionRefusedError": "Connect"}
+_FAILURES |= {"ConnectionResetError": "Connect", "gaierror": "Connect"}
+_NOT_FOUND = ("NotFound", "NotFoundError", "DoesNotExist", "NoResultFound")
+_HARMLESS = ("builtins.", "logging.", "json.", "time.")
+_RISKY = (ast.Call, ast.Subscript, ast.Raise, ast.Await)
 
 
 def _raised(raising: Raising) -> Violation | None:
@@ -46,6 +54,9 @@ def _raised(raising: Raising) -> Violation | None:
     is_covered = any(node is None or last_name(node) in _CATCH_ALLS for node in others)
     if not why and exception and not is_covered and home.name != PROJECT:
         why = _evidence(api, exception, subject.real.partition(".")[0], home)
+        why = why or _wrapped(raising, exception, subject.real.partition(".")[0], home)
+    if not why and exception and not is_covered and isinstance(callee, Function):
+        why = _gives_none(raising, exception, callee)
     if not why:
         return None
     about = subject._replace(real=subject.title, member=raising.name, aliases=())
@@ -70,6 +81,59 @@ def _evidence(api: Binder, exception: Instance, package: str, home: Dependency) 
             if made and cls not in made.cls.mro and naming.dependency(api, made) == home:
                 return f"it raises its own {naming.public_path(api, made)}, which is unrelated"
     return ""
+
+
+def _wrapped(raising: Raising, exception: Instance, package: str, home: Dependency) -> str:
+    """Say so where a library has a class of its own for a builtin's failure, and has no use for the builtin."""
+    api, cls = raising.use.api, exception.cls
+    stem = _FAILURES.get(cls.name) if api.sources.is_stdlib(cls.module.name) and home.name != STDLIB else None
+    if stem is None or _may_come_from_beside(raising):
+        return ""
+    library = api.project.search_of(package)
+    if any(cls in api.class_at(scope).mro for scope in library.descendants(cls.name, "")):
+        return ""
+    if library.files(cls.name, r"raise +(asyncio\.|socket\.|builtins\.)?WORD\b") and not library.files(
+        cls.name, r"class +WORD\b"
+    ):
+        return ""
+    for module in filter(api.sources.exists, _exception_modules(package)):
+        for name in sorted((name for name in members.public_names(api, api.module(module)) if stem in name), key=len):
+            for made in map(instance_of, solid(api.attribute(api.module(module), name))):
+                if made and is_of(made, "builtins.Exception") and naming.dependency(api, made) == home:
+                    return f"it wraps that failure in its own {naming.public_path(api, made)}"
+    return ""
+
+
+def _may_come_from_beside(raising: Raising) -> bool:
+    """A double may raise for the `asyncio.wait_for` around it, or for another call under the same handler."""
+    operand = raising.use.operand
+    attempt = next(parent for _, parent in ancestry(operand.node, operand.scope) if raising.handler in ast.walk(parent))
+    own = set(origin_nodes(operand.node, operand.scope))
+    for call in (node for statement in attempt.body for node in ast.walk(statement) if isinstance(node, ast.Call)):
+        paths = symbols.paths(operand.api, call.func, operand.frame)
+        is_downstream = call.func in own or not own.isdisjoint(origin_nodes(call.func, operand.scope))
+        if not is_downstream and not (paths and all(path.startswith(_HARMLESS) for path in paths)):
+            return True
+    return False
+
+
+def _gives_none(raising: Raising, exception: Instance, callee: Function) -> str:
+    """Say so where the double raises for something that is missing, and the real gives None for that."""
+    use, scope, name = raising.use, callee.scope, exception.cls.name
+    if not (is_of(exception, "builtins.LookupError") or name.endswith(_NOT_FOUND)) or refers_to(scope.node, name):
+        return ""
+    result = use.api.result(callee, use.operand.arguments)
+    result = protocols.outcome(use.api, result, Op.AWAIT) if is_of(result, "typing.Coroutine") else result
+    documentation = ast.get_docstring(scope.node) or ""
+    is_documented = "None" in documentation and name not in documentation and not scope.module.is_project
+    # A body that only ever calls `.get` has nothing that could raise.
+    risky = (node for each in scope.statements for node in ast.walk(each) if isinstance(node, _RISKY))
+    is_plain = bool(scope.statements) and all(isinstance(node, ast.Call) and last_name(node) == "get" for node in risky)
+    if not (is_documented or is_plain) or not any(map(is_none, arms(result))) or _may_come_from_beside(raising):
+        return ""
+    given = carriers(use.operand.parent, use.operand.scope)
+    is_tested = any(isinstance(use.operand.scope.parents[each], ast.Compare | ast.If | ast.UnaryOp) for each in given)
+    return "" if is_tested else "it gives None where there is nothing to find"
 
 
 def _exception_modules(package: str) -> tuple[str, ...]:

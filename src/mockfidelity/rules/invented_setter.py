@@ -17,7 +17,7 @@ from mockfidelity.api.reals import (
     solid,
 )
 from mockfidelity.api.scopes import Scope, dotted
-from mockfidelity.binding import absence
+from mockfidelity.binding import absence, trials
 from mockfidelity.binding.binder import may_be
 from mockfidelity.binding.library_questions import HasNoDict, IsReadOnly, Question, instance_of, owners
 from mockfidelity.binding.offer import Offer, OfferedAs
@@ -44,6 +44,11 @@ def _used(use: Use) -> Violation | None:
         return None
     if isinstance(found, Member) and found.kind is MemberKind.METHOD and _is_slotted(use.real):
         return Violation(found, "is a method of a class with __slots__", "AttributeError")
+    may_be_frozen = not found.refuses_writes and not use.operand.is_receiver
+    if may_be_frozen and (
+        owner := trials.freezer(use.api, use.real, use.sighting.site.member, isinstance(found, Member))
+    ):
+        return Violation(found, f"cannot be assigned: {owner}.__setattr__ refuses it", "AttributeError")
     if isinstance(found, Absent) and not found.refuses_writes:
         return Violation(found, "does not exist, and only the double honours this write", exposure=Exposure.DEAD_PROBE)
     return _refusal(found)
@@ -74,7 +79,7 @@ def _excuse(use: Use, violation: Violation) -> Doubt | None:
     found = use.found
     if not isinstance(found, Absent):
         return None
-    if found.refuses_writes:
+    if violation.exposure is None:
         return None if found.certain else absence.may_be_subclass(found)
     home = naming.scope_of(use.api, use.real)
     if is_of(use.real, "builtins.BaseException"):
@@ -110,6 +115,8 @@ def _custom_setter(found: Absent) -> Doubt | None:
 
 def _questions(case: Use | Offer, violation: Violation) -> list[Question]:
     member = violation.subject
+    if isinstance(case, Use) and trials.freezer(case.api, case.real, case.sighting.site.member, True):
+        return []
     if not isinstance(member, Member) or not member.node or not member.scope or member.scope.module.is_project:
         return []
     classes = owners(case.api, member.holder)

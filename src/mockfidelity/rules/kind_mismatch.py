@@ -18,9 +18,11 @@ from mockfidelity.api.reals import (
     is_of,
     solid,
 )
+from mockfidelity.api.scopes import dotted
+from mockfidelity.binding import onward
 from mockfidelity.binding.library_questions import Question, about_kind
 from mockfidelity.binding.offer import Offer, OfferedAs
-from mockfidelity.binding.positions import Position, positions
+from mockfidelity.binding.positions import Position
 from mockfidelity.binding.use import Use
 from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.findings import Hint
@@ -45,14 +47,32 @@ def _used(use: Use) -> Violation | None:
     if use.call and use.call.callee and not use.call.answer.is_callable:
         text = f"is {_kind(found)} of type {describe(use.call.callee)}, not a method"
         return Violation(found, text, "TypeError", advice="drop the parentheses")
-    if found.kind is MemberKind.METHOD and use.op is Op.READ and is_data(use.sighting.result) and not use.call:
-        done_with_it = positions(use.operand.node, use.operand.scope)
-        if done_with_it & {Position.TESTED, Position.COMPARED}:
-            return Violation(found, _NO_VALUE, advice="call it")
-        if Position.RETURNED in done_with_it:
-            # A test may use a string as a token for a method that production only hands on.
-            return Violation(found, _NO_VALUE, certainty=Certainty.LIKELY, advice="call it")
+    if found.kind is MemberKind.METHOD and use.op is Op.READ and not use.call:
+        certainty = _taken_for_data(use, found)
+        return Violation(found, _NO_VALUE, certainty=certainty, advice="call it") if certainty else None
     return None
+
+
+def _taken_for_data(use: Use, method: Member) -> Certainty | None:
+    """Say how surely production takes a method for the value that the double has in its place."""
+    given, node, scope = use.sighting.result, use.operand.node, use.operand.scope
+    if given is None or not (is_data(given) or given.type == "builtins.NoneType"):
+        return None
+    done_with_it = onward.positions(use.api, node, scope)
+    if not is_data(given):
+        # A test may also set a hook to None, where production calls it if there is one.
+        is_hook = Position.CALLED in done_with_it or any(
+            dotted(c.func) == dotted(node) for c in scope.nodes(ast.Call, method.name)
+        )
+        return Certainty.LIKELY if Position.TESTED in done_with_it and not is_hook else None
+    if done_with_it & {Position.TESTED, Position.COMPARED, Position.ITERATED}:
+        return Certainty.PROVEN
+    if onward.refuses_a_function(use.api, node, scope):
+        return Certainty.PROVEN
+    # A test may use a string as a token for a method that production only hands on. Nobody so uses a number or a flag.
+    is_token = given.type == "builtins.str"
+    is_relied_on = Position.RETURNED in done_with_it or not (is_token or done_with_it <= {Position.DROPPED})
+    return Certainty.LIKELY if is_relied_on else None
 
 
 def _kind(member: Member) -> str:

@@ -11,7 +11,7 @@ from mockfidelity.rules.rule import Review, Rule
 
 _CAUSES = {
     Capture.GLOBAL: "production bound {holder} to it before the patch",
-    Capture.OTHER: "production captured it before the patch, as a default argument or an attribute does",
+    Capture.OTHER: "production reaches the real by another name, or captured it before the patch",
     Capture.INSTANCE: "production made {holder} from it at import",
     Capture.SECOND_MODULE: "the same file is imported under a second name, and production uses {holder}",
 }

@@ -103,9 +103,9 @@ def main(report_file):
     report, request = stored_run.read(report_file)
     by_function = defaultdict(list)
     for use in report.uses:
-        # A plain value would refuse the twin itself, and so fail the test.
+        # A plain value would refuse the twin itself, and so fail the test. So would a real that came to the same site.
         kinds = {report.observed.observations[number].sighting.kind for number in use.observations}
-        if use.verdict is Verdict.FAITHFUL and kinds - {DoubleKind.VALUE, DoubleKind.TRANSPORT}:
+        if use.verdict is Verdict.FAITHFUL and kinds - {DoubleKind.VALUE, DoubleKind.TRANSPORT} and not use.met_real:
             by_function[use.function] += twins_of(use.site)
     rounds = range(max(map(len, by_function.values()), default=0))
     suspects = [each for n in rounds for each in survivors(request, [t[n] for t in by_function.values() if t[n:]])]

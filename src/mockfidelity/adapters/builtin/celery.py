@@ -141,6 +141,10 @@ def _sent(api: a.Api, holder: a.Instance, method: str, question: a.CallQuestion)
         return replace(signature, parameters=tuple(replace(p, required=False) for p in signature.parameters))
     if method.startswith("delay"):
         return signature
+    sequence = a.union([api.builtin("list"), api.builtin("tuple"), api.none])
+    given = question.arguments.find("args", 0)
+    if given and any(a.is_of(arm, "builtins.int", "builtins.str", "builtins.dict") for arm in a.arms(given.real())):
+        return _apply_async(signature, sequence, a.ANY)
     keywords = question.arguments.find("kwargs", 1)
     # A dict that production only passes on may hold whatever a test put in it.
     if not keywords or not isinstance(keywords.node, ast.Dict) or None in keywords.node.keys:
@@ -149,5 +153,10 @@ def _sent(api: a.Api, holder: a.Instance, method: str, question: a.CallQuestion)
         return None
     fields = {parameter.name: a.Field(a.known(a.ANY)) for parameter in signature.parameters}
     record = a.Record(_run(holder).path, a.Proof.MODEL, lambda: fields)
-    taken = (a.Parameter("args"), a.Parameter("kwargs", accepts=a.known(record)), a.Parameter("rest", a.Passing.REST))
-    return a.Signature((*taken, a.Parameter("options", a.Passing.KEYWORDS)), signature.returns, enforced=True)
+    return _apply_async(signature, a.ANY, record)
+
+
+def _apply_async(task: a.Signature, args: a.Real, kwargs: a.Real) -> a.Signature:
+    taken = (a.Parameter("args", accepts=a.known(args)), a.Parameter("kwargs", accepts=a.known(kwargs)))
+    rest = (a.Parameter("rest", a.Passing.REST), a.Parameter("options", a.Passing.KEYWORDS))
+    return a.Signature((*taken, *rest), task.returns, enforced=True)

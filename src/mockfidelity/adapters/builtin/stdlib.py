@@ -44,6 +44,8 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Member | 
             if first:
                 first.real()  # Text from a double decodes to a double, which inferring the argument notes.
             return a.Data()
+        case "attr.Factory":
+            return api.result(first.real(), a.Arguments(more_positional=True)) if first else None
         case "functools.partial" if first:
             return a.Partial(
                 first.real(), replace(arguments, given=tuple(other for other in arguments.given if other is not first))
@@ -75,7 +77,10 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Member | 
             | "types.new_class"
         ):
             return a.Unknown(f"its class is made at run time by {question.path}", code=a.Reason.DYNAMIC)
-        case "dataclasses.field":
+        case "collections.defaultdict" if first and not rest:
+            made = api.result(first.real(), a.Arguments())
+            return api.instance("collections.defaultdict", a.ANY, made, exact=True) if a.solid(made) else None
+        case "dataclasses.field" | "attr.field" | "attrs.field" | "attr.attrib" if not arguments.find("converter"):
             return _field(api, arguments)
         case "sqlite3.Cursor.fetchone":
             return a.union([_row(api), api.none])
@@ -114,7 +119,7 @@ def _never_raised(path: str, arguments: a.Arguments, exception: str) -> str | No
 
 
 def _field(api: a.Api, arguments: a.Arguments) -> a.Real:
-    if factory := arguments.find("default_factory"):
+    if factory := arguments.find("default_factory") or arguments.find("factory"):
         return api.result(factory.real(), a.Arguments())
     default = arguments.find("default")
     return default.real() if default else a.Unknown("the constructor is given it", injected=True, code=a.Reason.UNBOUND)

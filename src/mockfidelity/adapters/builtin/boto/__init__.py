@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from difflib import get_close_matches
+from functools import cache
 
 from mockfidelity import adapters as a
 from mockfidelity.adapters.builtin.boto import clients, resources
@@ -12,6 +13,8 @@ from mockfidelity.adapters.builtin.boto.service import AwsOperation, AwsService,
 _CLIENTS = ("boto3.client", "boto3.session.Session.client", "botocore.session.Session.create_client")
 _ASYNC_CLIENTS = ("aiobotocore.session.AioSession.create_client", "aioboto3.session.Session.client")
 _RESOURCES = ("boto3.resource", "boto3.session.Session.resource")
+_MIN_OPERATIONS = 2
+_OF_ANY_CLIENT = frozenset({"meta", "exceptions", "get_paginator", "get_waiter", "can_paginate", "close"})
 # A shell strips the quotes from boto3.client("s3"), and findings call that client botocore.client.S3.
 _TYPED = re.compile(
     r"""(?:(?P<maker>(?i:boto3|botocore|aioboto3|aiobotocore))(?:\s*:\s*|\.client\(\s*["']?)"""
@@ -39,6 +42,8 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> object:
             return clients.result(api, question, holder)
         case a.RaisesQuestion(callee=AwsOperation() as operation):
             return operation.never_raises(question.exception, question.name)
+        case a.UsageQuestion(members=members) if sum("_" in name.strip("_") for name in members) >= _MIN_OPERATIONS:
+            return _client_with(api, members)
         case a.CommandLineQuestion(text=text) if typed := _TYPED.fullmatch(text):
             return _typed_client(api, typed)
     return None
@@ -53,6 +58,40 @@ def _made_by(api: a.Api, maker: str, name: a.Real) -> a.Real:
     if isinstance(service, a.Unknown):
         return service
     return resources.resource_of(api, service) if maker in _RESOURCES else clients.client_of(api, service)
+
+
+def _client_with(api: a.Api, members: frozenset[str]) -> a.Real | None:
+    """Return the client of the one service that has the most of these operations, among those that production names."""
+    uses_aws = any(api.sources.in_production(package) for package in ("boto3", "botocore", "aiobotocore", "aioboto3"))
+    listed = survey(api, "services") if uses_aws else None
+    if not isinstance(listed, list):
+        return None
+    named = [name for name in listed if _is_named(api, name)]
+    operations = survey(api, "operations", *named) if named else {}
+    shared = (
+        {name: len(members.intersection(own)) for name, own in operations.items()}
+        if isinstance(operations, dict)
+        else {}
+    )
+    most = max(shared.values(), default=0)
+    best = [name for name, count in shared.items() if count == most]
+    if len(best) != 1 or most < max(_MIN_OPERATIONS, len(members - _OF_ANY_CLIENT) - 1):
+        return None
+    is_async = any(api.sources.in_production(package) for package in ("aiobotocore", "aioboto3"))
+    if is_async and (api.sources.in_production("boto3") or not api.sources.exists("aiobotocore")):
+        return None
+    return _made_by(api, (_ASYNC_CLIENTS if is_async else _CLIENTS)[0], api.constant(best[0]))
+
+
+@cache
+def _words(api: a.Api) -> frozenset[str]:
+    texts = (f"{path} {api.sources.text(path)}".lower() for path in api.sources.production)
+    return frozenset(word for text in texts for word in re.findall("[a-z0-9]+", text))
+
+
+def _is_named(api: a.Api, service: str) -> bool:
+    """This only narrows which services to load."""
+    return _words(api).issuperset(service.split("-"))
 
 
 def _typed_client(api: a.Api, typed: re.Match[str]) -> a.GeneratedClass | a.Unknown:

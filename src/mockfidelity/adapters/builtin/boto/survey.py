@@ -17,11 +17,14 @@ _SETTINGS = {"region_name": "us-east-1", "aws_access_key_id": "none", "aws_secre
 _TEXT = "1"
 
 
-def answer(question: str, service: str = "") -> Any:
+def answer(question: str, service: str = "", *more: str) -> Any:
     logging.disable()
     core = importlib.import_module("botocore.session").get_session()
     if question == "services":
         return core.get_available_services()
+    if question == "operations":
+        spelt = importlib.import_module("botocore").xform_name
+        return {name: [*map(spelt, core.get_service_data(name)["operations"])] for name in (service, *more)}
     has_boto3 = importlib.util.find_spec("boto3") is not None
     session: Any = importlib.import_module("boto3").Session(botocore_session=core) if has_boto3 else None
     if question == "resources":
