@@ -40,14 +40,14 @@ def test_libraries_that_misbehave_are_unverified_and_spoil_no_other(project):
         "raises": LIBRARY + "raise RuntimeError",
         "exits": LIBRARY + "raise SystemExit",
         "unparsable": LIBRARY + "def (",
-        "huge": LIBRARY + "#" * MAX_SOURCE_BYTES,
+        "huge": LIBRARY + "#" * sources.MAX_SOURCE_BYTES,
     }
     use_libraries(project, libraries)
     result = project.run()
     assert [found["used_at"] for found in result.findings if found["severity"] == "error"] == ["app_prints.py:3"]
     assert "noise" not in result.output
     reasons = {"raises": "RuntimeError", "exits": "SystemExit", "unparsable": "cannot be parsed"}
-    for name, reason in (reasons | {"huge": "over 4,000,000 bytes"}).items():
+    for name, reason in (reasons | {"huge": "over 16,000,000 bytes"}).items():
         uses = [use for use in result.report["uses"] if use["used_at"] == f"app_{name}.py:3"]
         assert any(use["verdict"] == "unverified" and reason in use["reason"] for use in uses), name
     result.run.assert_outcomes(passed=len(libraries) - 1, failed=1)

@@ -11,7 +11,8 @@ FILES = {
             def get(self): return 1
         store = Store()
     """,
-    "other.py": "from os import getcwd",
+    "other.py": "from os import getcwd\ndef here(): return getcwd()",
+    "facade.py": "from pkg.prices import price",
     "app.py": """
         import logging, os, time
         from os import getcwd
@@ -30,6 +31,16 @@ FILES = {
         def parent(): return os.getppid()
         def hooked(): return hook()
         def served(): return client.get()
+        class Shop:
+            store_class = Store
+            def open(self): return self.store_class()
+        fetch = Store().get
+        def fetched(): return fetch()
+        plugins, backend = {}, None
+        def configure(chosen):
+            global backend
+            backend = chosen
+        def plugged(): return plugins["mail"].send(), backend.send()
     """,
 }
 TEST = """
@@ -52,6 +63,14 @@ TEST = """
             app.shared()
     def test_two_names():
         with patch("prices.price"):  # missed-patch pkg.prices.price
+            app.priced()
+
+    def test_classes_members_and_reexports():
+        with patch("app.Store"):  # missed-patch
+            app.Shop().open()
+        with patch.object(app.Store, "get"):  # missed-patch
+            app.fetched()
+        with patch("facade.price"):  # missed-patch
             app.priced()
 
     def test_no_miss():
@@ -78,6 +97,10 @@ TEST = """
     def renewed(): app.client = Mock()
     def test_renewed(renewed): app.served()
     def test_renewed_again(renewed): app.served()
+
+    def test_registers(): app.plugins["mail"] = Mock()  # leaked-patch
+    def test_configures(): app.configure(Mock())  # leaked-patch
+    def test_plugged(): app.plugged()
 
     def test_leaves():
         patch("app.os.getppid").start()  # leaked-patch

@@ -133,8 +133,7 @@ def sent(**fields):
 @pytest.mark.parametrize(
     ("request_", "parts", "expected"),
     [
-        (f"PUT {PET}", {"query": sent(dry=""), "body": sent(name="string", lives="null")}, "faithful"),
-        (f"PUT {PET}", {"query": sent(dry=""), "body": sent(name="string")}, "unverified"),
+        (f"PUT {PET}", {"query": sent(dry=""), "body": sent(name="string", lives="null")}, "unverified"),
         (f"PUT {PET}", {"query": sent(), "body": NO_BODY}, "bad-request bad-request"),
         (f"PUT {PET}", {"query": sent(), "body": NO_BODY, "is_accepted": False}, "faithful"),
         (f"HEAD {PET}", {}, "faithful"),

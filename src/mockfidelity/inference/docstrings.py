@@ -15,7 +15,8 @@ from mockfidelity.inference.engine import Api
 _SECTION = re.compile(r"(:rtype:|:returns?:|Returns:|Returns\n\s*-+).{0,80}?[A-Z][a-z]", re.DOTALL)
 _MARKUP = re.compile(r"(?:(?::py)?:class:)?`+[~.]*([\w.]+)`+")
 _ONE_CLASS = re.compile(
-    r"\(?(?:(?:an?|the)(?: new| open| underlying)? )?(?:instance of )?(?P<list>list of |list\[|list\()?(?P<name>[\w.]*\w)"
+    r"\(?(?:(?:an?|the)(?: new| open| underlying)? )?(?:instance of )?"
+    r"(?P<list>list of |list\[|list\()?(?P<name>[\w.]*\w)"
     r"(?: (?:\w+ )?(?:object|instance)s?)?[\])]?(?:[.:,]?$|[.:] | for | representing |,? or None)",
     re.IGNORECASE,
 )

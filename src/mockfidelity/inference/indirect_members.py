@@ -23,7 +23,7 @@ from mockfidelity.api.reals import (
     known,
     solid,
 )
-from mockfidelity.api.scopes import Scope
+from mockfidelity.api.scopes import Scope, last_name
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference import named_stores, signatures
 from mockfidelity.inference.classes import specialised
@@ -53,6 +53,16 @@ def doubt_about_lists(cls: Class, understood: tuple[str, ...]) -> str:
     read = (each for each in cls.mro if not each.module.is_stub and not each.path.startswith(understood))
     setters = (method.qualname for each in read for method, _ in each.computed_stores)
     return next((f"{setter} sets attributes from a list that other code may extend" for setter in setters), "")
+
+
+def only_refuses(owner: Class) -> bool:
+    """Tell whether a class's `__getattr__` never does anything but raise AttributeError."""
+    method = owner.method("__getattr__")
+    if method is None or method.module.is_stub or not method.only_raises:
+        return False
+    return all(
+        each.exc is not None and last_name(each.exc) == "AttributeError" for each in method.nodes(ast.Raise, "raise")
+    )
 
 
 def forwarded(api: Api, instance: Instance, owner: Class, name: str) -> Member | Absent | None:

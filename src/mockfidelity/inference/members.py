@@ -194,6 +194,9 @@ def _missing(api: Api, holder: Real, instance: Instance, name: str, understood: 
             return found
         for ancestor in cls.mro if holder is instance else ():
             if "__getattr__" in ancestor.scope.index.names and not ancestor.path.startswith(understood):
+                # Some exist only to give a better message.
+                if indirect_members.only_refuses(ancestor):
+                    break
                 behind = indirect_members.forwarded(api, instance, ancestor, name)
                 return behind or indirect_members.dynamic(api, instance, ancestor, name)
         if reason := cls.open_because(understood):

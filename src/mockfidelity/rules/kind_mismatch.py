@@ -71,7 +71,9 @@ def _taken_for_data(use: Use, method: Member) -> Certainty | None:
         return Certainty.PROVEN
     # A test may use a string as a token for a method that production only hands on. Nobody so uses a number or a flag.
     is_token = given.type == "builtins.str"
-    is_relied_on = Position.RETURNED in done_with_it or not (is_token or done_with_it <= {Position.DROPPED})
+    is_relied_on = Position.RETURNED in done_with_it or not (
+        is_token or done_with_it <= {Position.DROPPED, Position.HANDED_ON}
+    )
     return Certainty.LIKELY if is_relied_on else None
 
 

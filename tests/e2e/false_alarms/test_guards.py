@@ -8,7 +8,7 @@ SCENARIOS = {
         NEW = hasattr(httpx, "Future")
         def early_exit(reply: httpx.Response):
             if not hasattr(reply, "okay"):  # unverified
-                return None
+                return reply.is_success
             return reply.okay  # unverified
         def flag(reply: httpx.Response):
             return reply.future if NEW else None  # unverified

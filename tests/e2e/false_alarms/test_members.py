@@ -340,7 +340,7 @@ SCENARIOS = {
                 return 0
         ---
         pipe = app.Pipe()
-        pipe.bore = 1
+        exec("pipe.bore = 1")
         for each in (pipe, Mock()):
             app.width(each)
             app.length(each)
