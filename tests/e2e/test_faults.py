@@ -5,6 +5,7 @@ from textwrap import dedent
 
 import pytest
 
+from mockfidelity.api import sources
 from mockfidelity.observe.importing import MAX_SOURCE_BYTES
 
 LIBRARY = "class Client:\n    def close(self): pass\n"

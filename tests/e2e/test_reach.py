@@ -109,7 +109,7 @@ SCENARIOS = {
     "probes": """
         import logging, smtplib
         def run(link: smtplib.SMTP):
-            tries = getattr(link, "tries", 0)  # invented-attribute?
+            print(getattr(link, "tries", 0))  # invented-attribute?
             port = getattr(link, "port", None) or link.default_port  # unverified
             if not hasattr(link, "wave"):  # invented-attribute?
                 logging.warning("%s cannot wave", link)

@@ -18,7 +18,7 @@ from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.sightings import INCIDENTAL, DoubleKind, Sighting, Site
 from mockfidelity.rules import wording
 
-_BIND_IT = "annotate it in production, give the mock a spec=, or declare the fake with @mockfidelity.stands_for"
+_BIND_IT = "annotate the value in production with its real class, or give the mock a spec="
 _LEARN_IT = "run --mockfidelity-learn against the real service"
 
 

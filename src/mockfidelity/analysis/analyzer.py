@@ -11,6 +11,7 @@ from typing import Any
 from mockfidelity.adapters import loading
 from mockfidelity.analysis import accounts, targets
 from mockfidelity.analysis.doubles.diff import DoubleDiff
+from mockfidelity.analysis.doubles.inventing_lines import InventingLines
 from mockfidelity.analysis.exchanges import ExchangeAssumption, entry_for, with_exchanges
 from mockfidelity.analysis.judge import Judgement, confirmed, judge
 from mockfidelity.analysis.judge import findings as findings_of
@@ -74,6 +75,8 @@ class Analyzer:
         # A document says more exactly what a learned shape says too.
         said = {_cause(finding) for _, finding in about_traffic}
         findings = [finding for finding in findings if _cause(finding) not in said]
+        if findings:
+            findings = [*map(InventingLines(observed).named_in, findings)]
 
         diff = DoubleDiff(self.api, request, judgements, self._contained)
         in_tests, doubles = diff.run(finding for finding in findings if registry.is_on(finding.rule))

@@ -210,4 +210,6 @@ def _finding(api: Api, judgement: Judgement, breach: Breach) -> Finding:
         aliases=subject.aliases,
         observations=where.observations,
         is_in_test=assumption.exposure is not Exposure.PRODUCTION,
+        is_minor=violation.is_minor,
+        raises=violation.raises,
     )

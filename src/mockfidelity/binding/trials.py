@@ -11,7 +11,6 @@ from mockfidelity.api.reals import Instance, Member, ModuleObject, Real
 from mockfidelity.api.scopes import Module, Scope
 from mockfidelity.binding.binder import Binder
 from mockfidelity.binding.library_questions import address
-from mockfidelity.binding.syntax import refers_to
 
 _SCRIPT = str(Path(__file__).with_name("trial_runs.py"))
 # As in `import package.name` and `import_module("package.name")`.
@@ -67,10 +66,12 @@ def is_unimported(api: Binder, member: Member) -> bool:
     if not isinstance(package, Module) or not api.sources.exists(f"{holder.name}.{name}"):
         return False
     path = f"{holder.name}.{name}"
-    if refers_to(package.tree, name) or search.files(path, _IMPORTED_OR_TEXT):
+    if search.files(path, _IMPORTED_OR_TEXT):
+        return False
+    if any(f"{each}.".startswith(f"{path}.") for each in _imports_of(package)):
         return False
     imported = search.imported_modules
-    if any(f"{each}.".startswith(f"{path}.") for each in (*_imports_of(package), *imported)):
+    if any(f"{each}.".startswith(f"{path}.") for each in imported):
         return False
     libraries = sorted(each for each in imported if not api.sources.is_project(each.partition(".")[0]))
     top = holder.name.partition(".")[0]

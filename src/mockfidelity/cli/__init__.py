@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -38,7 +39,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             import_module(f"{__name__}.{name}").add_arguments(command)
     arguments = parser.parse_args(words)
     try:
-        return int(import_module(f"{__name__}.{arguments.command}").run(arguments))
+        code = int(import_module(f"{__name__}.{arguments.command}").run(arguments))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would try to flush once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 2
     except (SettingError, NotCheckedError) as error:
         print(f"mockfidelity {arguments.command}: {error}", file=sys.stderr)
         return 2
+    return code

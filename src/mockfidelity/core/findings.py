@@ -77,6 +77,8 @@ class Finding:
     others: tuple[Finding, ...] = ()
     is_in_test: bool = False
     is_minor: bool = False
+    # The name of the exception that the real raises there, if it does.
+    raises: str = ""
 
 
 @dataclass(frozen=True)

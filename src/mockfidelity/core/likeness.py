@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import SequenceMatcher
 from enum import IntEnum
 
@@ -26,6 +26,7 @@ _SYNONYMS = {
 }
 _NEGATIONS = ("un", "dis", "de", "non", "not", "no")
 _TYPO = 0.86
+_STEM, _SHORTEST_WORD = 5, 3
 
 
 class Likeness(IntEnum):
@@ -77,3 +78,19 @@ def alike(name: str, names: Iterable[str]) -> tuple[Likeness, list[str]]:
     scores = {each: likeness(name, each) for each in offered}
     best = max(scores.values(), default=Likeness.NONE)
     return best, [each for each, score in scores.items() if best and score is best]
+
+
+def _stems(text: str) -> set[str]:
+    """`expires` and `expiration` have the same. Short words, such as `in`, say too little."""
+    return {word[:_STEM] for word in _words(text) if len(word) >= _SHORTEST_WORD}
+
+
+def ranked(name: str, described: Mapping[str, str]) -> list[str]:
+    """Return the names that share a stem with a wrong one, or whose description has its words, the best first."""
+    wanted = _stems(name)
+    scores = {
+        other: 2 * len(wanted & _stems(other)) + (bool(wanted) and wanted <= _stems(description))
+        for other, description in described.items()
+        if other != name and not any(other == prefix + name or name == prefix + other for prefix in _NEGATIONS)
+    }
+    return sorted((other for other in scores if scores[other]), key=lambda other: (-scores[other], len(other)))

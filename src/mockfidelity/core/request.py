@@ -51,3 +51,5 @@ class AnalysisRequest(NamedTuple):
     shapes: str = ""
     owners_wanted: tuple[str, ...] = ()
     traffic: tuple[ComparedTraffic, ...] = ()
+    # No test has run, so their mocks are read from source.
+    is_collect_only: bool = False

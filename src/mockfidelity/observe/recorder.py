@@ -10,7 +10,7 @@ For `reply = client.fetch(url)`, where `client` is a mock, a watchpoint calls fo
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from sys import _getframe, modules, stdlib_module_names
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
@@ -53,9 +53,15 @@ from mockfidelity.observe.rewrite import SPREAD
 from mockfidelity.observe.watchpoint import Mark, WatchedSite, Watchpoint, resting_sites, unknown
 
 __builtins__ = private_builtins()
+# An exception that is raised through here is about production's line.
+__tracebackhide__ = True
 
 _CALL, _WRITE, _PASS = Op.CALL, Op.WRITE, Op.PASS
 _FAKES = (DoubleKind.FAKE, DoubleKind.CLASS)
+
+
+class _RefusedError(Exception):
+    """Carries the real's exception out to the watchpoint, which takes any other for a fault of ours."""
 
 
 class Recorder:
@@ -79,6 +85,8 @@ class Recorder:
         self.real_uses = RealUses(files, self.patches, self.doubles, self.missed, self.exchanges, learns)
         self.http: HttpLog | None = None
         self.forks = Forks()
+        # Empty unless the user has asked to see the real fail.
+        self.refusals: dict[Site, Callable[[], Exception]] = {}
 
         self._sightings: dict[Sighting, tuple[Observation, list[str]]] = {}
         # The reals that came to each site, and those on which its operation worked.
@@ -181,6 +189,8 @@ class Recorder:
 
     def fault(self, error: Exception) -> None:
         """Turn an exception in our own code into a gap, so that it fails the gate and not the test."""
+        if type(error) is _RefusedError:
+            raise error.args[0] from None
         trace = error.__traceback__
         while trace and trace.tb_next:
             trace = trace.tb_next
@@ -512,6 +522,8 @@ class Recorder:
         """Count a sighting once for each test. A double that is new to a test may come to any other site too."""
         if self.test is None:
             return
+        if self.refusals and seen.sighting.site in self.refusals:
+            raise _RefusedError(self.refusals[seen.sighting.site]())
         shown, tests = self._sightings.setdefault(seen.sighting, (seen, []))
         if tests and tests[-1] is self.test:
             return

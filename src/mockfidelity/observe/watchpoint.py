@@ -22,6 +22,8 @@ from mockfidelity.observe import private_builtins
 from mockfidelity.observe.rewrite import SPREAD, WATCHPOINT_MARK, Row
 
 __builtins__ = private_builtins()
+# An exception that is raised through here is about production's line.
+__tracebackhide__ = True
 
 T = TypeVar("T")
 _WORDS = regex(r"[\w-]+").findall

@@ -25,6 +25,7 @@ _SWITCHES = {
     "learn": "Save the shapes of what real dependencies return.",
     "unverified": "List the unverified uses by reason, with the edit that would verify each.",
     "real": "Run the real half of contract tests.",
+    "raise": "Raise the real's own exception at each line that the last run proved wrong.",
 }
 _FILES = {
     "baseline": "The file of known findings.",

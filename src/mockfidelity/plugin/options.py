@@ -57,6 +57,7 @@ class Options:
         self.privacy = Privacy(config.rootpath, self.source_files, tests)
         self.privacy.other_files.update([relative(config.inipath, config.rootpath)] if config.inipath else [])
         self.learns = bool(getattr(given, "mockfidelity_learn", False))
+        self.raises = bool(getattr(given, "mockfidelity_raise", False))
         self.adapters = settings.paths(self._lines("adapters"))
         self.import_seconds = settings.seconds(
             config.getini("mockfidelity_import_timeout"), "mockfidelity_import_timeout"

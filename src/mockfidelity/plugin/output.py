@@ -134,9 +134,10 @@ def _with_exit_code(report: Report, code: int) -> Report:
 def _fail(report: Report, recording: RunRecording, session: pytest.Session) -> list[str]:
     """Tell pytest what fails, and return a note for each failure that could not be logged."""
     texts: dict[str, list[str]] = {"": list(report.failures)} if report.failures else {}
-    for finding in report.findings:
-        if finding.fails_under is not None:
-            texts.setdefault(finding.fails_under, []).append(terminal.finding_text(finding))
+    failing_tests = dict.fromkeys(finding.fails_under for finding in report.findings)
+    for test in (test for test in failing_tests if test is not None):
+        for first, *others in terminal.by_cause(each for each in report.findings if each.fails_under == test):
+            texts.setdefault(test, []).append(terminal.finding_text(first, others))
     if not texts:
         return []
     from mockfidelity.plugin.failing import Failing

@@ -34,6 +34,7 @@ from mockfidelity.plugin.openapi import OpenApi
 from mockfidelity.plugin.options import Options, as_usage_error
 from mockfidelity.plugin.output import Output
 from mockfidelity.plugin.pinning import Pinning
+from mockfidelity.plugin.raising import Raising
 from mockfidelity.plugin.receipt import Receipts
 from mockfidelity.plugin.selection import SelectionTracker
 from mockfidelity.plugin.warming_up import WarmingUp
@@ -43,7 +44,11 @@ from mockfidelity.report.model import Receipt, Report, Setup, reading_order
 from mockfidelity.report.privacy import function_of
 from mockfidelity.rules import levels
 
-_STEPS = (Learning, OpenApi, Pinning, Contracts, IdleTests, Ignores, Baseline, Receipts, Explaining)
+_STEPS = (Learning, OpenApi, Pinning, Contracts, IdleTests, Ignores, Baseline, Receipts, Explaining, Raising)
+_NOT_RUN = (
+    "no test ran, so these were not checked: what production does with each double, mocks whose real only a run "
+    "shows, patches that miss or leak, and stubbed HTTP"
+)
 
 
 class Run:
@@ -171,7 +176,9 @@ class Run:
     def _analyzed(self, recording: RunRecording, session: pytest.Session) -> Report:
         self._notes += map(str, recording.unwatched_by_cause(is_library=True))
         self._gaps += (*recording.gaps, *recording.unwatched_by_cause(is_library=False))
-        request = self._request_on(recording)
+        request = self._request_on(recording)._replace(is_collect_only=bool(self._config.option.collectonly))
+        if request.is_collect_only:
+            self._notes.append(_NOT_RUN)
         receipt = self._receipt(recording)
         privacy = self._options.privacy
         privacy.other_files.update(self._files.name(path) for path, _ in recording.loaded)

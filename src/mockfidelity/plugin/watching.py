@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from functools import partial
 from os import getpid
 from pathlib import Path
@@ -22,6 +22,7 @@ from mockfidelity.core.places import Place
 from mockfidelity.core.plain import from_plain, packed
 from mockfidelity.core.run_recording import RunRecording, TestInfo, Unwatched, combined
 from mockfidelity.core.settings import TestSettings
+from mockfidelity.core.sightings import Site
 from mockfidelity.observe.bytecode import unwrapped
 from mockfidelity.observe.doubles import Doctest
 from mockfidelity.observe.importing import Importer
@@ -33,6 +34,8 @@ from mockfidelity.plugin.explained_asserts import explain
 _START_UP = ""
 # A step sets this if it has something to hold stubbed HTTP exchanges against.
 FOLLOWS_HTTP = pytest.StashKey[bool]()
+# A step sets this to make the exception that is to be raised at some sites.
+REFUSALS = pytest.StashKey[dict[Site, Callable[[], Exception]]]()
 _SET_UP_METHODS = ("setUp", "asyncSetUp", "setup_method")
 _FROM_FORK = "mockfidelity_recording"
 _FORKED = "a process that it forked could not report all that it saw"
@@ -93,6 +96,8 @@ class Watching:
         self._has_mixed_settings = len({settings for _, settings in items}) > 1
         if items and FOLLOWS_HTTP in items[0][0].config.stash:
             self.recorder.follow_http()
+        if items:
+            self.recorder.refusals = items[0][0].config.stash.get(REFUSALS, {})
         try:
             self._importer.catch_up()
             self._test_modules = tuple(map(self._files.name, self._importer.modules(FileRole.TEST)))

@@ -13,7 +13,7 @@ from mockfidelity.core.project_files import BASELINE
 from mockfidelity.core.settings import SettingError, choose
 from mockfidelity.report.model import Report
 
-_MODULES = {".json": "json", ".sarif": "sarif", ".md": "markdown", ".html": "html"}
+_MODULES = {".json": "json", ".jsonl": "json_lines", ".sarif": "sarif", ".md": "markdown", ".html": "html"}
 _COMMITTED_NAMES = {BASELINE: "the baseline", "mockfidelity-shapes.json": "the file of learned shapes"}
 _COMMITTED_KEYS = {
     "a baseline": ({b"version", b"findings"}, {b"findings", b"rule", b"member", b"code"}),

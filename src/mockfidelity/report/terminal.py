@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from mockfidelity.core.findings import PROJECT, STDLIB, CheckedUse, Finding, Severity, Verdict
 from mockfidelity.report import unverified
@@ -11,6 +11,7 @@ from mockfidelity.report.dependencies import UNBOUND, tallies
 from mockfidelity.report.model import Contract, Report, subject
 
 _MAX_TEXT = 200
+_MAX_LIBRARIES = 3
 
 
 def visible(text: str) -> str:
@@ -32,7 +33,8 @@ def headline(finding: Finding) -> str:
     return f"{finding.rule}: {finding.message}" + f" ({source})" * bool(dependency and dependency.name != PROJECT)
 
 
-def finding_text(finding: Finding) -> str:
+def finding_text(finding: Finding, same_cause: Sequence[Finding] = ()) -> str:
+    """`same_cause` are the findings at other places that the same edit would mend."""
     sides = {
         "test" if finding.is_in_test else "used": finding.used,
         "double": finding.double,
@@ -40,6 +42,7 @@ def finding_text(finding: Finding) -> str:
         "bound": finding.bound,
     }
     rows = [(label, str(side.place or ""), side.text[:_MAX_TEXT]) for label, side in sides.items() if side]
+    rows += [("also", str(each.used.place or ""), each.used.text[:_MAX_TEXT]) for each in same_cause if each.used]
     width = max((len(place) for _, place, _ in rows), default=0)
     lines = [headline(finding), *(f"  {label:<8}{place:<{width}}   {text}" for label, place, text in rows)]
     if finding.hint:
@@ -54,6 +57,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
+def by_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Group the findings that say the same of the same member."""
+    groups: dict[object, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.severity, finding.rule, finding.message, finding.dependency), []).append(finding)
+    return [*groups.values()]
+
+
 def double_totals(report: Report) -> str:
     verdicts = (Verdict.FAITHFUL, Verdict.UNFAITHFUL, Verdict.UNVERIFIED)
     return f"{counted(len(report.doubles), 'double')}: " + ", ".join(
@@ -65,8 +76,11 @@ def totals(report: Report) -> str:
     verdicts = ", ".join(
         f"{report.count(v)} {v.value}" for v in (Verdict.FAITHFUL, Verdict.UNFAITHFUL, Verdict.UNVERIFIED)
     )
-    errors = sum(finding.severity is Severity.ERROR for finding in report.findings)
-    findings = [counted(errors, "error"), counted(len(report.findings) - errors, "warning")]
+    findings = []
+    for severity in (Severity.ERROR, Severity.WARNING):
+        groups = [group for group in by_cause(report.findings) if group[0].severity is severity]
+        places = sum(map(len, groups))
+        findings.append(counted(len(groups), severity.value) + (f" in {places} places" if places > len(groups) else ""))
     others = {"known": report.known, "fixed": report.fixed, "silenced": report.silenced}
     findings += [f"{len(items)} {name}" for name, items in others.items() if items]
     return f"{counted(len(report.uses), 'use')} of doubles: {verdicts}; {', '.join(findings)}"
@@ -104,14 +118,23 @@ def _baseline(report: Report, verbose: bool) -> Iterator[str]:
         yield f"fixed: {entry}"
 
 
+def _row(title: object, counts: Mapping[str, int]) -> str:
+    return f"{title}: " + ", ".join(f"{count} {verdict}" for verdict, count in counts.items() if count)
+
+
 def _dependencies(report: Report, verbose: bool) -> Iterator[str]:
-    for tally in tallies(report):
-        if tally.dependency.name != UNBOUND:
-            verdicts = ", ".join(f"{count} {verdict}" for verdict, count in tally.counts.items() if count)
-            alone = f"; {len(tally.only_doubled)} only ever met a double" * bool(tally.only_doubled)
-            title = "the project's own code" if tally.dependency.name == PROJECT else tally.dependency
-            yield f"{title}: {verdicts}{alone}"
-            yield from (f"  only a double: {use_text(use)}" for use in tally.only_doubled if verbose)
+    """Yield rows that add up to the total. Unless `verbose`, the smaller libraries share one."""
+    titles = {PROJECT: "the project's own code", UNBOUND: "reals that are not known"}
+    rows = tallies(report)
+    libraries = sorted((t for t in rows if t.dependency.name not in titles), key=lambda t: -sum(t.counts.values()))
+    merged = libraries[_MAX_LIBRARIES - 1 :] if len(libraries) > _MAX_LIBRARIES and not verbose else []
+    for tally in (each for each in libraries if each not in merged):
+        alone = f"; {len(tally.only_doubled)} only ever met a double" if verbose and tally.only_doubled else ""
+        yield _row(tally.dependency, tally.counts) + alone
+        yield from (f"  only a double: {use_text(use)}" for use in tally.only_doubled if verbose)
+    if merged:
+        yield _row(f"{len(merged)} other libraries", sum((Counter(each.counts) for each in merged), Counter[str]()))
+    yield from (_row(titles[each.dependency.name], each.counts) for each in rows if each not in libraries)
     for contract in report.contracts:
         yield contract_text(contract)
         yield from (f"  unverified {test}" for test in contract.unverified if verbose)
@@ -120,7 +143,8 @@ def _dependencies(report: Report, verbose: bool) -> Iterator[str]:
 def _unverified(report: Report) -> Iterator[str]:
     for group in unverified.groups(report):
         yield f"{len(group.uses)} unverified, because {group.reason}"
-        yield f"  to verify: {group.remedy}"
+        if group.remedy:
+            yield f"  to verify: {group.remedy}"
         lines = Counter(use.used for use in group.uses)
         for used, count in lines.items():
             yield f"  {used.place}   {used.text[:_MAX_TEXT]}" + f"   ({count} uses)" * (count > 1)
@@ -133,18 +157,23 @@ def summary(
     report: Report, verbose: bool, failures_shown: bool = False, lists_unverified: bool = False
 ) -> Iterator[str]:
     """Yield the closing section. `failures_shown` says that the failing findings were printed already."""
-    for finding in report.findings:
-        if not (failures_shown and finding.fails_under):
-            yield f"{finding.severity.value}: {finding_text(finding)}\n"
+    for first, *others in by_cause(each for each in report.findings if not (failures_shown and each.fails_under)):
+        yield f"{first.severity.value}: {finding_text(first, others)}\n"
     for failure in () if failures_shown else report.failures:
         yield "\n".join(map(printable, f"error: {failure}".split("\n")))
-    yield from map(printable, _unverified(report) if verbose or lists_unverified else ())
+    is_listed = verbose or lists_unverified
+    yield from map(printable, _unverified(report) if is_listed else ())
     yield from map(printable, (*_baseline(report, verbose), *_dependencies(report, verbose)))
+    for edit in () if is_listed else unverified.best_edits(report):
+        first_use = edit.uses[0].used
+        yield printable(f"to verify {counted(len(edit.uses), 'use')}, from {first_use.place} on: {edit.remedy}")
+        yield printable(f"  since {edit.reason}")
     yield from (printable(f"opted out {test} ({how})") for test, how in report.opt_outs.items() if verbose)
     yield from map(printable, exemptions(report))
     for note in report.notes:
         yield printable(f"note: {note}")
-    if report.doubles:
+    # With no test run, the doubles are all that there is to count.
+    if report.doubles and (verbose or not report.uses):
         yield double_totals(report)
-    has_unlisted = bool(report.count(Verdict.UNVERIFIED)) and not (verbose or lists_unverified)
-    yield totals(report) + " (--mockfidelity-unverified lists the unverified)" * has_unlisted
+    has_unlisted = bool(report.count(Verdict.UNVERIFIED)) and not is_listed
+    yield totals(report) + (" (--mockfidelity-unverified lists the unverified)" if has_unlisted else "")

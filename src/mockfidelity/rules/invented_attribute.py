@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from mockfidelity.api.reals import Absent, Member, MemberKind
-from mockfidelity.binding import trials
+from mockfidelity.binding import onward, trials
 from mockfidelity.binding.dead_features import lacks_fallback
+from mockfidelity.binding.positions import Position
 from mockfidelity.binding.use import Use
 from mockfidelity.core.certainty import Certainty, Exposure
 from mockfidelity.core.findings import Hint
@@ -29,7 +30,9 @@ def _used(use: Use) -> Violation | None:
         return Violation(found, "does not exist", "AttributeError")
     if use.op is Op.PROBE and lacks_fallback(use.operand.parent, use.operand.scope):
         text = "does not exist, so the code behind this probe never runs"
-        return Violation(found, text, exposure=Exposure.DEAD_PROBE)
+        # A value that only goes into a record, such as a flag that some plugin may add, decides nothing.
+        is_idle = onward.positions(use.api, use.operand.parent, use.operand.scope) <= {Position.OTHER, Position.DROPPED}
+        return Violation(found, text, exposure=Exposure.DEAD_PROBE, is_minor=is_idle)
     return None
 
 
@@ -49,8 +52,8 @@ def _hint(use: Use, violation: Violation) -> Hint | None:
     if violation.advice:
         return Hint(violation.advice)
     mend = members.for_missing(use, violation.subject)
-    if mend and use.op is Op.PROBE:
-        mend = mend._replace(production=f"drop the probe, and {mend.production}")
+    if mend and mend.names and use.op is Op.PROBE:
+        mend = mend._replace(production=f"{mend.production}, with no probe")
     return uses.hint(use, violation, RULE.name, mend)
 
 

@@ -13,7 +13,9 @@ def _offered(offer: Offer) -> Violation | None:
         return None
     names = ", ".join(map(repr, offer.unknown_parameters))
     return Violation(
-        offer.found, f"has no parameter {names}, but the double has", advice=f"drop {names} from the double"
+        offer.found,
+        f"has no parameter {names}, but the double has",
+        advice="give the double the real's parameters, and mend any call in production that passes it",
     )
 
 

@@ -32,7 +32,7 @@ from mockfidelity.inference.engine import Api
 from mockfidelity.inference.members import is_special
 from mockfidelity.rules.hints import uses
 from mockfidelity.rules.hints.members import public_names
-from mockfidelity.rules.hints.mend import MAX_GUESSES, Mend, either, member_of, renaming
+from mockfidelity.rules.hints.mend import MAX_GUESSES, Mend, either, member_of, not_known, renaming
 from mockfidelity.rules.rule import Check, Rule, Violation
 
 _MUTATORS = frozenset({"append", "extend", "insert", "add", "update", "pop", "remove", "discard", "clear"})
@@ -143,7 +143,7 @@ def _other_way(api: Api, found: Member | Absent) -> Mend:
     if isinstance(found, Absent) and alike(name, names)[0].is_sure and (mend := renaming(name, names)):
         return mend
     if not isinstance(holder, Instance):
-        return Mend("drop the assignment")
+        return not_known(f"setting {name}", naming.public_path(api, holder))
     methods = {each: scope for each in names if (scope := holder.cls.method(each)) and not scope.decorators}
     if isinstance(found, Member):
         state = _read_by(holder.cls.method(name))
@@ -157,7 +157,7 @@ def _other_way(api: Api, found: Member | Absent) -> Mend:
     takers = [each for each, scope in methods.items() if any(p.name == name for p in signatures.written(scope))]
     if takers and isinstance(found, Absent):
         return Mend(f"pass {name}= with each call, as to {takers[0]}()", "", (*takers[:MAX_GUESSES],))
-    return Mend("drop the assignment")
+    return not_known(f"setting {name}", naming.public_path(api, holder))
 
 
 def _own(node: ast.AST, method: Scope) -> str:

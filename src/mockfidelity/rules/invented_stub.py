@@ -20,8 +20,9 @@ def _offered(offer: Offer) -> Violation | None:
 def _hint(offer: Offer, violation: Violation) -> Hint:
     assert isinstance(offer.found, Absent)
     names = members.meant_by(offer.api, RULE.name, offer.found)
-    meant = f", or rename it if it stands for {either(names)}" if names else ""
-    return Hint(f"take {offer.found.name} off the double{meant}", names)
+    if names:
+        return Hint(f"rename it to {either(names)}, if that is what it stands for, here and in production", names)
+    return Hint("we do not know what it stands for: mend any production that uses it, and only then take it off")
 
 
 RULE = Rule("invented-stub", "A double has a member that the real lacks.", (Check(Offer, _offered, hint=_hint),))

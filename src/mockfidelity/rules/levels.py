@@ -39,8 +39,8 @@ def apply(findings: Iterable[Finding], settings: Settings, of_test: Callable[[st
 
 
 def _applies(finding: Finding, level: Level, settings: Settings) -> bool:
-    is_on = registry.is_on(finding.rule) and not finding.is_minor
-    return level is not Level.OFF and (finding.rule in settings.rules or level is Level.STRICT or is_on)
+    is_on = registry.is_on_at(finding.rule, level) and (level is Level.STRICT or not finding.is_minor)
+    return level is not Level.OFF and (finding.rule in settings.rules or is_on)
 
 
 def _fails(severity: Severity, level: Level) -> bool:

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from mockfidelity.core import settings
-from mockfidelity.core.findings import Finding, Severity
+from mockfidelity.core.findings import Finding, Level, Severity
 from mockfidelity.rules.rule import Check, Rule
 
 # Where an assumption breaks several rules, the first names the cause best.
@@ -52,6 +52,12 @@ _ABOUT_PACKAGES = ("pin-mismatch", "unpinned-dependency", "invented-package", "n
 def is_on(name: str) -> bool:
     """A rule that is not applies only at the strict level, or where the settings name it."""
     return name not in _OFF
+
+
+def is_on_at(name: str, level: Level) -> bool:
+    """Tell whether a rule applies where the settings do not name it."""
+    # A unit suite cannot be asked to meet every service for real.
+    return is_on(name) or (level is Level.STRICT and name != "never-real")
 
 
 def is_about_package(name: str) -> bool:

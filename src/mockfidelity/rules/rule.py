@@ -47,6 +47,8 @@ class Violation:
     advice: str = ""
     # Set where less depends on it than on the assumption as such, as with a probe that merely finds nothing.
     exposure: Exposure | None = None
+    # Set where nothing at all depends on it, which leaves it to the strict level.
+    is_minor: bool = False
 
 
 def _no_excuse(case: object, violation: Violation) -> Doubt | None:

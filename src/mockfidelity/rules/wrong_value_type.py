@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from mockfidelity.api.describe import describe
-from mockfidelity.api.reals import Absent, Function, Instance, Member, MemberKind, Real, is_plain, solid
+from mockfidelity.api.reals import Absent, Function, Instance, Member, MemberKind, Real, is_of, is_plain, solid
 from mockfidelity.api.scopes import last_name
 from mockfidelity.binding import reliance
 from mockfidelity.binding.library_questions import NeverReturns, Question, library_function
@@ -92,7 +92,12 @@ def _offered(offer: Offer) -> Violation | None:
         return None
     given, wanted = describe(offer.result.given), describe(offer.result.wanted)
     text = f"gives {wanted}, and the double is set to give {given}"
-    return Violation(offer.found, text, advice=f"have the double give {wanted}")
+    # Whatever production does with such a token, other than hand it on or test it, is a use and is judged as one.
+    is_token = all(
+        is_of(arm, "builtins.str", "builtins.bytes", "builtins.int", "builtins.float")
+        for arm in solid(offer.result.given)
+    )
+    return Violation(offer.found, text, advice=f"have the double give {wanted}", is_minor=is_token)
 
 
 def _about_offer(offer: Offer, violation: Violation) -> list[Question]:

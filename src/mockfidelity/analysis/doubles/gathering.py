@@ -15,6 +15,7 @@ from mockfidelity.binding.doubles import handed, roles
 from mockfidelity.binding.doubles.model import Double, Role
 from mockfidelity.binding.doubles.recorded import Recorded
 from mockfidelity.binding.doubles.shown import Shown
+from mockfidelity.binding.doubles.unrun import Unrun
 from mockfidelity.binding.doubles.written import Written
 from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.reasons import Doubt
@@ -55,6 +56,15 @@ def _lacks(api: Binder, double: Double, member: str) -> bool:
     return all(isinstance(api.member(as_instance(role.real), member), Absent) for role in double.roles)
 
 
+def _unrun(api: Binder, request: AnalysisRequest, contained: Containment) -> tuple[SeenDouble, ...]:
+    modules = modules_of_tests(api, request)
+    unrun = Unrun(api, modules)
+    for module in modules:
+        with contained(f"the mocks at {api.sources.files.name(module.path)} were"):
+            unrun.read(module)
+    return unrun.doubles()
+
+
 def gather(
     api: Binder, written: Written, request: AnalysisRequest, uses: Mapping[int, Judgement], contained: Containment
 ) -> list[Double]:
@@ -64,7 +74,13 @@ def gather(
         with contained(f"the doubles at {api.sources.files.name(module.path)} were"):
             shown.read(module)
 
-    recorded, seen_doubles = Recorded(api, written, request.observed.doubles), request.observed.doubles
+    seen_doubles = request.observed.doubles
+    if request.is_collect_only:
+        seen_doubles = (
+            *(each for each in seen_doubles if each.kind is not DoubleKind.MOCK),
+            *_unrun(api, request, contained),
+        )
+    recorded = Recorded(api, written, seen_doubles)
     at_site: dict[object, list[int]] = {}
     for index, judgement in uses.items():
         at_site.setdefault((operand_in(judgement).site, operand_in(judgement).sighting.root), []).append(index)

@@ -31,6 +31,8 @@ class Role:
     member: Member | None = field(default=None, compare=False)
     is_inherited: bool = False
     needs_likeness: bool = False
+    # A `side_effect` is called by its mock, which does the awaiting for it.
+    is_behind_a_mock: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

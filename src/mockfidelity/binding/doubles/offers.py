@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from mockfidelity.api.reals import (
     ANY,
     UNKNOWN_ARGUMENTS,
@@ -24,6 +26,7 @@ from mockfidelity.binding.doubles import parameters, results, roles
 from mockfidelity.binding.doubles.model import Role, Trait
 from mockfidelity.binding.offer import Mismatch, Offer, OfferedAs
 from mockfidelity.core.reasons import Reason
+from mockfidelity.inference.members import is_special
 
 
 def _all_lack(api: Binder, real: Real, name: str) -> bool:
@@ -38,6 +41,9 @@ def _is_async(api: Binder, result: Real) -> bool | None:
 
 
 def _as_callable(api: Binder, trait: Trait, found: Member | Real, callee: Real) -> Offer:
+    if isinstance(found, Member) and is_special(found.name) and not trait.name:
+        # A function that is set as a mock's magic method is given the mock first.
+        trait = replace(trait, parameters=trait.parameters[1:])
     if not isinstance(callee, Function | Routine | ClassObject):
         is_value = bool(solid(callee)) and _all_lack(api, callee, "__call__")
         return Offer(api, trait.form, found, real_is_callable=False if is_value else None)
@@ -69,6 +75,8 @@ def offer(api: Binder, trait: Trait, role: Role) -> Offer | Unknown:
         is_function = isinstance(role.real, Function | Routine | ClassObject)
         # Anything else that is called is checked as its holder's trait.
         found = role.member or role.real
+        if role.is_behind_a_mock and not trait.is_async:
+            trait = replace(trait, is_async=None)
         return _as_callable(api, trait, found, role.real) if is_function else Offer(api, OfferedAs.ANY, found)
     member = api.member(as_instance(role.real), trait.name)
     if isinstance(member, Absent) and isinstance(role.real, ClassObject):

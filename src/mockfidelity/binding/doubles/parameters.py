@@ -21,7 +21,8 @@ from mockfidelity.api.reals import (
     Signature,
     known,
 )
-from mockfidelity.inference import acceptance, signatures
+from mockfidelity.binding.binder import Binder
+from mockfidelity.inference import acceptance, signatures, symbols
 from mockfidelity.inference.engine import Api
 
 _POSITIONAL = (griffe.ParameterKind.positional_only, griffe.ParameterKind.positional_or_keyword)
@@ -52,7 +53,14 @@ def _renames(parameter: griffe.Parameter, position: int, names: set[str], real: 
     return other.name not in names and str(parameter.default) in ("None", ast.unparse(other.default or ast.Pass()))
 
 
-def unknown(api: Api, taken: tuple[griffe.Parameter, ...], callee: Real) -> Iterator[str]:
+def _is_filled_by_position(api: Binder, callee: Real, position: int, name: str) -> bool:
+    """Tell whether production's calls of anything by the real's name reach that far, and never by this keyword."""
+    calls = [call for call, _ in api.project.search.calls(symbols.path_of(callee).rpartition(".")[2])]
+    is_named = any(keyword.arg == name for call in calls for keyword in call.keywords)
+    return not is_named and any(len(call.args) > position for call in calls)
+
+
+def unknown(api: Binder, taken: tuple[griffe.Parameter, ...], callee: Real) -> Iterator[str]:
     every = _signatures(api, callee)
     real = {parameter.name for signature in every for parameter in signature.parameters}
     # A stub that is patched onto a class is given the receiver too.
@@ -66,6 +74,8 @@ def unknown(api: Api, taken: tuple[griffe.Parameter, ...], callee: Real) -> Iter
         if not is_positional and parameter.kind is not griffe.ParameterKind.keyword_only:
             continue
         if is_positional and any(_renames(parameter, position, names, each.parameters) for each in every):
+            continue
+        if is_positional and _is_filled_by_position(api, callee, position, parameter.name):
             continue
         keyword = Argument(parameter.name, known(ANY))
         if acceptance.accepts(api, callee, Arguments((keyword,), True, True)).culprit is keyword:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mockfidelity.api.reals import ANY, Absent, Instance, Real, Record, Unknown, arms, is_of, solid
+from mockfidelity.api.reals import Absent, Instance, Real, Record, Unknown, arms, is_of, solid
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import protocols
 from mockfidelity.inference.engine import Api
@@ -35,8 +35,12 @@ def _may_pass_for(api: Api, given: Instance, wanted: Real, depth: int) -> bool:
         is_token = kind in ("text", "number") or (kind == "collection" and not any(map(solid, given.args)))
         return is_token or _has(api, wanted, "__getitem__" if kind == "mapping" else "__iter__")
     if kind != _kind(wanted):
-        # Libraries write `dict[str, Any]` for any JSON, which may well be a list.
-        return kind == "collection" and isinstance(wanted, Instance) and wanted.args[1:] == (ANY,)
+        # Libraries write `dict` or `dict[str, Any]` for any JSON, which may well be a list.
+        return (
+            kind == "collection"
+            and is_of(wanted, "builtins.dict")
+            and not any(map(solid, getattr(wanted, "args", ())[1:]))
+        )
     if kind != "collection" or not given.args or not depth or is_of(wanted, "builtins.tuple"):
         return True
     return not is_other_kind(api, given.args[0], protocols.outcome(api, wanted, Op.ITERATE), depth - 1)

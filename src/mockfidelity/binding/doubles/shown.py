@@ -20,7 +20,8 @@ from mockfidelity.core.places import Evidence
 from mockfidelity.core.sightings import FAKE_NAME, SCAFFOLDING, imitates_its_base
 
 # The steps from a mock's real to what each of its keywords stands for.
-_MOCK_KEYWORDS = {"new": (), "value": (), "wraps": (), "side_effect": (), "return_value": (CALL,)}
+_BEHIND = "<called by the mock>"
+_MOCK_KEYWORDS = {"new": (), "value": (), "wraps": (_BEHIND,), "side_effect": (_BEHIND,), "return_value": (CALL,)}
 _MOCKS = ("Mock", "MagicMock", "AsyncMock", "NonCallableMock", "NonCallableMagicMock", "create_autospec")
 
 
@@ -118,7 +119,9 @@ class Shown:
 
     def _cast(self, given: list[tuple[tuple[str, ...], Double]], found: list[Role]) -> None:
         for steps, double in given:
-            roles.place(self._api, double, roles.followed(self._api, found, steps))
+            is_behind = steps == (_BEHIND,)
+            followed = roles.followed(self._api, found, () if is_behind else steps)
+            roles.place(self._api, double, [replace(role, is_behind_a_mock=is_behind) for role in followed])
 
     def _patch(self, call: ast.Call, owner: str | ast.expr, name: str, new: list[ast.expr], scope: Scope) -> None:
         api = self._api

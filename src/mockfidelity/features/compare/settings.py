@@ -19,7 +19,7 @@ _WEAKEST_FIRST = ("off", "warning", _DEFAULT, "error")
 
 def _rules(old: Report, new: Report) -> Iterator[Loosening]:
     for rule in sorted(old.setup.rules.keys() | new.setup.rules.keys()):
-        unset = _DEFAULT if registry.is_on(rule) or old.level is Level.STRICT else "off"
+        unset = _DEFAULT if registry.is_on_at(rule, old.level) else "off"
         before, after = (report.setup.rules.get(rule, unset) for report in (old, new))
         if _WEAKEST_FIRST.index(after) < _WEAKEST_FIRST.index(before):
             yield Loosening(Way.LOWERED, f"the rule {rule}, from {before} to {after}")

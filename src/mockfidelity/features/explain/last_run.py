@@ -24,5 +24,9 @@ def save(report: Report, cache: Cache, privacy: Privacy) -> None:
 
 
 def load(root: Path) -> Report | None:
-    content = Cache(str(root / ".pytest_cache" / "d" / "mockfidelity")).get(_SLOT, b"")
+    return load_from(Cache(str(root / ".pytest_cache" / "d" / "mockfidelity")))
+
+
+def load_from(cache: Cache) -> Report | None:
+    content = cache.get(_SLOT, b"")
     return from_plain(Report, json.loads(content.partition(b"\n")[2])) if content else None

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import ast
+import re
 from collections.abc import Iterator
 
 from mockfidelity.api.describe import describe
 from mockfidelity.api.reals import Argument, Instance, Parameter, Passing, Real, Record, arms, solid
+from mockfidelity.api.scopes import Scope
 from mockfidelity.binding.arguments import Misfit
 from mockfidelity.core.likeness import alike
 from mockfidelity.core.sightings import Shape
@@ -14,7 +17,7 @@ from mockfidelity.inference.acceptance import Acceptance
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.fit import fits, from_shape
 from mockfidelity.rules.hints import members, values
-from mockfidelity.rules.hints.mend import MAX_LISTED, Mend, either, renaming
+from mockfidelity.rules.hints.mend import MAX_LISTED, Mend, either, guessing, not_known, renaming
 
 
 def for_refusal(api: Api, answer: Acceptance) -> Mend | None:
@@ -35,9 +38,10 @@ def for_refusal(api: Api, answer: Acceptance) -> Mend | None:
         names = missing or [each.name for each in keywords if _may_take(api, each, culprit)]
         if 0 < len(names) <= MAX_LISTED:
             return Mend(f"pass the extra argument by keyword, as {either(map(_keyword, names))}", "", (*names,))
-        return Mend("pass the extra argument by keyword" if keywords else "drop the extra argument")
+        return Mend("pass the extra argument by keyword") if keywords else not_known("the extra argument")
     if answer.is_unknown_keyword:
-        return _for_keyword(api, culprit, [each for each in free if each.passing is not Passing.POSITIONAL], missing)
+        by_keyword = [each for each in free if each.passing is not Passing.POSITIONAL]
+        return _for_keyword(api, culprit, by_keyword, missing, answer.signature.scope)
     return Mend(f"pass {culprit.name} " + ("only once" if culprit.name in filled else "by position"))
 
 
@@ -50,7 +54,7 @@ def _may_take(api: Api, parameter: Parameter, argument: Argument) -> bool:
     return not solid(parameter.accepts()) or fits(api, given, parameter.accepts()) is not False
 
 
-def _for_keyword(api: Api, culprit: Argument, free: list[Parameter], missing: list[str]) -> Mend:
+def _for_keyword(api: Api, culprit: Argument, free: list[Parameter], missing: list[str], scope: Scope | None) -> Mend:
     name, by_name = culprit.name or "", {each.name: each for each in free}
     if len(missing) == 1 and not alike(name, by_name)[0].is_sure:
         return Mend(f"use {missing[0]}=, which the call lacks", "", (missing[0],))
@@ -59,10 +63,21 @@ def _for_keyword(api: Api, culprit: Argument, free: list[Parameter], missing: li
         if len(mend.names) == 1 and not _may_take(api, meant, culprit):
             return mend._replace(production=f"{mend.production}, and give it {describe(meant.accepts())}")
         return mend
-    able = [each for each in by_name if _may_take(api, by_name[each], culprit)] if len(free) <= MAX_LISTED else []
-    if able:
-        return Mend(f"drop {name}=, or use what else it takes: {either(map(_keyword, able))}", "", (*able,))
-    return Mend(f"drop {name}=, as no parameter has a like name")
+    able = [each for each in by_name if _may_take(api, by_name[each], culprit)]
+    if mend := guessing(name, {each: _documented(each, scope) for each in able}, _keyword):
+        return mend
+    if 0 < len(able) <= MAX_LISTED:
+        return Mend(f"no parameter has a like name, and all that fits is {either(map(_keyword, able))}", "", (*able,))
+    return not_known(_keyword(name))
+
+
+def _documented(parameter: str, function: Scope | None) -> str:
+    """Return the start of what a function's docstring says of a parameter, in any of the usual styles."""
+    text = (ast.get_docstring(function.node) or "") if function and function.is_function else ""
+    found = re.search(
+        rf"^\W*(?:param )?(?:\w+ )?{re.escape(parameter)}\b[^:\n]*:(.*(?:\n\s+[^\s:].*)?)", text, re.MULTILINE
+    )
+    return found[1] if found else ""
 
 
 def for_keys(misfit: Misfit) -> Mend | None:

@@ -22,16 +22,17 @@ from mockfidelity.api.reals import (
 from mockfidelity.binding import usage
 from mockfidelity.binding.operand import Operand
 from mockfidelity.binding.use import Use
-from mockfidelity.core.likeness import alike
+from mockfidelity.core.likeness import alike, ranked
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import acceptance, members, naming
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.questions import Remedy, RemedyQuestion
 from mockfidelity.rules import wording
-from mockfidelity.rules.hints.mend import MAX_LISTED, Mend, either, member_of, renaming
+from mockfidelity.rules.hints.mend import MAX_LISTED, Mend, either, guessing, member_of, not_known, renaming
 
 # Following a member can mean reading another module, so a very large class is not searched.
 _MAX_FOLLOWED = 60
+_MAX_DESCRIBED, _MAX_TRIED = 1000, 12
 
 
 def public_names(api: Api, holder: Real) -> list[str]:
@@ -68,11 +69,22 @@ def for_member(api: Api, absent: Absent, serves: Callable[[Member], bool] = lamb
         )
     if mend := renaming(name, fitting(close), spell):
         return mend
-    path = naming.public_path(api, holder)
+    described = {each: _summary(holder, each) for each in names} if len(names) <= _MAX_DESCRIBED else {}
+    candidates = fitting(ranked(name, described)[:_MAX_TRIED])
+    if mend := guessing(name, {each: described[each] for each in candidates}, spell):
+        return mend
     able = fitting(names) if len(names) <= 2 * MAX_LISTED else []
     if 0 < len(able) <= MAX_LISTED:
         return Mend(f"nothing has a like name, and all that fits here is {either(map(spell, able))}", "", (*able,))
-    return Mend(f"do without it, as nothing has a like name (`mockfidelity api {path}` lists what there is)")
+    return not_known(name, naming.public_path(api, holder))
+
+
+def _summary(holder: Real, name: str) -> str:
+    """Return the first line of a member's docstring."""
+    found = holder.cls.find(name) if isinstance(holder, Instance) else None
+    node = found[1][-1].node if found else None
+    is_documented = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    return (ast.get_docstring(node) or "").partition("\n")[0] if node and is_documented else ""
 
 
 def _one_step_away(api: Api, holder: Real, name: str, names: list[str]) -> str:
@@ -167,4 +179,4 @@ def for_key(record: Record, key: str) -> Mend:
         return Mend(
             f"no key has a like name, and all that it has is {either(map(repr, fields), 'and')}", "", (*fields,)
         )
-    return Mend(f"do without {key!r}, as none of its {len(fields)} keys has a like name")
+    return guessing(key, dict.fromkeys(fields, ""), repr) or not_known(repr(key))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from mockfidelity.api.reals import Member, MemberKind, Real
-from mockfidelity.core.likeness import alike
+from mockfidelity.core.likeness import alike, ranked
 from mockfidelity.inference.engine import Api
 
 MAX_GUESSES = 3
@@ -41,3 +41,15 @@ def renaming(name: str, names: Iterable[str], spelt: Callable[[str], str] = str)
     return Mend(
         f"use {either(map(spelt, close))}" + ", if that is what was meant" * (not likeness.is_sure), "", (*close,)
     )
+
+
+def guessing(name: str, described: Mapping[str, str], spelt: Callable[[str], str] = str) -> Mend | None:
+    """Offer the likeliest of some candidates that all fit by type, each of which comes with its documentation."""
+    best = ranked(name, described)[:MAX_GUESSES]
+    return Mend(f"use {either(map(spelt, best))}, if that is what was meant", "", (*best,)) if best else None
+
+
+def not_known(wrong: str, where: str = "") -> Mend:
+    """Dropping what is wrong would turn the run green, and leave undone whatever it was for."""
+    look = f" (`mockfidelity api {where}` lists what there is)" if where else ""
+    return Mend(f"we do not know what the real has for {wrong}{look}: find that, and do not just drop it")

@@ -40,7 +40,7 @@ def _by_default(violation: Violation, mend: Mend) -> str:
     if not isinstance(violation.subject, Absent | Member) or violation.subject.name.startswith("__"):
         return "have the double work as the real does"
     name = violation.subject.name
-    return f"change the double's {name} to match" if mend.names else f"take {name} off the double"
+    return f"change the double's {name} to match" if mend.names else "then change the double to match"
 
 
 def on_arguments(use: Use) -> str:
