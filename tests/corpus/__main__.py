@@ -8,14 +8,16 @@ import inspect
 import sys
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
+import changes
 import oracles
 import overhead
 import suites
 
 ORACLES = (oracles.reals, oracles.spies, oracles.twins, oracles.resting, oracles.models)
-CHECKS = {check.__name__: check for check in (*ORACLES, overhead.overhead)}
+CHECKS = {check.__name__: check for check in (changes.changes, *ORACLES, overhead.overhead)}
 
 
 def main():
@@ -24,6 +26,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, epilog=described, formatter_class=formatter)
     parser.add_argument("check", choices=CHECKS)
     parser.add_argument("names", nargs="*", metavar="SUITE or GROUP", help="default: all")
+    parser.add_argument("--against", metavar="COMMIT", help="for changes")
     parser.add_argument("--suites", type=Path, help="another list of suites")
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "mockfidelity-corpus"))
     parser.add_argument("--rounds", type=int, default=3, help="of timing")
@@ -37,11 +40,16 @@ def main():
     suites.require_isolation()
     if options.check == "overhead":
         return overhead.overhead(chosen, options.rounds)
+    check = CHECKS[options.check]
+    if options.against:
+        if check is not changes.changes:
+            parser.error("--against goes with changes")
+        check = partial(check, other=changes.export(options.against, options.work.resolve()))
     total = Counter()
     for suite in chosen:
         try:
             suite.install()
-            counts, faults = CHECKS[options.check](suite)
+            counts, faults = check(suite)
         except suites.NotChecked as error:
             counts, faults = {}, [f"not checked: {error}"]
         counts["faults"] = len(faults)

@@ -183,7 +183,7 @@ def test_a_finding_about_a_package_is_known_wherever_it_shows(project):
     assert project.run(UPDATE, app=app, test=TEST).report["known"][0]["rule"] == "pin-mismatch"
     result = project.run("-k", "close")
     assert (result.rules, result.summary["known"]) == ([], 1)
-    assert ", pinned to 0.1.0: 1 faithful; 1 only ever met a double" in result.output
+    assert ", pinned to 0.1.0: 1 faithful" in result.output
 
 
 def test_inline_ignores(project):

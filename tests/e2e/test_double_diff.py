@@ -119,7 +119,7 @@ TESTS = {
     "results": """
         def test_it():
             server = Mock()
-            server.sendmail.return_value = "a"  # wrong-value-type?
+            server.sendmail.return_value = "a token"
             server.has_extn.return_value = {"a": 1}  # wrong-value-type?
             server.noop.return_value = (250, b"")
             server.help.return_value = None
@@ -370,16 +370,21 @@ def test_an_ordinary_run_gives_each_finding_and_counts_the_doubles(project):
     assert (result.rules, result.code) == ([*OF_THE_FAKE, "invented-stub", "vacuous-assertion"], 1)
     assert [f["tests"] for f in result.findings[3:]] == [["test_app.py::test_fake"], *[["test_app.py::test_mock"]] * 2]
     counts = "2 doubles: 0 faithful, 2 unfaithful, 0 unverified"
-    assert counts in result.output
+    assert counts in project.run("-v").output
     assert counts in (project.path / "r.html").read_text()
     assert len(json.loads((project.path / "r.sarif").read_text())["runs"][0]["results"]) == 6
     assert not any("s3cret" in (project.path / name).read_text() for name in ("report.json", "r.html", "r.sarif"))
 
 
+def test_collection_alone_gives_the_same_findings(project):
+    result = project.run("--collect-only", app=PHONE, test=DECLARED)
+    assert (result.rules, result.code) == ([*OF_THE_FAKE, "invented-stub", "vacuous-assertion"], 1)
+
+
 @pytest.mark.parametrize(("level", "code"), [("error", 0), ("strict", 1)])
-def test_collection_alone_gives_the_fakes_findings(project, level, code):
-    result = project.run("--collect-only", f"--mockfidelity-level={level}", app=PHONE, test=DECLARED)
-    assert (result.rules, result.code) == (OF_THE_FAKE, code)
+def test_at_collection_a_warning_fails_only_at_strict(project, level, code):
+    test = DECLARED.replace("phone.disconnect.assert_not_called()", "")
+    assert project.run("--collect-only", f"--mockfidelity-level={level}", app=PHONE, test=test).code == code
 
 
 def test_a_fault_that_production_relies_on_is_one_error(project):

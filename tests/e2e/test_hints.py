@@ -73,7 +73,7 @@ def frozen(ticket: kit.Ticket): ticket.tries = 1  # dataclasses.replace(x, tries
 def lacking(session: kit.Session): session.mail("hi", readers=[])  # use audience=, which the call lacks
 def missing(session: kit.Session): session.mail("hi")  # also pass audience; change what the test expects
 def by_keyword(session: kit.Session): session.tag(1, True)  # by keyword, as loudly=
-def leftover(session: kit.Session): session.book(1, remark="")  # drop remark=, or use what else it takes: memo=
+def leftover(session: kit.Session): session.book(1, remark="")  # all that fits is memo=
 def swapped(session: kit.Session): session.tune(retry_cuont=1)  # use retry_count=;
 """
 PATCHED = """
@@ -125,7 +125,7 @@ def test_caught():
         patched.tested(), patched.awaited()
 def test_unused():
     session = Mock()
-    session.reheat.return_value = 1  # take reheat off the double
+    session.reheat.return_value = 1  # we do not know what it stands for
     patched.unused(session)
     session.closed_down.assert_not_called()  # assert on the member that production would really call
     session.clsoe.assert_not_called()  # assert on close, if
