@@ -72,7 +72,7 @@ class Suite:
             shutil.copy(plugin, next(self.prefix.glob("lib/*/site-packages")))
 
     def _install_own(self, install):
-        subprocess.run([*install, "--no-deps", "--editable", self.folder], check=True)
+        subprocess.run([*install, "--no-deps", "--no-sources", "--editable", self.folder], check=True)
 
     def run(self, *command, **variables):
         """Run a program of the environment in the suite's folder, and return the `CompletedProcess`."""

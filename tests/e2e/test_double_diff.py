@@ -125,9 +125,9 @@ TESTS = {
             server.help.return_value = None
             server.quit.return_value = NS(code=1)
             app.send(server)
-            with patch("os.listdir", return_value=[1, 2]):  # wrong-value-type?
+            with patch("os.listdir", return_value=[{"a": 1}]):  # wrong-value-type?
                 pass
-            with patch("os.listdir", return_value=["a"]), patch("requests.get", return_value="a token"):
+            with patch("os.listdir", return_value=[1, 2]), patch("requests.get", return_value="a token"):
                 pass
             with patch("httpx.get", return_value={"status": 200}):  # wrong-value-type?
                 pass

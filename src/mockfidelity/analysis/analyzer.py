@@ -16,11 +16,12 @@ from mockfidelity.analysis.exchanges import ExchangeAssumption, entry_for, with_
 from mockfidelity.analysis.judge import Judgement, confirmed, judge
 from mockfidelity.analysis.judge import findings as findings_of
 from mockfidelity.analysis.uses import UseAssumption, double_of, is_use, place_of
-from mockfidelity.api.reals import solid
+from mockfidelity.api.reals import Frame, solid
 from mockfidelity.api.scopes import Module, Scope
 from mockfidelity.api.sources import Sources
 from mockfidelity.binding import syntax
 from mockfidelity.binding.binder import Binder, Mode, Project
+from mockfidelity.binding.confidence import is_left_open
 from mockfidelity.binding.learned import Learned
 from mockfidelity.binding.operand import Operand
 from mockfidelity.binding.seen_sites import claimed_node, seen_sites
@@ -34,7 +35,7 @@ from mockfidelity.core.places import Evidence
 from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.request import AnalysisRequest, AnalysisResult
 from mockfidelity.core.service_answers import ComparedTraffic
-from mockfidelity.core.sightings import INCIDENTAL, DoubleKind, Root, Sighting, Site
+from mockfidelity.core.sightings import INCIDENTAL, DoubleKind, How, Root, Sighting, Site
 from mockfidelity.inference.engine import Library
 from mockfidelity.rules import registry
 
@@ -180,6 +181,12 @@ class Analyzer:
             self._binders[root] = Binder(self._project, claimed[0], root) if claimed else self.api
         return self._binders[root]
 
+    def _is_known_only_by(self, root: Root) -> bool:
+        """Tell whether a patch names what production leaves open. It may then show an annotation to be wrong."""
+        claimed = claimed_node(root, self._locate) if root.claim.how is How.PATCH else None
+        with self.api.query():
+            return claimed is not None and is_left_open(self.api.infer(claimed[0], Frame(claimed[1])))
+
     def operand(self, sighting: Sighting) -> Operand | Doubt:
         """Bind a sighting: by production's source, then by what its test claims, and last by a guess."""
         if sighting.why_unchecked:
@@ -191,7 +198,7 @@ class Analyzer:
             self.sources.inputs.gaps.add(Gap(GapKind.EDITED if is_read else GapKind.UNWATCHED, found))
             return Doubt(Reason.EDITED if is_read else Reason.UNREADABLE, found)
         operand = Operand(self.api, sighting, *found)
-        if sighting.root and operand.may_yield_to(sighting.root.claim):
+        if sighting.root and (operand.may_yield_to(sighting.root.claim) or self._is_known_only_by(sighting.root)):
             operand = Operand(self._assuming(sighting.root), sighting, *found)
         if not solid(operand.inferred) and Mode.GUESSING in operand.provenance.differs_in:
             guessed = Operand(self._project.guessing, sighting, *found)

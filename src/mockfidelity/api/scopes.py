@@ -376,7 +376,11 @@ class Index:
         holds = None if self._scope.is_function else self._scope.module.holds(test)
         if holds is None:
             return Reach.HERE, Reach.HERE
-        return (Reach.HERE, Reach.ELSEWHERE) if holds else (Reach.ELSEWHERE, Reach.HERE)
+        if not holds:
+            return Reach.ELSEWHERE, Reach.HERE
+        # The `else` of `if sys.version_info >= (3, 11) and TYPE_CHECKING` is what runs.
+        is_for_checkers = any(last_name(part) == "TYPE_CHECKING" for part in getattr(test, "values", ()))
+        return Reach.HERE, Reach.UNTYPED if is_for_checkers else Reach.ELSEWHERE
 
     def _statements(self, body: list[ast.stmt], block: Block | None) -> None:
         for node in body:

@@ -243,6 +243,5 @@ def _forwarded(api: Api, target: Real, name: str, depth: int) -> Function | bool
 def _at_run_time(scope: Scope) -> Scope | None:
     """Return the `def` that really runs, where another stands under `if TYPE_CHECKING`."""
     definitions = scope.parent.index.definitions(scope.name) if scope.parent else []
-    running = (each for each in definitions if each.reach is not Reach.ELSEWHERE and each.source is Source.DEF)
-    bodies = (each.scope.child(each.node) for each in running if each.block and each.node is not scope.node)
-    return next((body for body in bodies if body.statements), None)
+    running = (each for each in definitions if each.reach is Reach.UNTYPED and each.source is Source.DEF)
+    return next((each.scope.child(each.node) for each in running if each.node is not scope.node), None)

@@ -50,6 +50,15 @@ def uses_a_member(code: CodeType) -> bool:
     return any(_USES_A_MEMBER.intersection(each.co_code[::2]) for each in nested(code))
 
 
+def _is_made_up(path: str) -> bool:
+    """Template engines name their code like a file. A path inside a zip file is refused with another error."""
+    try:
+        _OS.stat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
+
+
 class Executed:
     """`unwatched` gathers the production files that ran as they were written, and that use a member of something.
 
@@ -103,5 +112,5 @@ class Executed:
         path = self._last_compiled if code.co_filename == _NO_FILE else absolute(code.co_filename)
         if not path or self._files.role(path) is not FileRole.PRODUCTION or has_watchpoint(code):
             return
-        if uses_a_member(code):
+        if uses_a_member(code) and not _is_made_up(path):
             self.unwatched.add(path)

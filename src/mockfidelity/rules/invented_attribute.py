@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from mockfidelity.api.reals import Absent, Member, MemberKind
 from mockfidelity.binding import onward, trials
+from mockfidelity.binding.confidence import is_left_open
 from mockfidelity.binding.dead_features import lacks_fallback
 from mockfidelity.binding.positions import Position
 from mockfidelity.binding.use import Use
@@ -42,7 +43,8 @@ def _duck_typing(use: Use, violation: Violation) -> Doubt | None:
         return None
     home = naming.scope_of(use.api, use.real)
     is_dependency = home and not home.module.is_project and home.module.name != "builtins"
-    is_sure = use.confidence.certainty is Certainty.PROVEN
+    # To say that the code never runs, every value that may come must be known.
+    is_sure = use.confidence.certainty is Certainty.PROVEN and not is_left_open(use.operand.inferred)
     if is_dependency and is_sure and not use.sighting.site.member.startswith("_"):
         return None
     return Doubt(Reason.GUARDED, "production probes for it first")

@@ -5,7 +5,19 @@ from __future__ import annotations
 import ast
 
 from mockfidelity.api.describe import describe
-from mockfidelity.api.reals import Absent, Function, Instance, Member, MemberKind, Real, is_of, is_plain, solid
+from mockfidelity.api.reals import (
+    Absent,
+    Function,
+    Instance,
+    Member,
+    MemberKind,
+    Real,
+    WeakBasis,
+    doubts,
+    is_of,
+    is_plain,
+    solid,
+)
 from mockfidelity.api.scopes import last_name
 from mockfidelity.binding import reliance
 from mockfidelity.binding.library_questions import NeverReturns, Question, library_function
@@ -14,6 +26,7 @@ from mockfidelity.binding.reliance import Clash
 from mockfidelity.binding.use import Use
 from mockfidelity.core.certainty import Certainty, Exposure
 from mockfidelity.core.findings import Hint
+from mockfidelity.core.reasons import Doubt, Reason
 from mockfidelity.core.service_answers import Problem
 from mockfidelity.core.sightings import Op
 from mockfidelity.rules.hints import exchanges, uses, values
@@ -83,6 +96,14 @@ def _forwards(dynamic: Member) -> bool:
     return dynamic.node is None
 
 
+def _stands_for_the_unknown(use: Use, violation: Violation) -> Doubt | None:
+    """Where the real gives an object or something unknown, such as decoded JSON, plain data stands for the latter."""
+    unfollowed = [arm for arm in doubts(use.operand.inferred) if not isinstance(arm, WeakBasis)]
+    if unfollowed and use.stand_in and is_plain(use.stand_in):
+        return Doubt(Reason.AMBIGUOUS, f"it may be something other than {describe(use.real)}: {unfollowed[0].reason}")
+    return None
+
+
 def _hint(use: Use, violation: Violation) -> Hint | None:
     return uses.hint(use, violation, RULE.name, values.for_value(use.api, use), "have the double work as the real does")
 
@@ -93,11 +114,17 @@ def _offered(offer: Offer) -> Violation | None:
     given, wanted = describe(offer.result.given), describe(offer.result.wanted)
     text = f"gives {wanted}, and the double is set to give {given}"
     # Whatever production does with such a token, other than hand it on or test it, is a use and is judged as one.
-    is_token = all(
-        is_of(arm, "builtins.str", "builtins.bytes", "builtins.int", "builtins.float")
-        for arm in solid(offer.result.given)
-    )
-    return Violation(offer.found, text, advice=f"have the double give {wanted}", is_minor=is_token)
+    return Violation(offer.found, text, advice=f"have the double give {wanted}", is_minor=_is_token(offer.result.given))
+
+
+def _is_token(given: Real) -> bool:
+    """Tell whether a value is a word or a number, or a list of such."""
+    items = [
+        solid(arm.args[0]) if isinstance(arm, Instance) and is_of(arm, "builtins.list") and arm.args else [arm]
+        for arm in solid(given)
+    ]
+    tokens = ("builtins.str", "builtins.bytes", "builtins.int", "builtins.float")
+    return all(each and all(is_of(item, *tokens) for item in each) for each in items)
 
 
 def _about_offer(offer: Offer, violation: Violation) -> list[Question]:
@@ -116,7 +143,7 @@ RULE = Rule(
     "wrong-value-type",
     "Production relies on, or a double gives, a type that the real never returns.",
     (
-        Check(Use, _used, hint=_hint),
+        Check(Use, _used, _stands_for_the_unknown, hint=_hint),
         Check(Offer, _offered, questions=_about_offer),
         exchanges.check_for(Problem.OTHER_TYPE, "TypeError"),
     ),

@@ -116,6 +116,49 @@ def announce(connection: Connection):
 ---
 app.announce(Mock())
 """,
+        "annotation_names_another_class": """\
+import httpx
+class Session:
+    def get(self): return httpx.get("u")
+def fetch(session) -> httpx.Request: return session.get()
+def show(session):
+    reply = fetch(session)
+    print(reply.status_code)
+    print(reply.ok)  # invented-attribute
+---
+with patch("APP.Session.get"):
+    app.show(app.Session())
+""",
+        "data_stands_for_the_unknown_result": """\
+import httpx, pickle
+def query(raw=False):
+    reply = httpx.get("u")
+    return reply if raw else pickle.loads(reply.content)
+def only_raw(): return httpx.get("u")
+def tier():
+    return query()["tier"]  # unverified
+def plan():
+    return query().get("plan")  # unverified
+def size():
+    return len(query())  # unverified
+def wrong():
+    return only_raw()["tier"]  # wrong-value-type
+---
+monkeypatch.setattr(app, "query", Mock(return_value={"tier": 1}))
+monkeypatch.setattr(app, "only_raw", Mock(return_value={"tier": 1}))
+app.tier(), app.plan(), app.size(), app.wrong()
+""",
+        "probe_of_what_users_may_pass": """\
+class Chunk:
+    def __init__(self, file): self.file = file
+    def start(self):
+        if hasattr(self.file, "signal"):  # unverified
+            self.file.signal()  # unverified
+def from_name(name): return Chunk(open(name, "rb"))
+def from_file(file): return Chunk(file)
+---
+app.Chunk(Mock()).start()
+""",
         "member_that_a_subclass_adds": f"""\
 {SCHEMA}
 def check(schema: Schema):
@@ -145,3 +188,9 @@ def test_a_subclass_is_a_double_only_if_it_overrides_a_method(tmp_path):
     found = report_of(tmp_path, {"app.py": app, "test_app.py": test})
     assert [double["name"] for double in found["doubles"]] == ["Overriding"]
     assert {use["used_at"] for use in found["uses"]} == {"app.py:6", "app.py:7"}
+
+
+def test_generated_code_that_is_named_like_a_file_is_no_gap(tmp_path):
+    app = "def render(title):\n    exec(compile('print(title.upper())', 'page_html.generated.py', 'exec'))\n"
+    found = report_of(tmp_path, {"app.py": app, "test_app.py": "import app\ndef test_it(): app.render('a')"})
+    assert found["is_complete"]
