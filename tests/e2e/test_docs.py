@@ -84,3 +84,6 @@ def test_the_adapter_example(project):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\(([\w./-]*)#([\w-]+)\)", page.read_text(encoding="utf-8")):
+        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target if target else page).read_text(encoding="utf-8"))
+        assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

@@ -88,10 +88,25 @@ def guard(
     )
     if found := _local_guard(api, node, guarded, raises, followed):
         return found
+    return _in_every_caller(api, scope, guarded, raises) or _wherever_made(api, scope)
+
+
+def _in_every_caller(api: Binder, scope: Scope, guarded: _Guarded, raises: str) -> str:
+    found = ""
     for call, caller, _ in (api.callers(scope) if scope.is_function else None) or ():
         if not (found := _local_guard(api, call, guarded.in_caller(caller, call), raises, set())):
             return ""
     return found and f"{found} in its callers"
+
+
+def _wherever_made(api: Binder, method: Scope) -> str:
+    """A class that production makes only for another version of a library never meets this one."""
+    owner = method.parent if method.receiver_name else None
+    for node in owner.index.nested if owner else ():
+        if owner and node.name == "__init__":
+            constructor = owner.child(node)
+            return _in_every_caller(api, constructor, _Guarded(constructor, frozenset()), "")
+    return ""
 
 
 def _local_guard(api: Binder, node: ast.AST, guarded: _Guarded, raises: str, followed: set[ast.AST]) -> str:

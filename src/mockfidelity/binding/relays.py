@@ -37,17 +37,19 @@ def is_relayed(operand: Operand, call: ast.Call, culprit: Argument | None) -> bo
 
 
 def is_paired_by_callers(operand: Operand, call: ast.Call, culprit: Argument | None) -> bool:
-    """Tell whether each of several callers brings its own callee, with the arguments for that one.
+    """Tell whether each caller brings its own callee, and the arguments in this run were for the test's.
 
-    So it is in `def maybe_call(callback, *args): callback(*args)`.
+    So it is in `def maybe_call(callback, *args): callback(*args)`, and in `def parse(model): model(**fetch())`.
     """
     scope, taken = operand.scope, _parameters(operand.scope)
-    spreads = [node for node in _spreads(call) if dotted(node) in taken]
+    spreads = _spreads(call)
     is_written_here = culprit is not None and culprit.name is not None and culprit.node not in spreads
     if not spreads or is_written_here or operand.provenance.claimed or not taken & set(origins(call.func, scope)):
         return False
     is_open = any(isinstance(arm, Unknown) for arm in arms(operand.inferred))
-    return is_open and len(operand.api.callers(scope) or ()) > 1
+    # The only caller's own arguments are surely for its own callee.
+    is_from_caller = any(dotted(node) in taken for node in spreads)
+    return is_open and (not is_from_caller or len(operand.api.callers(scope) or ()) > 1)
 
 
 def _holds_rest(node: ast.expr, scope: Scope) -> bool:

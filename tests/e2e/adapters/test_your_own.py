@@ -1,9 +1,10 @@
 """Adapters that users write."""
 
 import re
-from pathlib import Path
+from textwrap import dedent
 
-DOCS = Path(__file__).parents[3] / "docs/adapters.md"
+from mockfidelity import adapters
+
 STORE = """
     class Column:
         pass
@@ -23,7 +24,7 @@ TEST = "import app, unittest.mock\ndef test_show():\n    app.show(unittest.mock.
 
 
 def test_the_documented_adapter_reads_fields_from_source(project):
-    adapter = re.search(r"# store_adapter.py\n(.*?)```", DOCS.read_text(), re.DOTALL)[1]
+    adapter = dedent(re.search(r"# store_adapter.py\n(.*?)\n`declared`", adapters.__doc__, re.DOTALL)[1])
     project.write({"store_adapter.py": adapter, "lib/site-packages/store.py": STORE})
     options = ("-o", "pythonpath=. lib/site-packages", "-o", "mockfidelity_adapters=store_adapter")
     result = project.run(*options, app=APP, test=TEST)

@@ -159,6 +159,43 @@ def from_file(file): return Chunk(file)
 ---
 app.Chunk(Mock()).start()
 """,
+        "data_was_for_the_class_that_the_test_chose": """\
+import json
+class Choice:
+    def __init__(self, index): ...
+def parse(model, text):
+    return model(**json.loads(text))  # unverified
+def unpack(model, text):
+    fields = text.split()
+    return model(*fields)  # unverified
+def written(model):
+    return model(name="a")  # bad-call
+def choose(text): return parse(Choice, text), unpack(Choice, text), written(Choice)
+def for_users(model, text): return parse(model, text), unpack(model, text)
+---
+app.parse(Mock(), '{"name": "a"}'), app.unpack(Mock(), "a b"), app.written(Mock())
+""",
+        "class_is_made_only_for_another_version": """\
+import threading, httpx
+IS_NEW = hasattr(httpx.Response, "is_success")
+class Old:
+    def __init__(self, reply: httpx.Response): self.reply = reply
+    def check(self):
+        return self.reply.ok  # unverified
+class Always(object):
+    def __init__(self, reply: httpx.Response): self.reply = reply
+    def verify(self):
+        return self.reply.ok  # invented-attribute
+def install(reply):
+    Always(reply)
+    with threading.Lock():
+        if IS_NEW:
+            return
+    def later(): return Old(reply)
+    return later
+---
+app.Old(Mock()).check(), app.Always(Mock()).verify()
+""",
         "member_that_a_subclass_adds": f"""\
 {SCHEMA}
 def check(schema: Schema):
