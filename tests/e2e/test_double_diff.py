@@ -116,6 +116,21 @@ TESTS = {
             client.close = AsyncMock()  # async-mismatch?
             app.is_up(client)
     """,
+    "read_by_test_code": """
+        import smtplib
+        class Counted:
+            @classmethod
+            def next_id(cls): return cls.NEXT_ID
+        class FakeServer(Counted, smtplib.SMTP):
+            NEXT_ID = 1
+            def __init__(self): ...
+            def sendmail(self, *arguments): ...
+        def is_confirmed(thing): return getattr(thing, "confirmed", None)
+        def test_it():
+            app.send(FakeServer()), FakeServer.next_id()
+            server = Mock(spec=smtplib.SMTP, autospec=True)  # invented-stub?
+            server.confirmed = True
+    """,
     "results": """
         def test_it():
             server = Mock()

@@ -67,7 +67,7 @@ def uncalled(session: kit.Session): session.load.split()  # `await x.load()`; ma
 def entered(session: kit.Session):
     with session: pass  # contextlib.closing
 def with_setter(session: kit.Session): session.mode = "b"  # call set_mode()
-def with_mutator(session: kit.Session): session.log = []  # change it through note();
+def with_mutator(session: kit.Session): session.log = []  # change it through note(line);
 def per_call(session: kit.Session): session.deadline = 1  # pass deadline= with each call, as to fetch()
 def frozen(ticket: kit.Ticket): ticket.tries = 1  # dataclasses.replace(x, tries=...); use a real Ticket
 def lacking(session: kit.Session): session.mail("hi", readers=[])  # use audience=, which the call lacks
@@ -125,7 +125,7 @@ def test_caught():
         patched.tested(), patched.awaited()
 def test_unused():
     session = Mock()
-    session.reheat.return_value = 1  # we do not know what it stands for
+    session.reheat.return_value = 1  # no production names it, so take it off
     patched.unused(session)
     session.closed_down.assert_not_called()  # assert on the member that production would really call
     session.clsoe.assert_not_called()  # assert on close, if

@@ -57,6 +57,11 @@ class Misfit:
     is_own: bool = True
     problem: str = ""
 
+    @property
+    def key(self) -> str:
+        """Return the key that the `problem` names."""
+        return self.problem.partition("'")[2].rpartition("'")[0]
+
 
 def observed(api: Api, call: ast.Call, frame: Frame, shapes: dict[int, Shape]) -> Arguments:
     given: list[Argument] = []

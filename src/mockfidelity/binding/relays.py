@@ -69,3 +69,21 @@ def _is_from_double(operand: Operand, node: ast.expr) -> bool:
     with operand.api.query() as provenance:
         operand.api.infer(node, operand.frame)
     return provenance.double is not None
+
+
+def is_data_relayed(operand: Operand, call: ast.Call, keyword: str, key: str) -> bool:
+    """Tell whether the data for a keyword is the function's own argument, with a `key` that no caller of it writes."""
+    scope = operand.scope
+    values = [each.value for each in call.keywords if each.arg == keyword]
+    for node in ast.walk(scope.node) if not values else ():
+        match node:
+            case ast.Dict():
+                pairs = zip(node.keys, node.values, strict=True)
+                values += [value for name, value in pairs if name and spells(name, keyword)]
+            case ast.Assign(targets=[ast.Subscript(slice=name)]) if spells(name, keyword):
+                values.append(node.value)
+    names = {dotted(part) for value in values for part in ast.walk(value)}
+    is_written = any(isinstance(part, ast.Dict) for value in values for part in ast.walk(value))
+    if is_written or names.isdisjoint(_parameters(scope) - {scope.receiver_name}) or spells(scope.node, key):
+        return False
+    return not any(spells(caller.node, key) for _, caller, _ in operand.api.callers(scope) or ())

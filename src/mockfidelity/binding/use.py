@@ -20,7 +20,9 @@ from mockfidelity.api.reals import (
     arms,
     bases_of,
     is_none,
+    is_plain,
 )
+from mockfidelity.api.scopes import Source
 from mockfidelity.binding import arguments, confidence
 from mockfidelity.binding.arguments import Misfit
 from mockfidelity.binding.confidence import Confidence
@@ -133,12 +135,21 @@ class Use:
             sure = confidence.unknown(Reason.WEAK_BINDING, text)
         elif Basis.MEMBERS in bases_of(operand.inferred) and not operand.would_be_guessed_again(self.real):
             return confidence.unknown(Reason.WEAK_BINDING, "only a few members that production uses show what it is")
+        elif self._is_one_callers_data():
+            sure = confidence.unknown(Reason.AMBIGUOUS, f"only some of its callers pass {describe(self.real)}")
         elif self._is_blank():
             text = f"production's own {describe(self.real)} here may be only a default or a placeholder"
             sure = confidence.unknown(Reason.AMBIGUOUS, text)
         if sure.certainty is Certainty.UNKNOWN and operand.is_probably(self.real):
             return Confidence(Certainty.LIKELY, sure.doubt)
         return sure
+
+    def _is_one_callers_data(self) -> bool:
+        """Tell whether the real is plain data that one caller passes, where what another passes is not known."""
+        expression, scope = self.operand.expression, self.operand.scope
+        given = scope.index.definitions(expression.id) if isinstance(expression, ast.Name) else []
+        is_parameter = any(each.source is Source.PARAMETER for each in given)
+        return is_parameter and is_plain(self.real) and confidence.is_left_open(self.operand.inferred)
 
     def _is_blank(self) -> bool:
         """Tell whether the real is a `""`, a `0` or a flag that production wrote, and no double's real gave."""

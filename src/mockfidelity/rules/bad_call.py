@@ -25,7 +25,9 @@ def _used(use: Use) -> Violation | None:
 
 def _excuse(use: Use, violation: Violation) -> Doubt | None:
     call, keyword = use.operand.call, violation.culprit and violation.culprit.name
-    if call and relays.is_relayed(use.operand, call, violation.culprit):
+    misfit = use.call.misfit if use.call and not use.call.answer.problem else None
+    is_data_relayed = call and misfit and keyword and relays.is_data_relayed(use.operand, call, keyword, misfit.key)
+    if is_data_relayed or (call and relays.is_relayed(use.operand, call, violation.culprit)):
         return Doubt(
             Reason.TEST_INPUT, "the real refuses these arguments, but production only passes them on from the test"
         )

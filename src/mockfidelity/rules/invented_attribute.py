@@ -23,7 +23,8 @@ def _used(use: Use) -> Violation | None:
         return Violation(found, "is no method: __getattr__ gives a value for it", "TypeError")
     if isinstance(found, Member) and use.op is not Op.IMPORT and trials.is_unimported(use.api, found):
         text = "is a submodule that production never imports, so it is not there"
-        advice = f"add `import {getattr(found.holder, 'name', '')}.{found.name}`"
+        module = f"{getattr(found.holder, 'name', '')}.{found.name}"
+        advice = f"add `import {module}`; if the package is a stub, put that in sys.modules too"
         return Violation(found, text, "AttributeError", Certainty.LIKELY, advice=advice)
     if not isinstance(found, Absent):
         return None

@@ -149,7 +149,8 @@ def _other_way(api: Api, found: Member | Absent) -> Mend:
         state = _read_by(holder.cls.method(name))
         changing = [each for each, scope in methods.items() if state & _changed_by(scope)]
         if 0 < len(changing) <= MAX_GUESSES:
-            return Mend(f"change it through {either(f'{each}()' for each in changing)}", "", (*changing,))
+            calls = (f"{each}({', '.join(_required(methods[each]))})" for each in changing)
+            return Mend(f"change it through {either(calls)}", "give the double that in place of a setter", (*changing,))
     made = acceptance.constructor(api, holder)
     taken = [made] if isinstance(made, Signature) else signatures.signatures_of(api, made)
     if any(parameter.name == name for each in taken for parameter in each.parameters):
@@ -163,6 +164,10 @@ def _other_way(api: Api, found: Member | Absent) -> Mend:
 def _own(node: ast.AST, method: Scope) -> str:
     """Return `x` for `self.x`."""
     return node.attr if isinstance(node, ast.Attribute) and dotted(node.value) == method.receiver_name else ""
+
+
+def _required(method: Scope) -> list[str]:
+    return [each.name for each in signatures.written(method)[1:] if each.required]
 
 
 def _read_by(getter: Scope | None) -> set[str]:

@@ -196,6 +196,33 @@ def install(reply):
 ---
 app.Old(Mock()).check(), app.Always(Mock()).verify()
 """,
+        "data_that_only_the_test_wrote": """\
+import boto3
+def direct(tags):
+    boto3.client("s3").put_bucket_tagging(Bucket="b", Tagging=tags)  # unverified
+def gathered(tags: dict):
+    options = {"Bucket": "b", "Tagging": tags}
+    boto3.client("s3").put_bucket_tagging(**options)  # unverified
+def added(tags):
+    options = {"Bucket": "b"}
+    options["Tagging"] = dict(tags)
+    boto3.client("s3").put_bucket_tagging(**options)  # unverified
+def helper(tags):
+    boto3.client("s3").put_bucket_tagging(Bucket="b", Tagging=tags)  # bad-call
+def own(): helper({"TagSet": [], "Colour": "red"})
+---
+with patch("boto3.client"):
+    tags = {"TagSet": [], "Colour": "red"}
+    app.direct(tags), app.gathered(tags), app.added(tags), app.own()
+""",
+        "one_caller_has_a_dict": """\
+def user_id(response):
+    return response.identity_url  # unverified
+def from_json(response: dict): return user_id(response)
+def from_library(response): return user_id(response)
+---
+app.user_id(NS(identity_url="u"))
+""",
         "member_that_a_subclass_adds": f"""\
 {SCHEMA}
 def check(schema: Schema):

@@ -117,12 +117,20 @@ def _value(api: a.Api, question: a.RemedyQuestion) -> a.Remedy | None:
     return None
 
 
+_LOOK_IT_UP = "we do not know which, and cannot check it: take it from the service's documentation"
+
+
 def _exception(question: a.RemedyQuestion) -> a.Remedy | None:
     match question.path.split("."), question.name:
-        case ["botocore", "client", *_], _:
-            return a.Remedy("catch botocore.exceptions.ClientError, and test its error code,", ("ClientError",))
+        case ["botocore", "client", *_, operation], _:
+            # A reply to HEAD has no body, and so no name for its error.
+            code = 'which is the HTTP status, such as "404"' if operation.startswith("head_") else _LOOK_IT_UP
+            return a.Remedy(
+                f"catch botocore.exceptions.ClientError, and test its error code ({code})", ("ClientError",)
+            )
         case ["slack_sdk", *_], _:
-            return a.Remedy("catch slack_sdk.errors.SlackApiError, and test its response['error'],", ("SlackApiError",))
+            advice = f"catch slack_sdk.errors.SlackApiError, and test its response['error'] ({_LOOK_IT_UP})"
+            return a.Remedy(advice, ("SlackApiError",))
         case ["subprocess", "run"], "CalledProcessError":
             return a.Remedy("pass check=True to the call that is guarded", ("check",), "the double can then stay")
         case ["redis", *_], "KeyError":

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mockfidelity.api.reals import Absent, Frame, Instance, is_settled, solid
+from mockfidelity.api.reals import Absent, ClassObject, Frame, Instance, is_settled, solid
 from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.binding import guards
 from mockfidelity.binding.binder import Binder
@@ -22,7 +22,8 @@ from mockfidelity.core.sightings import DoubleKind
 from mockfidelity.inference import naming
 
 _MOCK_API = frozenset({"return_value", "side_effect", "configure_mock", *assertions.ASSERTIONS, *assertions.RECORDS})
-_BY_NAME = ("getattr", "hasattr", "setattr", "object", "spy")
+_READS = ("getattr", "hasattr")
+_BY_NAME = (*_READS, "setattr", "object", "spy")
 _MAX_MENTIONS = 20
 
 
@@ -87,7 +88,7 @@ class Purposes:
         if isinstance(node, ast.Attribute):
             is_decorator = node in getattr(parent, "decorator_list", ())
             return None if is_decorator or (is_mock and _only_sets_up(node, scope)) else node.value
-        is_by_name = isinstance(parent, ast.Call) and last_name(parent) in _BY_NAME and not is_mock
+        is_by_name = isinstance(parent, ast.Call) and last_name(parent) in (_READS if is_mock else _BY_NAME)
         return parent.args[0] if isinstance(parent, ast.Call) and is_by_name and parent.args else None
 
     def _is_one_of(self, doubles: list[Double], trait: Trait, holder: ast.expr, scope: Scope) -> bool | None:
@@ -102,7 +103,8 @@ class Purposes:
         homes = [naming.scope_of(self._api, arm) for arm in solid(real)]
         # A test's own class may be a base of the fake, and production's may be what the fake is passed as.
         is_foreign = all(home and not home.module.is_project and "mock" not in home.module.name for home in homes)
-        is_made_here = all(not isinstance(arm, Instance) or arm.exact for arm in solid(real))
+        instances = (arm.of if isinstance(arm, ClassObject) else arm for arm in solid(real))
+        is_made_here = all(not isinstance(each, Instance) or each.exact for each in instances)
         is_other = is_settled(real) and is_made_here and (is_foreign or doubles[0].kind is not DoubleKind.MOCK)
         return False if is_other and not is_left_open(real) else None
 

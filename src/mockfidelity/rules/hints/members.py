@@ -8,6 +8,7 @@ from collections.abc import Callable
 from mockfidelity.api.describe import describe
 from mockfidelity.api.exports import exports
 from mockfidelity.api.reals import (
+    NEVER,
     Absent,
     Arguments,
     Instance,
@@ -17,6 +18,7 @@ from mockfidelity.api.reals import (
     Real,
     Record,
     arms,
+    is_none,
     solid,
 )
 from mockfidelity.binding import usage
@@ -64,8 +66,9 @@ def for_member(api: Api, absent: Absent, serves: Callable[[Member], bool] = lamb
     if likeness.is_sure and (mend := renaming(name, fitting(close) or close, spell)):
         return mend
     if route := _one_step_away(api, holder, name, names):
+        where = f", where {spell(route)} is not None" if any(map(is_none, arms(_given_by(api, holder, route)))) else ""
         return Mend(
-            f"use {spell(route)}.{name}", f"move the double's {name} to what its {spell(route)} gives", (route,)
+            f"use {spell(route)}.{name}{where}", f"move the double's {name} to what its {spell(route)} gives", (route,)
         )
     if mend := renaming(name, fitting(close), spell):
         return mend
@@ -91,15 +94,19 @@ def _one_step_away(api: Api, holder: Real, name: str, names: list[str]) -> str:
     """Return the one attribute or getter whose value has the member, as a response's `request` has `method`."""
     routes = []
     for each in names if isinstance(holder, Instance) and len(names) <= _MAX_FOLLOWED else ():
-        found = member_of(api, holder, each)
-        if found is None or (found.kind is MemberKind.METHOD and not each.startswith("get_")):
-            continue
-        value = api.result(found.value(), Arguments()) if found.kind is MemberKind.METHOD else found.value()
         # Any string has a `count`, and any mapping a `get`.
-        parts = (member_of(api, arm, name) for arm in solid(value) if isinstance(arm, Instance))
+        parts = (member_of(api, arm, name) for arm in solid(_given_by(api, holder, each)) if isinstance(arm, Instance))
         if any(part and part.scope and part.scope.module.name not in ("builtins", "typing") for part in parts):
             routes.append(each)
     return routes[0] if len(routes) == 1 else ""
+
+
+def _given_by(api: Api, holder: Real, name: str) -> Real:
+    """Return the value of an attribute, or the result of a getter."""
+    found = member_of(api, holder, name)
+    if found is None or (found.kind is MemberKind.METHOD and not name.startswith("get_")):
+        return NEVER
+    return api.result(found.value(), Arguments()) if found.kind is MemberKind.METHOD else found.value()
 
 
 def serves(operand: Operand, member: Member) -> bool:
@@ -132,7 +139,7 @@ def for_other_arms(operand: Operand, absent: Absent) -> Mend | None:
     if not having or len(having) > MAX_LISTED:
         return None
     first = f"first test that it is a {either(having)}"
-    return Mend(first, f"take {absent.name} off the double of {describe(absent.holder)}")
+    return Mend(first, f"give each double its spec=, and take {absent.name} off that of {describe(absent.holder)}")
 
 
 def for_import(operand: Operand, absent: Absent) -> Mend:
