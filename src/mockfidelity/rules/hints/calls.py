@@ -61,9 +61,8 @@ def _for_keyword(api: Api, culprit: Argument, free: list[Parameter], missing: li
     if mend := renaming(name, by_name, _keyword):
         meant = by_name[mend.names[0]]
         if len(mend.names) == 1 and not _may_take(api, meant, culprit):
-            return mend._replace(
-                production=f"{mend.production}, and give it {describe(meant.accepts())} in the form that its documentation asks for"
-            )
+            wanted = f"{describe(meant.accepts())}, in the form that its documentation asks for"
+            return mend._replace(production=f"{mend.production}, and give it {wanted}")
         return mend
     able = [each for each in by_name if _may_take(api, by_name[each], culprit)]
     if mend := guessing(name, {each: _documented(each, scope) for each in able}, _keyword):
