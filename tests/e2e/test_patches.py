@@ -121,3 +121,21 @@ def test_patches_that_missed_or_leaked(project):
     leak = result.findings[-1]
     assert "test_app.py::test_leaves leaves" in leak["message"]
     assert leak["tests"] == ["test_app.py::test_leaves", "test_app.py::test_inherits"]
+
+
+def test_a_patch_of_an_inherited_method_is_not_for_the_base(project):
+    app = """
+        class Direct:
+            def connect(self): return 1
+        class Proxied(Direct): ...
+        def direct(): return Direct().connect()
+    """
+    test = """
+        from unittest.mock import patch
+        import app
+        def test_direct():
+            with patch("app.Proxied.connect") as connect:
+                assert app.direct() == 1
+            connect.assert_not_called()
+    """
+    assert project.run(app=app, test=test).rules == []

@@ -15,7 +15,7 @@ from mockfidelity.core.sightings import Capture, MissedPatch, Op
 from mockfidelity.observe import private_builtins
 from mockfidelity.observe.bytecode import nested, unwrapped
 from mockfidelity.observe.doubles import Doubles
-from mockfidelity.observe.inspection import MISSING, is_a, mock_fields, own_dict, path_of
+from mockfidelity.observe.inspection import MISSING, find_in_class, is_a, mock_fields, mro, own_dict, path_of
 from mockfidelity.observe.patches import Patch, is_data
 from mockfidelity.observe.watchpoint import WatchedSite
 
@@ -77,6 +77,8 @@ class MissedPatches:
             originals = [*self._originals(patch, owner, original)]
             if not self._is_for_everyone(owner, patch.key[1], original):
                 attempt.only_in = self._files.name(own_dict(owner).get("__file__") or "")
+        elif _is_inherited(owner, patch.key[1], original):
+            return []  # The base's other instances are meant to keep it.
         else:
             # What was bound before the patch still leads to the class's own function.
             originals = [(function, Capture.OTHER, "") for function in islice(unwrapped(original), 1)]
@@ -152,6 +154,11 @@ class MissedPatches:
         if attempt.misses and not attempt.is_used and not is_called:
             missed = MissedPatch(patch.evidence, patch.function, attempt.owner, patch.key[1], *min(attempt.misses))
             self.found.setdefault(missed, set()).update(attempt.tests)
+
+
+def _is_inherited(cls: Any, name: str, original: object) -> bool:
+    functions = [*islice(unwrapped(original), 1)]
+    return any([*islice(unwrapped(find_in_class(base, name)[1]), 1)] == functions for base in mro(cls)[1:])
 
 
 def _has_code_that_names(module: ModuleType, name: str) -> bool:

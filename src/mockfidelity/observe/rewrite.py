@@ -61,6 +61,15 @@ def _is_literal(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant | ast.JoinedStr)
 
 
+def _reads_through_a_cast(expression: ast.expr) -> bool:
+    """`ctypes.cast(text(), c_char_p).value` reads freed memory, and works only if nothing is allocated in between."""
+    for node in ast.walk(expression):
+        match node:
+            case ast.Attribute(value=ast.Call(func=ast.Name(id="cast") | ast.Attribute(attr="cast")), attr="value"):
+                return True
+    return False
+
+
 def _shadowed_in(scope: ast.AST) -> frozenset[str]:
     """Return the builtins' names that a module or a function binds. Its lambdas and comprehensions count with it."""
     names: set[str] = set()
@@ -106,7 +115,10 @@ class _Rewriter:
         self._fed: dict[str, int] = {}
         # The builtins' names that mean something else at this point of the module.
         self._shadowed = _shadowed_in(tree)
-        imports = (node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom))
+        imports = [node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
+        self._has_pointers = any(
+            "ctypes" in (getattr(node, "module", None), *(alias.name for alias in node.names)) for node in imports
+        )
         self._imported = {(alias.asname or alias.name).partition(".")[0] for node in imports for alias in node.names}
 
     def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
@@ -215,6 +227,8 @@ class _Rewriter:
     def _root(self, node: ast.expr, op: Op | None = None, attribute: ast.Attribute | None = None) -> ast.expr:
         """Put a whole expression behind a watchpoint of its own."""
         if isinstance(node, ast.Constant) or (op is None and isinstance(node, ast.Name)):
+            return node
+        if self._has_pointers and _reads_through_a_cast(node):
             return node
         if isinstance(node, ast.Starred):
             return _at(ast.Starred(self._root(node.value), _LOAD), node)

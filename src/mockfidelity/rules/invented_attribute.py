@@ -44,8 +44,9 @@ def _duck_typing(use: Use, violation: Violation) -> Doubt | None:
         return None
     home = naming.scope_of(use.api, use.real)
     is_dependency = home and not home.module.is_project and home.module.name != "builtins"
-    # To say that the code never runs, every value that may come must be known.
-    is_sure = use.confidence.certainty is Certainty.PROVEN and not is_left_open(use.operand.inferred)
+    # Where other values may come too, the probe may be for a class of the project's own.
+    is_for_own = is_left_open(use.operand.inferred) and use.api.project.search.definers(use.sighting.site.member)
+    is_sure = use.confidence.certainty is Certainty.PROVEN and not is_for_own
     if is_dependency and is_sure and not use.sighting.site.member.startswith("_"):
         return None
     return Doubt(Reason.GUARDED, "production probes for it first")

@@ -154,6 +154,8 @@ class Chunk:
     def start(self):
         if hasattr(self.file, "signal"):  # unverified
             self.file.signal()  # unverified
+class Throttled:
+    def signal(self): ...
 def from_name(name): return Chunk(open(name, "rb"))
 def from_file(file): return Chunk(file)
 ---
@@ -258,3 +260,20 @@ def test_generated_code_that_is_named_like_a_file_is_no_gap(tmp_path):
     app = "def render(title):\n    exec(compile('print(title.upper())', 'page_html.generated.py', 'exec'))\n"
     found = report_of(tmp_path, {"app.py": app, "test_app.py": "import app\ndef test_it(): app.render('a')"})
     assert found["is_complete"]
+
+
+def test_nothing_of_ours_runs_between_a_cast_and_its_read(tmp_path):
+    app = """
+    import ctypes
+    class Info(ctypes.Structure):
+        _fields_ = [("text", ctypes.c_char_p)]
+    def name(info): return ctypes.cast(info.text, ctypes.c_char_p).value.decode()
+    def size(info): return len(info.text)
+    """
+    test = """
+    import app
+    def test_it():
+        assert "isascii" not in app.name.__code__.co_names
+        assert "isascii" in app.size.__code__.co_names
+    """
+    assert report_of(tmp_path, {"app.py": app, "test_app.py": test})["is_complete"]
