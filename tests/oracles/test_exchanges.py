@@ -8,12 +8,13 @@ from collections import Counter
 
 from exchanges import compare
 
-SERVICES = 200 if os.environ.get("FULL_ORACLES") else 6
+# The last two have an anyOf under unevaluatedProperties, which few seeds do.
+SEEDS = range(200) if os.environ.get("FULL_ORACLES") else (*range(6), 124, 155)
 
 
 def test_verdicts_agree_with_a_validator(tmp_path):
     counts, faults = Counter(), []
-    for seed in range(SERVICES):
+    for seed in SEEDS:
         more, wrong = compare(seed, tmp_path)
         counts += more
         faults += wrong

@@ -100,7 +100,7 @@ class Conformance:
 
         def is_satisfied(branch: Alternative) -> bool:
             opened = replace(branch, is_open=True, is_closed=False, others=[])
-            return all(each.certainty is Certainty.UNKNOWN for each in self._to_parts(value, opened, name))
+            return all(each.certainty is not Certainty.PROVEN for each in self._to_parts(value, opened, name))
 
         satisfied = [each for each, _ in tried if each.may_overlap and is_satisfied(each)]
         if len(satisfied) < 2:

@@ -132,7 +132,7 @@ def _composed(node: Node, referred: list[list[Alternative]], within: frozenset[i
         for each in _alternatives(branch, within)
     ]
     any_of = [
-        replace(each, may_overlap=not each.is_closed)
+        replace(each, may_overlap=each.may_overlap or not each.is_closed)
         for branch in node["anyOf"]
         for each in _alternatives(branch, within)
     ]
