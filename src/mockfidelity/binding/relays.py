@@ -84,6 +84,14 @@ def is_data_relayed(operand: Operand, call: ast.Call, keyword: str, key: str) ->
                 values.append(node.value)
     names = {dotted(part) for value in values for part in ast.walk(value)}
     is_written = any(isinstance(part, ast.Dict) for value in values for part in ast.walk(value))
-    if is_written or names.isdisjoint(_parameters(scope) - {scope.receiver_name}) or spells(scope.node, key):
+    # A closure passes on the arguments of the function around it.
+    while names.isdisjoint(_parameters(scope)) and scope.parent and scope.parent.is_function:
+        scope = scope.parent
+    if is_written or names.isdisjoint(_parameters(scope) - {scope.receiver_name}) or _writes_key(scope, key):
         return False
-    return not any(spells(caller.node, key) for _, caller, _ in operand.api.callers(scope) or ())
+    return not any(_writes_key(caller, key) for _, caller, _ in operand.api.callers(scope) or ())
+
+
+def _writes_key(scope: Scope, key: str) -> bool:
+    made = (call for call in scope.nodes(ast.Call, key) if dotted(call.func) == "dict")
+    return any(node.value == key for node in scope.nodes(ast.Constant, key)) or any(spells(call, key) for call in made)

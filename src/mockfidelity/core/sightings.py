@@ -112,7 +112,19 @@ class How(StrEnum):
 
 FAKE_NAME = r"_*(?:Fake|Stub|Mock|Dummy)([A-Z]\w*)"
 # A fake derives from these packages' classes for convenience, not because it stands for them.
-SCAFFOLDING = ("builtins", "abc", "typing", "typing_extensions", "enum", "collections", "types", "pydantic", "unittest")
+SCAFFOLDING = (
+    "builtins",
+    "abc",
+    "typing",
+    "typing_extensions",
+    "enum",
+    "collections",
+    "types",
+    "io",
+    "_io",
+    "pydantic",
+    "unittest",
+)
 
 
 def imitates_its_base(own_methods: Iterable[str], inherited: Container[str]) -> bool:

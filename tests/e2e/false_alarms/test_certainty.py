@@ -209,13 +209,17 @@ def added(tags):
     options = {"Bucket": "b"}
     options["Tagging"] = dict(tags)
     boto3.client("s3").put_bucket_tagging(**options)  # unverified
+def enclosed(tags):
+    def send():
+        boto3.client("s3").put_bucket_tagging(Bucket="b", Tagging=tags)  # unverified
+    send()
 def helper(tags):
     boto3.client("s3").put_bucket_tagging(Bucket="b", Tagging=tags)  # bad-call
 def own(): helper({"TagSet": [], "Colour": "red"})
 ---
 with patch("boto3.client"):
     tags = {"TagSet": [], "Colour": "red"}
-    app.direct(tags), app.gathered(tags), app.added(tags), app.own()
+    app.direct(tags), app.gathered(tags), app.added(tags), app.enclosed(tags), app.own()
 """,
         "one_caller_has_a_dict": """\
 def user_id(response):
@@ -224,6 +228,15 @@ def from_json(response: dict): return user_id(response)
 def from_library(response): return user_id(response)
 ---
 app.user_id(NS(identity_url="u"))
+""",
+        "fake_is_built_on_a_stream": """\
+def referer(response):
+    return response.geturl()  # unverified
+---
+class Page(io.BytesIO):
+    def close(self): ...
+    def geturl(self): return "u"
+app.referer(Page())
 """,
         "member_that_a_subclass_adds": f"""\
 {SCHEMA}
