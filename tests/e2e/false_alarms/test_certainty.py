@@ -229,7 +229,7 @@ def from_library(response): return user_id(response)
 ---
 app.user_id(NS(identity_url="u"))
 """,
-        "fake_is_built_on_a_stream": """\
+        "built_on_a_stream": """\
 def referer(response):
     return response.geturl()  # unverified
 ---
