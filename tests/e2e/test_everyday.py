@@ -23,6 +23,11 @@ APP = """
             pass
     def unknown(thing):
         return thing.one, thing.two
+    class Desk:
+        def __init__(self):
+            self.line, self.spare = smtplib.SMTP(), smtplib.SMTP()
+        def check(self):
+            self.line.noop()
 """
 CONFTEST = """
     from unittest.mock import MagicMock, patch
@@ -70,6 +75,19 @@ MOCKS = """
     def test_spec():
         link = Mock(spec=smtplib.SMTP)
         link.colour = "red"  # invented-stub
+    def test_put_on_a_real():
+        desk = app.Desk()
+        desk.line = Mock()
+        desk.line.hang_up.assert_not_called()  # vacuous-assertion
+        other = desk.spare = Mock()
+        other.hang_up.assert_not_called()  # vacuous-assertion
+    def silence(given):
+        given.line = Mock()
+    def test_put_there_by_a_helper():
+        desk = app.Desk()
+        silence(desk)
+        desk.check()
+        desk.line.ring_off.assert_not_called()  # vacuous-assertion
     def test_nothing_shows_its_real():
         Mock().anything.assert_not_called()
     class TestOld(unittest.TestCase):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from mockfidelity.core.facts import Accounts
 from mockfidelity.core.findings import CheckedUse, Finding, Hint, Severity, Verdict
 from mockfidelity.core.places import Evidence
+from mockfidelity.core.remedies import remedy
 from mockfidelity.rules.rule import Review, Rule
 
 
@@ -26,7 +27,7 @@ def _finding(use: CheckedUse, double: Evidence) -> Finding:
         use.used,
         use.function,
         double,
-        hint=Hint(use.remedy) if use.remedy else None,
+        hint=Hint(remedy(use) or "we know of no edit that would verify it, so accept it with an ignore comment"),
         dependency=use.dependency,
         observations=use.observations,
     )

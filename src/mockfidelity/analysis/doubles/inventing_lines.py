@@ -24,7 +24,9 @@ class InventingLines:
 
     def named_in(self, finding: Finding) -> Finding:
         """Return the finding with that line as its `double`, where it would have the line that makes the mock."""
-        sites = (self._observations[number].sighting.site for number in finding.observations)
+        sightings = (self._observations[number].sighting for number in finding.observations)
+        # A stub function that the mock holds is the double itself.
+        sites = (each.site for each in sightings if not each.parameters)
         lines = [line for site in sites for mock in self._at.get(site, ()) for line in self._lines(mock, site.member)]
         return replace(finding, double=min(lines)) if lines and not finding.is_in_test else finding
 

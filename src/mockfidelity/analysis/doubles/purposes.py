@@ -25,6 +25,7 @@ _MOCK_API = frozenset({"return_value", "side_effect", "configure_mock", *asserti
 _READS = ("getattr", "hasattr")
 _BY_NAME = (*_READS, "setattr", "object", "spy")
 _MAX_MENTIONS = 20
+_TABLES = (ast.Dict, ast.List, ast.Tuple, ast.Set, ast.Call)
 
 
 def _only_sets_up(node: ast.Attribute, scope: Scope) -> bool:
@@ -48,6 +49,12 @@ class Purposes:
 
         Return None if they use a member of that name on something that may or may not be this double.
         """
+        home = trait.at.place and scope_at(self._api, trait.at.place)
+        body = home.parent if home and home.is_function else home
+        # A class's body may list its own methods, as in `HANDLERS = {"on": turn_on}`.
+        named = body.nodes(ast.Name, trait.name) if body and body.is_class else []
+        if any(each.id == trait.name and isinstance(body.parents[each], _TABLES) for each in named if body):
+            return True
         answer: bool | None = False
         near, far = self._files_by_reach(trait, doubles[0])
         for holder, scope in self._holders(trait, doubles[0], near):

@@ -59,7 +59,7 @@ def _expected(api: Binder, node: ast.expr, scope: Scope) -> Real | None:
     parent = scope.parents[parent] if isinstance(parent, ast.keyword) else parent
     frame = Frame(scope)
     match parent:
-        case ast.Assign(targets=[ast.Attribute(value=owner, attr=name)]) if parent.value is node:
+        case ast.Assign(targets=[*_, ast.Attribute(value=owner, attr=name)]) if parent.value is node:
             owners = [real for real in solid(api.infer(owner, frame)) if _is_production(api, real)]
             return api.attribute(union(owners), name) if owners else None
         case ast.Call() if parent.func is not node:

@@ -66,6 +66,11 @@ def _patched(call: ast.AST) -> tuple[list[ast.expr], ast.expr | None] | None:
     return call.args[:count], next(iter(given), None)
 
 
+def _stores(function: Scope, target: str) -> list[Definition]:
+    """Return a function's assignments to a dotted name."""
+    return [each for each in function.index.stores.get(target.rpartition(".")[2], []) if dotted(each.target) == target]
+
+
 class Unrun:
     def __init__(self, api: Binder, modules: list[Module]) -> None:
         self._api, self._modules = api, modules
@@ -141,8 +146,9 @@ class Unrun:
             case ast.Attribute(value=ast.Name(id="self" | "cls"), attr=name):
                 return self._of_attribute(name, scope, hops - 1)
             case ast.Attribute(value=holder, attr=name) if name not in _OF_ANY_MOCK:
-                parent = self._mock(holder, scope, hops)
-                return parent and self._child(parent, CALL if name == "return_value" else name)
+                if parent := self._mock(holder, scope, hops):
+                    return self._child(parent, CALL if name == "return_value" else name)
+                return self._put_on_real(node, scope, hops - 1)
             case ast.Call(func=ast.Attribute(value=patcher, attr="start"), args=[]):
                 return self._mock(patcher, scope, hops - 1)
             case ast.Call(args=[patcher]) if last_name(node) in ("enterContext", "enter_context"):
@@ -219,6 +225,32 @@ class Unrun:
             stores = [store for cls in self._api.class_at(scope.parent).mro[:-1] for store in cls.stores(name)]
             stores = [each for each in stores if not each.scope.name.startswith("test")]
         return self._of_definition(stores[0], hops) if len(stores) == 1 else None
+
+    def _put_on_real(self, node: ast.Attribute, scope: Scope, hops: int) -> _Mock | None:
+        """Follow `client.queue` after `client.queue = Mock()`: here, in the class's set-up, or in a helper."""
+        if stores := _stores(scope, dotted(node)):
+            found = reaching(stores, start(node))
+        elif scope.parent and scope.parent.is_class and dotted(node).startswith("self."):
+            methods = (method for cls in self._api.class_at(scope.parent).mro[:-1] for method in cls.methods)
+            set_up = (method for method in methods if not method.name.startswith("test"))
+            found = [store for method in set_up for store in _stores(method, dotted(node))]
+        else:
+            found = [*self._stored_by_helpers(node, scope)]
+        mock = self._of_definition(found[0], hops) if len(found) == 1 else None
+        if mock and (owner := self._path(node.value, scope)):
+            mock.claims.append(Claim(How.PATCH, owner, (node.attr,)))
+        return mock
+
+    def _stored_by_helpers(self, node: ast.Attribute, scope: Scope) -> Iterator[Definition]:
+        """For `client.queue`, yield the `given.queue = ...` of a `def helper(given)` that is called with `client`."""
+        holder = dotted(node.value)
+        for call in scope.nodes(ast.Call, holder) if holder else ():
+            if [*map(dotted, call.args[:1])] == [holder] and start(call) < start(node):
+                with self._api.query():
+                    callees = solid(self._api.infer(call.func, Frame(scope)))
+                for helper in (each.scope for each in callees if isinstance(each, Function)):
+                    taken = [each.arg for each in helper.node.args.args][bool(helper.receiver_name) :]
+                    yield from _stores(helper, f"{taken[0]}.{node.attr}") if taken else ()
 
     def _of_parameter(self, function: Scope, name: str, hops: int) -> _Mock | None:
         outside = function.parent or function

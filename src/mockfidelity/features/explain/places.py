@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from mockfidelity.core.findings import CheckedDouble, CheckedUse, Finding, Verdict
 from mockfidelity.core.places import Evidence, Place
-from mockfidelity.report import unverified
+from mockfidelity.core.remedies import remedy
 from mockfidelity.report.model import Report, subject
 from mockfidelity.report.terminal import finding_text, printable
 
@@ -21,7 +21,7 @@ def _use(use: CheckedUse) -> Iterator[str]:
     yield from (*_row("used", use.used), *_row("bound", use.bound), *_row("real", use.definition))
     if use.verdict is Verdict.UNVERIFIED:
         yield f"  because  {use.reason}" + f" [{use.code}]" * bool(use.code)
-        yield f"  verify   {unverified.remedy(use) or 'we know of no edit that would'}"
+        yield f"  verify   {remedy(use) or 'we know of no edit that would'}"
     elif use.verdict is Verdict.FAITHFUL:
         yield "  because  the real allows it" + ", and this line also ran on a real" * use.met_real
     else:
