@@ -72,6 +72,10 @@ MOCKS = """
         inner = Mock(motto="hi")  # invented-stub
         with mock.patch.object(smtplib, "SMTP", return_value=inner):
             app.ping()
+    def test_target_in_a_variable():
+        target = "smtplib.SMTP"
+        with patch(target, return_value=Mock(slogan="hi")):  # invented-stub
+            app.ping()
     def test_spec():
         link = Mock(spec=smtplib.SMTP)
         link.colour = "red"  # invented-stub

@@ -146,7 +146,12 @@ class Operand:
             return True
         fitting = self.api.project.fitting
         as_written = replace(self._usage, used=self._usage.used - {self.member} | {self.site.member})
-        return fitting.best(as_written) is not real.cls or fitting.best(self._usage) is real.cls
+        if fitting.best(as_written) is real.cls:
+            return fitting.best(self._usage) is real.cls
+        # The guess came from further up, or from the same parameter of other methods, which needs a member here too.
+        variable = usage.variable_of(self.expression, self.scope)
+        namesakes = usage.usage_of(self.api.project.shallow, usage.namesakes(variable) if variable else [])
+        return fitting.best(namesakes) is not real.cls or lacked(real.cls, self._usage.needed) != self._usage.needed
 
     @cached_property
     def was_seen_here(self) -> bool:
@@ -214,6 +219,7 @@ class Operand:
     def _twin(self, **changes: object) -> Operand:
         twin = copy(self)
         vars(twin).update(changes, is_twin=True)
+        vars(twin).pop("_usage", None)
         return twin
 
 

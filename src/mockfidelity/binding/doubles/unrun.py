@@ -184,7 +184,9 @@ class Unrun:
         return mock
 
     def _target(self, target: list[ast.expr], scope: Scope) -> list[Claim]:
-        owner, _, name = _text(target[-1]).rpartition(".")
+        with self._api.query():
+            spelt = getattr(self._api.infer(target[-1], Frame(scope)), "literal", "")
+        owner, _, name = (spelt if isinstance(spelt, str) else "").rpartition(".")
         owner = owner if len(target) == 1 else self._path(target[0], scope)
         return [Claim(How.PATCH, owner, (name,))] if owner and name else []
 
