@@ -388,7 +388,6 @@ def test_an_ordinary_run_gives_each_finding_and_counts_the_doubles(project):
     assert [f["tests"] for f in result.findings[3:]] == [["test_app.py::test_fake"], *[["test_app.py::test_mock"]] * 2]
     counts = "2 doubles: 0 faithful, 2 unfaithful, 0 unverified"
     assert counts in project.run("-v").output
-    assert counts in (project.path / "r.html").read_text()
     assert len(json.loads((project.path / "r.sarif").read_text())["runs"][0]["results"]) == 6
     assert not any("s3cret" in (project.path / name).read_text() for name in ("report.json", "r.html", "r.sarif"))
 

@@ -23,6 +23,11 @@ class Tally(NamedTuple):
     counts: dict[str, int]
     only_doubled: tuple[CheckedUse, ...]
 
+    @property
+    def title(self) -> str:
+        titles = {PROJECT: "the project's own code", UNBOUND: "reals that are not known"}
+        return titles.get(self.dependency.name, str(self.dependency))
+
 
 def dependency_name(item: Finding | CheckedUse) -> str:
     return item.dependency.name if item.dependency else UNBOUND

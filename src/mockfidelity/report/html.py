@@ -11,6 +11,7 @@ from typing import Any
 
 from mockfidelity.core.findings import STDLIB, WORST_FIRST, CheckedUse, Finding
 from mockfidelity.core.places import Evidence
+from mockfidelity.core.remedies import remedy
 from mockfidelity.report import terminal
 from mockfidelity.report.dependencies import counted_under, dependency_name, tallies
 from mockfidelity.report.model import Known, Report, subject
@@ -45,12 +46,13 @@ def _finding(report: Report, finding: Finding, status: str, libraries: dict[int,
 
 
 def _use(use: CheckedUse, dependency: str) -> dict[str, Any]:
+    edit = remedy(use) if use.code else ""
     texts = {
         "dependency": dependency,
         "at": str(use.used.place),
         "code": use.used.text,
         "real": subject(use),
-        "reason": use.reason + f". To bind it, {use.remedy}" * bool(use.remedy),
+        "reason": use.reason + (f". To verify it, {edit}" if edit else ""),
     }
     return {"verdict": use.verdict.value, "metReal": use.met_real, **{k: visible(text) for k, text in texts.items()}}
 
@@ -73,13 +75,13 @@ def _data(report: Report) -> dict[str, Any]:
         "Contract tests whose real half was skipped": [test for each in report.contracts for test in each.unverified],
     }
     return {
-        "totals": f"{terminal.double_totals(report)}. " * bool(report.doubles)
+        "totals": (f"{terminal.double_totals(report)}. " if report.doubles and not report.uses else "")
         + f"{terminal.totals(report)}. The level is {report.level.value}."
         + " This check is incomplete." * (not report.is_complete),
         "dependencies": [
             {
                 "name": visible(tally.dependency.name),
-                "title": visible(str(tally.dependency)),
+                "title": visible(tally.title),
                 "counts": tally.counts,
                 "onlyDoubled": len(tally.only_doubled),
             }

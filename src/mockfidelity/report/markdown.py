@@ -29,7 +29,7 @@ def listed(title: str, items: Iterable[object], folded: bool = False) -> Iterato
 
 def _table(report: Report) -> Iterator[str]:
     rows: list[Sequence[object]] = [
-        [_code(tally.dependency).replace("|", "\\|"), *tally.counts.values(), len(tally.only_doubled) or ""]
+        [_code(tally.title).replace("|", "\\|"), *tally.counts.values(), len(tally.only_doubled) or ""]
         for tally in tallies(report)
     ]
     if rows:
@@ -41,7 +41,7 @@ def blocks(report: Report) -> Iterator[str]:
     """Yield the report in pieces that each stand alone, the most pressing first."""
     yield "## mockfidelity"
     yield f"{terminal.totals(report)}. The level is {report.level.value}."
-    if report.doubles:
+    if report.doubles and not report.uses:
         yield f"{terminal.double_totals(report)}."
     if not report.is_complete:
         yield "**This check is incomplete.** The notes say why."

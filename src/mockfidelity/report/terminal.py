@@ -124,9 +124,10 @@ def _row(title: object, counts: Mapping[str, int]) -> str:
 
 def _dependencies(report: Report, verbose: bool) -> Iterator[str]:
     """Yield rows that add up to the total. Unless `verbose`, the smaller libraries share one."""
-    titles = {PROJECT: "the project's own code", UNBOUND: "reals that are not known"}
     rows = tallies(report)
-    libraries = sorted((t for t in rows if t.dependency.name not in titles), key=lambda t: -sum(t.counts.values()))
+    libraries = sorted(
+        (t for t in rows if t.dependency.name not in (PROJECT, UNBOUND)), key=lambda t: -sum(t.counts.values())
+    )
     merged = libraries[_MAX_LIBRARIES - 1 :] if len(libraries) > _MAX_LIBRARIES and not verbose else []
     for tally in (each for each in libraries if each not in merged):
         alone = f"; {len(tally.only_doubled)} only ever met a double" if verbose and tally.only_doubled else ""
@@ -134,7 +135,7 @@ def _dependencies(report: Report, verbose: bool) -> Iterator[str]:
         yield from (f"  only a double: {use_text(use)}" for use in tally.only_doubled if verbose)
     if merged:
         yield _row(f"{len(merged)} other libraries", sum((Counter(each.counts) for each in merged), Counter[str]()))
-    yield from (_row(titles[each.dependency.name], each.counts) for each in rows if each not in libraries)
+    yield from (_row(each.title, each.counts) for each in rows if each not in libraries)
     for contract in report.contracts:
         yield contract_text(contract)
         yield from (f"  unverified {test}" for test in contract.unverified if verbose)
