@@ -425,3 +425,18 @@ def test_markers_comments_settings_and_the_baseline_apply(project):
     mended = project.run(test=test.replace("def hang_up(self): ...", ""))
     assert (mended.rules, mended.summary["known"]) == ([], 3)
     assert [entry["member"] for entry in mended.report["fixed"]] == ["hang_up"]
+
+
+def test_a_base_in_another_file_may_read_a_fakes_member(project):
+    base = "class Scripted:\n    def dial(self, number): return self.replies.pop()"
+    test = """
+        import app
+        from fakes import Scripted
+        class Busy(Scripted):
+            replies = [None]
+            spare = 1
+        def test_it():
+            app.ring(Busy())
+    """
+    project.write({"fakes.py": base})
+    assert [finding["member"] for finding in project.run(app=PHONE, test=test).findings] == ["spare"]

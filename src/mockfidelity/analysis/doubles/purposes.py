@@ -49,10 +49,9 @@ class Purposes:
 
         Return None if they use a member of that name on something that may or may not be this double.
         """
-        home = trait.at.place and scope_at(self._api, trait.at.place)
-        body = home.parent if home and home.is_function else home
+        body = self._class_around(trait)
         # A class's body may list its own methods, as in `HANDLERS = {"on": turn_on}`.
-        named = body.nodes(ast.Name, trait.name) if body and body.is_class else []
+        named = body.nodes(ast.Name, trait.name) if body else []
         if any(each.id == trait.name and isinstance(body.parents[each], _TABLES) for each in named if body):
             return True
         answer: bool | None = False
@@ -65,16 +64,26 @@ class Purposes:
                 answer = None
         return None if answer is None or any(self._holders(trait, doubles[0], far)) else False
 
+    def _class_around(self, trait: Trait) -> Scope | None:
+        home = scope_at(self._api, trait.at.place) if trait.at.place else None
+        while home and not home.is_class:
+            home = home.parent
+        return home
+
     def _files_by_reach(self, trait: Trait, double: Double) -> tuple[list[str], list[str]]:
         """Return the test files that have the double or name it, and the others that may be given it by a fixture."""
         sources = self._api.sources
         home = Path(sources.files.absolute(trait.at.place.file if trait.at.place else ""))
+        owner = self._class_around(trait)
+        of_bases = {each.module.path for each in self._api.class_at(owner).mro} if owner else set()
         near: list[str] = []
         far: list[str] = []
         for path in sources.tests:
             text = sources.text(path)
             if path == home.as_posix():
                 near.insert(0, path)
+            elif path in of_bases:
+                near.append(path)
             elif not home.name.startswith("test_") or home.stem in text:
                 (near if double.name in text else far).append(path)
         return near, far
@@ -117,9 +126,7 @@ class Purposes:
 
     def is_listed_by_its_class(self, trait: Trait) -> bool:
         """A class that spells a member's name may be telling its base to look it up. The member may only log it."""
-        home = trait.at.place and scope_at(self._api, trait.at.place)
-        while home and not home.is_class:
-            home = home.parent
+        home = self._class_around(trait)
         others = [scope for scope in home.within(trait.name) if scope.name != trait.name] if home else []
         return any(node.value == trait.name for scope in others for node in scope.nodes(ast.Constant, trait.name))
 
