@@ -7,12 +7,14 @@ import ast
 from mockfidelity.api.describe import describe
 from mockfidelity.api.reals import (
     Absent,
+    Basis,
     Function,
     Instance,
     Member,
     MemberKind,
     Real,
     WeakBasis,
+    arms,
     doubts,
     is_of,
     is_plain,
@@ -32,6 +34,8 @@ from mockfidelity.core.sightings import Op
 from mockfidelity.rules.hints import exchanges, uses, values
 from mockfidelity.rules.rule import Check, Rule, Violation
 
+# These only hint at what code gives that could not be followed.
+_OVER_UNKNOWN_CODE = (Basis.UNCHECKED_ANNOTATION, Basis.OTHER_TEST)
 _PLAIN = ("str", "bytes", "int", "float", "bool", "list", "dict", "tuple", "set")
 
 
@@ -98,7 +102,10 @@ def _forwards(dynamic: Member) -> bool:
 
 def _stands_for_the_unknown(use: Use, violation: Violation) -> Doubt | None:
     """Where the real gives an object or something unknown, such as decoded JSON, plain data stands for the latter."""
-    unfollowed = [arm for arm in doubts(use.operand.inferred) if not isinstance(arm, WeakBasis)]
+    hints = (
+        arm for arm in arms(use.operand.inferred) if isinstance(arm, WeakBasis) and arm.basis in _OVER_UNKNOWN_CODE
+    )
+    unfollowed = [*(arm for arm in doubts(use.operand.inferred) if not isinstance(arm, WeakBasis)), *hints]
     if unfollowed and use.stand_in and is_plain(use.stand_in):
         return Doubt(Reason.AMBIGUOUS, f"it may be something other than {describe(use.real)}: {unfollowed[0].reason}")
     return None

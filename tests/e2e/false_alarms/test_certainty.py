@@ -238,6 +238,16 @@ class Page(io.BytesIO):
     def geturl(self): return "u"
 app.referer(Page())
 """,
+        "decoded_json_is_annotated_a_dict": """\
+import json
+def request(text) -> dict[str, int]: return json.loads(text)
+def first():
+    for item in request("[]"):  # unverified
+        return item.get("key")  # unverified
+---
+monkeypatch.setattr(app, "request", Mock(return_value=[{"key": 1}]))
+app.first()
+""",
         "member_that_a_subclass_adds": f"""\
 {SCHEMA}
 def check(schema: Schema):

@@ -206,7 +206,7 @@ SCENARIOS = {
         def defaults() -> dict:
             return {}
         def first(text):
-            settings(text).append(1)  # wrong-value-type?
+            settings(text).append(1)  # unverified
             defaults().append(1)  # wrong-value-type
         ---
         with patch("APP.settings", return_value=[]), patch("APP.defaults", return_value=[]):
