@@ -2,7 +2,7 @@
 
 There is one rule: a watchpoint rests only where no double can matter.
 
-- It is watched for its `FIRST_RUNS`, for `RUNS` more after each new mock or patch, and for a few after a sighting.
+- It is watched for its `FIRST_RUNS`, for `RUNS` more after each new mock or patch, and for a few after a new sighting.
 - After that it goes on for as long as it is *exposed*: one of its sites names a member that some double may have.
   `x.send()` is exposed once any test code defines a `send`, or a mock of this test has one.
 - A bare mock has every member, but makes each as it is first asked for. `Recorder.child_made` hears of that, also
@@ -97,7 +97,7 @@ class Attention:
     def expect_any_member(self) -> None:
         """Let nothing rest for the remainder of this test."""
         self.is_open_ended = True
-        self.wake()
+        self.wake(FEW_RUNS)
 
     def expect_from(self, names: list[str]) -> None:
         """Hear the names of test code that is about to run."""

@@ -14,7 +14,7 @@ from weakref import ref
 from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Place
 from mockfidelity.core.sightings import Act, Appearance, Claim, DoubleKind, How, SeenDouble, Shape, Touch
-from mockfidelity.observe import inspection, private_builtins, shapes
+from mockfidelity.observe import id_of, inspection, private_builtins, shapes
 from mockfidelity.observe.doubles import Doubles, Recognised
 from mockfidelity.observe.inspection import class_name, is_a, mock_fields, own_dict
 from mockfidelity.observe.patches import MOCK_MODULES, Patch, Patches, is_automatic, is_data
@@ -114,7 +114,7 @@ class DoubleLog:
         """`type(mock).size = PropertyMock()` passes no hook, so it is found when production meets the mock."""
         for name, member in [*inspection.class_dict(type(mock)).items()]:
             if name[:2] != "__" and class_name(type(member)) == "PropertyMock":
-                origin = self._patches.origins.get(id(type(member)))
+                origin = self._patches.origins.get(id_of(type(member)))
                 given = mock_fields(member).get("_mock_return_value")
                 shape = shapes.shape(given, (), self._doubles.is_double) if is_data(type(given)) else shapes.DOUBLE
                 if origin and origin.place:
@@ -163,7 +163,7 @@ class DoubleLog:
 
     def _of_mock(self, mock: object, depth: int = _MAX_STEPS) -> SeenDouble | None:
         """A child gets its entry only once it matters, since autospec makes hundreds that never do."""
-        if known := self._mocks.get(id(type(mock))):
+        if known := self._mocks.get(id_of(type(mock))):
             return known[0]
         fields = mock_fields(mock)
         holder = self._of_mock(fields["_mock_new_parent"], depth - 1) if depth and is_automatic(fields) else None
@@ -177,7 +177,7 @@ class DoubleLog:
         return entry
 
     def _keep(self, mock: object, entry: SeenDouble) -> None:
-        key = id(type(mock))
+        key = id_of(type(mock))
         self._mocks[key] = entry, ref(type(mock), partial(self._mocks.pop, key))
 
     def _made(self, module: Any, _: None, mock: object, *args: object, **kwargs: object) -> None:
@@ -202,7 +202,7 @@ class DoubleLog:
             is_async = is_a(mock, module.AsyncMockMixin)
             entry = self._entry(f"{origin} {name} {number}", DoubleKind.MOCK, name, lines[0], is_async=is_async)
             self._keep(mock, entry)
-        if (made := self._patches.origins.get(id(type(mock)))) and made.spec:
+        if (made := self._patches.origins.get(id_of(type(mock)))) and made.spec:
             self._claims.add(entry, Claim(How.SPEC, made.spec))
         # The constructor stores this keyword without an assignment.
         given = fields.get("_mock_return_value")

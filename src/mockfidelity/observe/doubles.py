@@ -13,7 +13,7 @@ from weakref import ref
 from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import FAKE_NAME, SCAFFOLDING, Claim, DoubleKind, How, Supply, imitates_its_base
-from mockfidelity.observe import inspection, private_builtins
+from mockfidelity.observe import id_of, inspection, private_builtins
 from mockfidelity.observe.bytecode import nested, unwrapped
 from mockfidelity.observe.declared import DECLARED
 from mockfidelity.observe.inspection import (
@@ -97,14 +97,14 @@ class Doubles:
         self.doctest: Doctest | None = None
 
     def class_info(self, cls: type) -> ClassInfo:
-        info = self.classes.get(id(cls))
+        info = self.classes.get(id_of(cls))
         if info is None:
-            info = ClassInfo(cls, partial(self.classes.pop, id(cls)))
+            info = ClassInfo(cls, partial(self.classes.pop, id_of(cls)))
             if not info.is_mock:
                 info.double = self._instances(cls, info.path)
             if info.double and info.double.claim and info.double.claim.how is How.BASE:
                 self._note_extension(cls, info)
-            self.classes[id(cls)] = info
+            self.classes[id_of(cls)] = info
         return info
 
     def _note_extension(self, cls: type, info: ClassInfo) -> None:
@@ -134,7 +134,7 @@ class Doubles:
 
     def identify(self, value: Any, info: ClassInfo, member: str | None = "") -> Recognised | None:
         """Describe a value if it is a double, given which `member` production uses. None stands for any."""
-        patch = self._patches.installed.get(id(value))
+        patch = self._patches.installed.get(id_of(value))
         if patch is not None and not patch.holds(value):
             patch = None
         double = self._each(value, info) if info.varies else info.double
@@ -179,7 +179,7 @@ class Doubles:
 
     def is_fake(self, cls: type) -> bool:
         return (
-            id(cls) in DECLARED
+            id_of(cls) in DECLARED
             or self._role(modules.get(module_of(cls))) is FileRole.TEST
             or self._is_from_doctest(cls)
         )
@@ -202,8 +202,8 @@ class Doubles:
         return Place(self._files.name(function.__code__.co_filename), function.__code__.co_firstlineno)
 
     def _declaration(self, double: object) -> str | None:
-        if id(double) in DECLARED:
-            return DECLARED[id(double)][0]
+        if id_of(double) in DECLARED:
+            return DECLARED[id_of(double)][0]
         if not self._bindings:
             return None
         path = "." + inspection.path_of(double).replace(".<locals>", "")
@@ -236,17 +236,17 @@ class Doubles:
         """Return the line that made a mock, or that made the nearest of its ancestors to be made by hand."""
         for _ in range(_MAX_STEPS):
             fields = mock_fields(mock)
-            if not is_automatic(fields) or id(mock) in self._patches.installed:
+            if not is_automatic(fields) or id_of(mock) in self._patches.installed:
                 break
             mock = fields["_mock_new_parent"]
-        origin = self._patches.origins.get(id(type(mock)))
+        origin = self._patches.origins.get(id_of(type(mock)))
         return origin.place if origin else None
 
     def _mock(self, mock: object) -> Recognised:
         evidence = Evidence(self._made_at(mock), class_name(type(mock)))
         steps: list[str] = []
         while mock is not None and len(steps) < _MAX_STEPS:
-            origin, patch = self._patches.origins.get(id(type(mock))), self._patches.installed.get(id(mock))
+            origin, patch = self._patches.origins.get(id_of(type(mock))), self._patches.installed.get(id_of(mock))
             fields = mock_fields(mock)
             spec: Any = fields.get("_spec_class")
             is_real_class = is_a(spec, type) and not is_data(spec) and not self.is_fake(spec)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from weakref import ref
 
 from mockfidelity.core.sightings import Observation
-from mockfidelity.observe import inspection, private_builtins, shapes
+from mockfidelity.observe import id_of, inspection, private_builtins, shapes
 from mockfidelity.observe.attention import OPERATOR, Attention
 from mockfidelity.observe.doubles import Doubles
 from mockfidelity.observe.watchpoint import WatchedSite
@@ -17,14 +17,14 @@ __builtins__ = private_builtins()
 _SUSPENDED = ("builtins.coroutine", "builtins.generator", "builtins.async_generator")
 
 
-_INERT = frozenset(map(id, (int, float, date, datetime, timedelta)))
+_INERT = frozenset(map(id_of, (int, float, date, datetime, timedelta)))
 _MAX_KEPT_LENGTH = 200
 
 
 def _is_small_and_inert(value: Any) -> bool:
     if type(value) is str or type(value) is bytes:
         return len(value) <= _MAX_KEPT_LENGTH
-    return id(type(value)) in _INERT
+    return id_of(type(value)) in _INERT
 
 
 class Handed(NamedTuple):
@@ -73,31 +73,31 @@ class HandedValues:
             if value is None or kind is bool:
                 continue
             weak = None
-            if id(kind) not in shapes.SCALARS:
+            if id_of(kind) not in shapes.SCALARS:
                 weak = self._weakly(value)
                 # A fake may wrap up what production gave it, which stays production's own.
-                waiting += [part for part in shapes.parts(value) if id(part) not in watched.lent]
+                waiting += [part for part in shapes.parts(value) if id_of(part) not in watched.lent]
             kept = value if _is_small_and_inert(value) else None
-            self.by_id[id(value)] = Handed(shapes.fingerprint(value), giver, watched, weak, kept)
-            self._marked.add(id(value))
+            self.by_id[id_of(value)] = Handed(shapes.fingerprint(value), giver, watched, weak, kept)
+            self._marked.add(id_of(value))
             self.expect_once(value)
 
     def expect_once(self, value: object) -> None:
-        if id(type(value)) not in self._classes:
+        if id_of(type(value)) not in self._classes:
             self.expect(value)
 
     def expect(self, value: object) -> None:
         """Keep watching the sites that a value could be used at, however hot they are."""
-        self._classes.add(id(type(value)))
+        self._classes.add(id_of(type(value)))
         if not self._doubles.class_info(type(value)).is_mock:
             members = [name for base in inspection.mro(type(value))[:-1] for name in inspection.class_dict(base)]
             self._attention.expect_members([*members, *inspection.own_dict(value), OPERATOR])
 
     def giver_of(self, watched: WatchedSite, value: object) -> Observation | None:
         """Return the use of a double that gave an operand, if one did."""
-        handed = self.by_id.get(id(value))
-        if handed is not None and id(type(value)) in shapes.FLEETING:
-            self.by_id.pop(id(value), None)
+        handed = self.by_id.get(id_of(value))
+        if handed is not None and id_of(type(value)) in shapes.FLEETING:
+            self.by_id.pop(id_of(value), None)
         if handed is not None and handed.marks(value) and handed.may_reach(watched):
             return handed.giver
         # What a loop or a `with` takes from a double passes through no watchpoint.

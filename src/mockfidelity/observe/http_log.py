@@ -13,7 +13,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from mockfidelity.core.sightings import ANY_KEY, HTTP_CLIENTS, ITEMS, Exchange, Op, Origin, ReplyRead, Site
-from mockfidelity.observe import http_requests, private_builtins, replies, shapes
+from mockfidelity.observe import http_requests, id_of, private_builtins, replies, shapes
 from mockfidelity.observe.http_requests import VERBS, ClientCall, json_type
 from mockfidelity.observe.inspection import class_path, own_dict
 from mockfidelity.observe.original_code import compiled
@@ -72,7 +72,7 @@ class _AsHanded:
     has_seen_keys: bool = False
 
     def unchanged_keys(self, value: dict[Any, Any]) -> list[Any]:
-        return [key for key, item in [*value.items()] if self.values.get(key) == (json_type(item), id(item))]
+        return [key for key, item in [*value.items()] if self.values.get(key) == (json_type(item), id_of(item))]
 
 
 class HttpLog:
@@ -160,23 +160,23 @@ class HttpLog:
             self._operands[watched] = tag
             if tag.stage is _Stage.REPLY and len(tag.origins) == 1:
                 next(iter(tag.origins))[0].answered(value)
-            elif tag.stage is _Stage.BODY and type(value) is dict and id(value) in self._dicts:
+            elif tag.stage is _Stage.BODY and type(value) is dict and id_of(value) in self._dicts:
                 self._used(watched, value, tag)
 
     def _used(self, watched: WatchedSite, value: dict[Any, Any], tag: _Tag) -> None:
         """Note what production does with a dict of a reply."""
-        handed, key, op, member = self._dicts[id(value)], watched.key, watched.site.op, watched.site.member
+        handed, key, op, member = self._dicts[id_of(value)], watched.key, watched.site.op, watched.site.member
         if op is Op.STORE or member in _CHANGING:
             if len(self._changed) > _MAX_CHANGED:
                 self._changed.clear()
             if not all(live.exchange.is_on_transport for live, _ in tag.origins):
-                self._changed.setdefault(id(value), {name: kind for name, (kind, _) in handed.values.items()})
+                self._changed.setdefault(id_of(value), {name: kind for name, (kind, _) in handed.values.items()})
         # With no literal key, `name in body` or `body.get(name)` may be about any.
         is_test = op in (Op.CONTAINS, Op.ITERATE) or member in ("get", "keys", "items", "setdefault")
         if key is None:
             handed.has_seen_keys |= is_test
             return
-        if key in value and handed.values.get(key) == (json_type(value[key]), id(value[key])):
+        if key in value and handed.values.get(key) == (json_type(value[key]), id_of(value[key])):
             beside = {each.key for each in watched.watchpoint.sites if each.key and each.key != key}
             kind = "" if op is Op.CONTAINS else json_type(value[key])
             is_guarded = not is_test and (handed.has_seen_keys or key in handed.asked)
@@ -200,7 +200,7 @@ class HttpLog:
 
     def _stubs_keys(self, value: dict[Any, Any]) -> list[Any]:
         """Return the keys of a dict that are the stub's doing, and not production's."""
-        handed = self._dicts.get(id(value))
+        handed = self._dicts.get(id_of(value))
         return handed.unchanged_keys(value) if handed else []
 
     def result(self, watched: WatchedSite, frame: int, value: object) -> None:
@@ -219,7 +219,7 @@ class HttpLog:
                 # A real reply decodes its body anew, whereas a mock hands out the same one again.
                 is_new = all(each.exchange.is_on_transport for each, _ in tag.origins)
                 self._tag(value, _Tag(stage, tag.origins), is_new)
-                self._took_whole(watched, value, self._tags[id(value)], is_handed_on=False)
+                self._took_whole(watched, value, self._tags[id_of(value)], is_handed_on=False)
 
     def decoded(self, value: object) -> None:
         tag, self._last_argument = self._last_argument, None
@@ -227,7 +227,7 @@ class HttpLog:
             self._tag(value, _Tag(_Stage.BODY, tag.origins), is_new=True)
 
     def _tag_of(self, value: object) -> _Tag | None:
-        tag = self._tags.get(id(value))
+        tag = self._tags.get(id_of(value))
         if tag is None:
             return None
         if tag.fingerprint != shapes.fingerprint(value):
@@ -244,8 +244,8 @@ class HttpLog:
         for value, steps in islice(waiting, shapes.MAX_PARTS):
             earlier = None if is_new else self._tag_of(value)
             origins = frozenset((live, steps) for live, _ in tag.origins).union(earlier.origins if earlier else ())
-            self._tags[id(value)] = _Tag(tag.stage, origins, shapes.fingerprint(value))
-            self._mark(id(value))
+            self._tags[id_of(value)] = _Tag(tag.stage, origins, shapes.fingerprint(value))
+            self._mark(id_of(value))
             if tag.stage is _Stage.BODY and (type(value) is dict or type(value) is list):
                 pairs = self._handed(value, is_new) if type(value) is dict else ((ITEMS, item) for item in value)
                 waiting += [
@@ -257,8 +257,8 @@ class HttpLog:
     def _handed(self, value: dict[Any, Any], is_new: bool) -> list[tuple[Any, Any]]:
         """Note a dict as it is handed over, and return those of its entries that production did not put there."""
         pairs = [*value.items()]
-        first = None if is_new else self._changed.get(id(value))
+        first = None if is_new else self._changed.get(id_of(value))
         if first is not None and not first.keys().isdisjoint(value):
             pairs = [(key, item) for key, item in pairs if first.get(key) == json_type(item)]
-        self._dicts[id(value)] = _AsHanded({key: (json_type(item), id(item)) for key, item in pairs})
+        self._dicts[id_of(value)] = _AsHanded({key: (json_type(item), id_of(item)) for key, item in pairs})
         return pairs

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from mockfidelity.core.sightings import FORM, JSON, MULTIPART, NO_BODY, Exchange, Shape, Site, essence, is_json
-from mockfidelity.observe import private_builtins
+from mockfidelity.observe import id_of, private_builtins
 from mockfidelity.observe.inspection import class_name, own_dict
 
 __builtins__ = private_builtins()
@@ -25,12 +25,12 @@ MAX_BODY_BYTES = 1_000_000
 _DECODER = JSONDecoder()
 _UNKNOWN = Shape("")
 _NUMBER = regex(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
-_TYPES = {id(kind): name for kind, name in {str: "string", int: "integer", float: "number", bool: "boolean"}.items()}
-_TYPES |= {id(type(None)): "null", id(dict): "object", id(list): "array", id(tuple): "array"}
+_TYPES = {id_of(kind): name for kind, name in {str: "string", int: "integer", float: "number", bool: "boolean"}.items()}
+_TYPES |= {id_of(type(None)): "null", id_of(dict): "object", id_of(list): "array", id_of(tuple): "array"}
 
 
 def json_type(value: Any) -> str:
-    return "integer" if type(value) is float and value.is_integer() else _TYPES.get(id(type(value)), "")
+    return "integer" if type(value) is float and value.is_integer() else _TYPES.get(id_of(type(value)), "")
 
 
 def looks_like(text: str) -> str:

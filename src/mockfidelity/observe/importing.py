@@ -23,6 +23,7 @@ from mockfidelity.core.gc_pause import CollectorPaused
 from mockfidelity.core.layout import ABSENT, FileRole, Files
 from mockfidelity.core.run_recording import Unwatched
 from mockfidelity.observe import private_builtins, stepping
+from mockfidelity.observe.attention import FEW_RUNS
 from mockfidelity.observe.executed import Executed, absolute
 from mockfidelity.observe.inspection import own_dict
 from mockfidelity.observe.original_code import READERS, compiled, paired, position, with_plain_code
@@ -172,7 +173,7 @@ class Importer:
     def _read_test_code(self, path: str, source: bytes) -> None:
         self._test_files.add(path)
         if self._recorder.attention.given.read(path, source):
-            self._recorder.attention.wake()
+            self._recorder.attention.wake(FEW_RUNS)
 
     def unwatched(self) -> set[Unwatched]:
         found = self._unwatched | {*unwatched(self._files, self.loaded)}

@@ -12,7 +12,7 @@ from weakref import ref
 from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Place
 from mockfidelity.core.sightings import Capture, MissedPatch, Op
-from mockfidelity.observe import private_builtins
+from mockfidelity.observe import id_of, private_builtins
 from mockfidelity.observe.bytecode import nested, unwrapped
 from mockfidelity.observe.doubles import Doubles
 from mockfidelity.observe.inspection import MISSING, find_in_class, is_a, mock_fields, mro, own_dict, path_of
@@ -55,9 +55,9 @@ class MissedPatches:
         """Note what a call gave at the top level of a production module."""
         module = frame.f_globals.get("__name__")
         if type(module) is str and not is_data(type(value)) and not self._doubles.class_info(type(value)).varies:
-            self._built_in.setdefault(id(value), set()).add(module)
+            self._built_in.setdefault(id_of(value), set()).add(module)
             for maker in makers:
-                self._built.setdefault(maker, set()).add((module, id(value), id(type(value))))
+                self._built.setdefault(maker, set()).add((module, id_of(value), id_of(type(value))))
 
     def patched(self, patch: Patch, owner: object, value: object, original: object) -> list[int]:
         """Return the ids of the objects to look out for."""
@@ -68,7 +68,7 @@ class MissedPatches:
             return []
         if self._doubles.is_double(original):
             # A later patch takes the place of an earlier one, which then has had no chance to take effect.
-            for earlier in self.live.get(id(original), ()):
+            for earlier in self.live.get(id_of(original), ()):
                 earlier.is_used = True
             return []
         mock = own_dict(value).get("mock") if type(value) is FunctionType else value
@@ -83,8 +83,8 @@ class MissedPatches:
             # What was bound before the patch still leads to the class's own function.
             originals = [(function, Capture.OTHER, "") for function in islice(unwrapped(original), 1)]
         for each, capture, holder in originals:
-            attempt.originals[id(each)] = (id(type(each)), capture, holder)
-        keys = [id(value), *attempt.originals] if attempt.originals else []
+            attempt.originals[id_of(each)] = (id_of(type(each)), capture, holder)
+        keys = [id_of(value), *attempt.originals] if attempt.originals else []
         for key in keys:
             self.live[key] = (*self.live.get(key, ()), attempt)
         return keys
@@ -100,7 +100,7 @@ class MissedPatches:
             for module, key, kind in [*self._built.get(path_of(original), ())]:
                 if module == home or self._is_home(home, is_production, original):
                     for variable, held in [*own_dict(modules.get(module)).items()]:
-                        if id(held) == key and id(type(held)) == kind:
+                        if id_of(held) == key and id_of(type(held)) == kind:
                             yield held, Capture.INSTANCE, f"{module}.{variable}"
         if type(file) is str and is_production:
             for other in self.module_names.get(self._files.name(file), set()) - {home}:
@@ -120,16 +120,16 @@ class MissedPatches:
         package = module.partition(".")[0]
         path = path_of(original.__func__ if type(original) is MethodType else original)
         if is_production:
-            return path.startswith(f"{module}.") or module in self._built_in.get(id(original), ())
+            return path.startswith(f"{module}.") or module in self._built_in.get(id_of(original), ())
         return package in stdlib_module_names or path.partition(".")[0] == package
 
     def met(self, watched: WatchedSite, value: object, frame: FrameType, test: str, is_callee: bool) -> None:
         site = watched.site
-        for attempt in self.live.get(id(value), ()):
-            kind, capture, holder = attempt.originals.get(id(value), (0, Capture.OTHER, ""))
-            if id(value) == attempt.patch.value_id:
+        for attempt in self.live.get(id_of(value), ()):
+            kind, capture, holder = attempt.originals.get(id_of(value), (0, Capture.OTHER, ""))
+            if id_of(value) == attempt.patch.value_id:
                 attempt.is_used = True
-            elif kind == id(type(value)) and (is_callee or (site.op in (Op.CALL, Op.READ) and not watched.is_own)):
+            elif kind == id_of(type(value)) and (is_callee or (site.op in (Op.CALL, Op.READ) and not watched.is_own)):
                 if capture is Capture.OTHER and attempt.only_in not in ("", site.file):
                     continue
                 is_member = is_callee and site.member != ""

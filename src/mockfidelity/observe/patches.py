@@ -13,13 +13,13 @@ from weakref import ref
 from mockfidelity.core.layout import FileRole, Files
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import Claim, How
-from mockfidelity.observe import private_builtins
+from mockfidelity.observe import id_of, private_builtins
 from mockfidelity.observe.inspection import MISSING, class_name, is_a, mock_fields, own_dict, path_of
 
 __builtins__ = private_builtins()
 
 MOCK_MODULES = ("unittest.mock", "mock.mock")
-_DATA = frozenset(map(id, (str, bytes, int, float, bool, type(None), list, tuple, set, frozenset, dict)))
+_DATA = frozenset(map(id_of, (str, bytes, int, float, bool, type(None), list, tuple, set, frozenset, dict)))
 _MAX_FRAMES = 40
 # Beyond these lie dozens of pytest's own frames.
 _CALLED_BY_PYTEST = frozenset({"pytest_pyfunc_call", "call_fixture_func"})
@@ -32,7 +32,7 @@ class MockOrigin(NamedTuple):
 
 
 def is_data(kind: object) -> bool:
-    return id(kind) in _DATA
+    return id_of(kind) in _DATA
 
 
 def is_automatic(fields: Mapping[str, Any]) -> bool:
@@ -48,7 +48,7 @@ class Patch:
     """
 
     def __init__(self, owner: object, name: str, value: object, evidence: Evidence) -> None:
-        self.key, self.value_id, self.evidence = (id(owner), name), id(value), evidence
+        self.key, self.value_id, self.evidence = (id_of(owner), name), id_of(value), evidence
         self.claim: Claim | None = Claim(How.PATCH, path_of(owner), (name,))
         self.original: tuple[Any, Any] | None = None
         self.shadowed: Patch | None = None
@@ -56,10 +56,10 @@ class Patch:
         self.function = ""
         self.is_live = True
         self.is_global = is_a(owner, ModuleType) or is_a(owner, type)
-        self._type_id = id(type(value))
+        self._type_id = id_of(type(value))
 
     def holds(self, value: object) -> bool:
-        return id(type(value)) == self._type_id
+        return id_of(type(value)) == self._type_id
 
 
 class PatchListener(Protocol):
@@ -178,7 +178,7 @@ class Patches:
         return next(self.callers(), None)
 
     def _mock_made(self, _: None, mock: object, spec: object = None, *args: object, **kwargs: object) -> None:
-        key = id(type(mock))
+        key = id_of(type(mock))
         # A list of names is no real, and nor is the text in `spec="httpx.Client"`, although mock takes it for one.
         real = "" if is_data(type(spec)) else path_of(spec)
         # Walking the stack is dear, and a mock's own offspring takes its parent's line.
@@ -201,7 +201,7 @@ class Patches:
         patch = Patch(owner, name, value, Evidence(Place(file, line) if code else None, text))
         patch.code, patch.function = code, f"{file}:{code.co_qualname}" if code else ""
         self._listener.replaced(patch, owner, value, original)
-        self._live.setdefault(id(patcher), []).append(patch)
+        self._live.setdefault(id_of(patcher), []).append(patch)
         if self.on_patch:
             self.on_patch(owner, name, value, patch)
         home = path_of(owner).partition(".")[0]
@@ -209,20 +209,20 @@ class Patches:
             patch.original = (owner, original)
         if forced:
             self.forced[patch.key] = patch
-            self._on_change(id(owner))
+            self._on_change(id_of(owner))
         is_same_type = type(value) is type(original) and not callable(value) and not is_a(value, ModuleType)
         if not is_data(type(value)) and not is_same_type:
-            patch.shadowed = self.installed.get(id(value))
+            patch.shadowed = self.installed.get(id_of(value))
             if patch.shadowed is not None and patch.shadowed.claim != patch.claim:
                 # One double in two places could stand for either.
                 patch.claim = None
-            self.installed[id(value)] = patch
-            self._on_change(id(value))
+            self.installed[id_of(value)] = patch
+            self._on_change(id_of(value))
         else:
             self._on_change()
 
     def _undone(self, _: object, patcher: object, *args: object) -> None:
-        for patch in self._live.pop(id(patcher), ()):
+        for patch in self._live.pop(id_of(patcher), ()):
             patch.is_live = False
             remaining = self.installed.pop(patch.value_id, None)
             while remaining is not None and not remaining.is_live:

@@ -9,7 +9,7 @@ from typing import Any
 from mockfidelity.core.layout import Files
 from mockfidelity.core.places import Evidence, Place
 from mockfidelity.core.sightings import HTTP_CLIENTS, DoubleKind, Observation, Op, Sighting, Site
-from mockfidelity.observe import inspection, private_builtins, replies
+from mockfidelity.observe import id_of, inspection, private_builtins, replies
 from mockfidelity.observe.doubles import ClassInfo, Doubles
 from mockfidelity.observe.learner import Learner
 from mockfidelity.observe.missed_patches import MissedPatches
@@ -66,8 +66,8 @@ class RealUses:
             watched.met(path)
             if self.learner and op is Op.READ:
                 self._study(watched, watched.site.member, f"{path}.{watched.site.member}")
-            elif self.learner and op is Op.AWAIT and id(value) in self._unawaited:
-                self._study(watched, *self._unawaited.pop(id(value)))
+            elif self.learner and op is Op.AWAIT and id_of(value) in self._unawaited:
+                self._study(watched, *self._unawaited.pop(id_of(value)))
 
     def callee(self, watched: WatchedSite, value: Any, receiver: str, frame: FrameType) -> bool:
         """Note a real callee, and tell whether the same call again would show nothing new."""
@@ -117,7 +117,7 @@ class RealUses:
             self._missed.built(makers, value, frame)
         if self.learner and studied and is_real:
             if type(value) is CoroutineType:
-                self._unawaited[id(value)] = studied
+                self._unawaited[id_of(value)] = studied
             else:
                 self.learner.learn(watched.site, *studied, frame, value, watched.watchpoint.module)
 

@@ -36,7 +36,7 @@ from mockfidelity.core.sightings import (
     Site,
     Supply,
 )
-from mockfidelity.observe import inspection, private_builtins, replies, shapes
+from mockfidelity.observe import id_of, inspection, private_builtins, replies, shapes
 from mockfidelity.observe.attention import FEW_RUNS, Attention, names_needed
 from mockfidelity.observe.double_log import DoubleLog
 from mockfidelity.observe.doubles import ClassInfo, Doubles, Recognised
@@ -182,9 +182,9 @@ class Recorder:
                 self.http.transported(site, reply, request)
 
     def _check_patches(self, watched: WatchedSite, value: object, is_callee: bool) -> None:
-        if self.test is not None and id(value) in self.missed.live:
+        if self.test is not None and id_of(value) in self.missed.live:
             self.missed.met(watched, value, _getframe(3), self.test, is_callee)
-        if self.test is not None and id(value) in self.leaked.left:
+        if self.test is not None and id_of(value) in self.leaked.left:
             self.leaked.met(watched.site, value, self.test)
 
     def fault(self, error: Exception) -> None:
@@ -228,13 +228,13 @@ class Recorder:
         doubles = self.doubles
         if self.http:
             self.http.operand(watched, value)
-        if id(value) in self.missed.live or id(value) in self.leaked.left:
+        if id_of(value) in self.missed.live or id_of(value) in self.leaked.left:
             self._check_patches(watched, value, is_callee=False)
-        info = doubles.classes.get(id(type(value))) or doubles.class_info(type(value))
+        info = doubles.classes.get(id_of(type(value))) or doubles.class_info(type(value))
         double = giver = None
-        if info.varies or info.double or info.adds or id(value) in self.patches.installed:
+        if info.varies or info.double or info.adds or id_of(value) in self.patches.installed:
             double = doubles.identify(value, info, watched.site.member)
-        if id(value) in self.handed.by_id or watched.feeder:
+        if id_of(value) in self.handed.by_id or watched.feeder:
             giver = self.handed.giver_of(watched, value)
         if watched.on_trial:
             watched.try_real("")
@@ -262,7 +262,7 @@ class Recorder:
 
     def _forced_on(self, value: object, member: str) -> Patch | None:
         """Return the patch that gave an object, or its class, a member where there was none."""
-        return self.patches.forced.get((id(value), member)) or self.patches.forced.get((id(type(value)), member))
+        return self.patches.forced.get((id_of(value), member)) or self.patches.forced.get((id_of(type(value)), member))
 
     def _has_been_added(self, watched: WatchedSite, value: object, info: ClassInfo) -> bool:
         """Tell whether production reads an attribute of a real that neither its class nor production gives it."""
@@ -370,11 +370,15 @@ class Recorder:
         """Go on with the receiver's sighting, or begin one if the callee alone is a double."""
         seen, receiver, watched.real_callee = watched.seen if watched.site.member else None, watched.receiver, unknown
         function = value.__func__ if type(value) is MethodType else value
-        if id(value) in self.missed.live or id(function) in self.missed.live or id(function) in self.leaked.left:
-            self._check_patches(watched, value if id(value) in self.missed.live else function, is_callee=True)
-        info = self.doubles.classes.get(id(type(value))) or self.doubles.class_info(type(value))
+        if (
+            id_of(value) in self.missed.live
+            or id_of(function) in self.missed.live
+            or id_of(function) in self.leaked.left
+        ):
+            self._check_patches(watched, value if id_of(value) in self.missed.live else function, is_callee=True)
+        info = self.doubles.classes.get(id_of(type(value))) or self.doubles.class_info(type(value))
         double = None
-        if info.varies or info.double or id(value) in self.patches.installed:
+        if info.varies or info.double or id_of(value) in self.patches.installed:
             double = self.doubles.identify(value, info)
         if double is not None and (seen is None or seen.sighting.kind is DoubleKind.VALUE):
             seen = self._double_callee(watched, value, double, receiver)
@@ -383,13 +387,13 @@ class Recorder:
         watched.seen, watched.lent = None, ()
         if seen is None:
             if watched.calls:
-                watched.calls.pop(id(_getframe(2)), None)
+                watched.calls.pop(id_of(_getframe(2)), None)
             if self.test is not None:
                 is_settled = self.real_uses.callee(watched, value, receiver, _getframe(2))
                 if watched.seen is DECODING:
                     self._last_argument = None
                 if self.http and receiver.partition(".")[0] in HTTP_CLIENTS:
-                    self._real_request(watched, self.http, receiver, id(_getframe(2)))
+                    self._real_request(watched, self.http, receiver, id_of(_getframe(2)))
                 if is_settled and watched.seen is None and not watched.calls and not self.real_uses.learner:
                     watched.called(function, self._mark_of(watched, function, info))
                 if not watched.takes_any_double:
@@ -399,7 +403,7 @@ class Recorder:
         if self.http:
             claim = double and double.claim
             verb = watched.site.member or (claim.steps[-1] if claim and claim.steps else "")
-            self.http.calling(watched, id(_getframe(2)), verb, receiver, is_real=False)
+            self.http.calling(watched, id_of(_getframe(2)), verb, receiver, is_real=False)
         if double is not None and double.kind is DoubleKind.FUNCTION and type(function) is FunctionType:
             names = inspection.parameters(function, function is not value)
             seen = seen._replace(sighting=seen.sighting._replace(parameters=names))
@@ -408,7 +412,7 @@ class Recorder:
             self._record(seen)
         else:
             watched.seen = None
-            watched.calls[id(_getframe(2))] = seen
+            watched.calls[id_of(_getframe(2))] = seen
 
     def _real_request(self, watched: WatchedSite, http: HttpLog, receiver: str, frame: int) -> None:
         """Ask to see the arguments and the result of a call to a real HTTP client."""
@@ -437,7 +441,7 @@ class Recorder:
         elif root is None and giver is not None:
             root, bound = giver.sighting.root, giver.bound
         self.log.appeared(value, double, Appearance(watched.site, root, is_callee=True))
-        patch = self.patches.installed.get(id(value))
+        patch = self.patches.installed.get(id_of(value))
         is_forced = patch is not None and patch.key in self.patches.forced
         sighting = Sighting(watched.site, double.kind, None, Supply.FORCED if is_forced else Supply.ANY, root)
         return Observation(sighting, double.evidence, bound)
@@ -445,7 +449,7 @@ class Recorder:
     def argument(self, watched: WatchedSite, value: Any, position: int, own: int) -> None:
         """Add an argument's shape to the call that is under way."""
         # Threads, recursion and coroutines can each be midway through the same call.
-        frame = id(_getframe(2))
+        frame = id_of(_getframe(2))
         seen = watched.calls.get(frame)
         if seen is None:
             return
@@ -456,8 +460,8 @@ class Recorder:
                 del watched.calls[frame]
             return
         found = shapes.shape(value, watched.watchpoint.module, self.doubles.is_double, keywords=own == SPREAD)
-        if own != SPREAD and shapes.is_container(value) and id(value) not in self.handed.by_id:
-            watched.lent += (id(value),)
+        if own != SPREAD and shapes.is_container(value) and id_of(value) not in self.handed.by_id:
+            watched.lent += (id_of(value),)
         seen = Observation(seen.sighting.given(position, found), seen.double, seen.bound)
         if position == watched.last:
             del watched.calls[frame]
@@ -479,7 +483,7 @@ class Recorder:
         if self.http and seen is DECODING:
             self.http.decoded(value)
         elif self.http:
-            self.http.result(watched, id(_getframe(2)), value)
+            self.http.result(watched, id_of(_getframe(2)), value)
         if seen is REAL or seen is DECODING:
             # Decoding a double's text gives the double's data.
             giver = self._last_argument if seen is DECODING else None
@@ -504,7 +508,7 @@ class Recorder:
     def imported(self, watched: WatchedSite) -> None:
         """Record an import that gave a stub module, or a member that a patch forced on a real one."""
         module = modules.get(watched.key or "")
-        if watched.real() is module and id(module) not in self.marked:
+        if watched.real() is module and id_of(module) not in self.marked:
             return
         info = self.doubles.class_info(type(module))
         double = self.doubles.identify(module, info)
@@ -512,14 +516,18 @@ class Recorder:
             self.log.claimed(module, Claim(How.PATCH, watched.key or ""))
             evidence = Evidence(double.evidence.place, f"a stub in sys.modules[{watched.key!r}]")
             self._record(Observation(Sighting(watched.site, DoubleKind.MODULE), evidence, None))
-        elif patch := self.patches.forced.get((id(module), watched.site.member)):
+        elif patch := self.patches.forced.get((id_of(module), watched.site.member)):
             sighting = Sighting(watched.site, DoubleKind.OBJECT, supply=Supply.FORCED)
             self._record(Observation(sighting, Evidence(patch.evidence.place, "a value"), patch.evidence))
         elif info.varies:
             self._remember(watched, module, info)
 
     def _record(self, seen: Observation, may_bring_more: bool = True) -> None:
-        """Count a sighting once for each test. A double that is new to a test may come to any other site too."""
+        """Count a sighting once for each test.
+
+        A double that is new to the run may come to any other site too. So may a mock that is new to the test, since it
+        has every member. Any other double is expected by the names of its members.
+        """
         if self.test is None:
             return
         if self.refusals and seen.sighting.site in self.refusals:
@@ -529,7 +537,7 @@ class Recorder:
             return
         tests.append(self.test)
         self.forks.send(seen)
-        if may_bring_more:
+        if may_bring_more and (len(tests) == 1 or seen.sighting.kind is DoubleKind.MOCK):
             self.attention.wake(FEW_RUNS)
         if seen != shown and evidence_order(seen) < evidence_order(shown):
             self._sightings[seen.sighting] = (seen, tests)

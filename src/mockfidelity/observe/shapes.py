@@ -9,7 +9,7 @@ from types import MethodWrapperType
 from typing import Any
 
 from mockfidelity.core.sightings import Shape
-from mockfidelity.observe import private_builtins
+from mockfidelity.observe import id_of, private_builtins
 from mockfidelity.observe.inspection import class_path
 
 __builtins__ = private_builtins()
@@ -20,23 +20,23 @@ MAX_PARTS = 512
 _END = 32
 
 DOUBLE = Shape("")
-SCALARS = {id(kind): Shape(class_path(kind)) for kind in (str, bytes, int, float, type(None))}
+SCALARS = {id_of(kind): Shape(class_path(kind)) for kind in (str, bytes, int, float, type(None))}
 # These are made for one operation, and the next of their type then takes the same address.
 _VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
-FLEETING = frozenset(map(id, (*_VIEWS, enumerate, zip, map, filter, reversed, MethodWrapperType)))
+FLEETING = frozenset(map(id_of, (*_VIEWS, enumerate, zip, map, filter, reversed, MethodWrapperType)))
 _TRUTHS = {value: Shape("builtins.bool", value) for value in (True, False)}
-_COLLECTIONS = {id(kind): class_path(kind) for kind in (list, tuple, set, frozenset)}
+_COLLECTIONS = {id_of(kind): class_path(kind) for kind in (list, tuple, set, frozenset)}
 
 
 def is_container(value: object) -> bool:
-    return type(value) is dict or id(type(value)) in _COLLECTIONS
+    return type(value) is dict or id_of(type(value)) in _COLLECTIONS
 
 
 def parts(value: Any) -> list[Any]:
     """Return the first elements of a plain container, with a dict's keys."""
     if type(value) is dict:
         return [*islice(value.values(), MAX_ITEMS), *islice(value, MAX_ITEMS)]
-    return [*islice(value, MAX_ITEMS)] if id(type(value)) in _COLLECTIONS else []
+    return [*islice(value, MAX_ITEMS)] if id_of(type(value)) in _COLLECTIONS else []
 
 
 def fingerprint(value: Any) -> tuple[int, ...]:
@@ -46,17 +46,17 @@ def fingerprint(value: Any) -> tuple[int, ...]:
     """
     kind = type(value)
     if kind is str or kind is bytes:
-        return (id(kind), len(value), hash(value[:_END]), hash(value[-_END:]))
+        return (id_of(kind), len(value), hash(value[:_END]), hash(value[-_END:]))
     if kind is int or kind is float:
-        return (id(kind), 1, hash(value))
+        return (id_of(kind), 1, hash(value))
     if kind is dict:
-        return (id(kind), len(value), *map(id, islice(value, 2)), *map(id, islice(value.values(), 1)))
-    return (id(kind), len(value), *map(id, islice(value, 2))) if id(kind) in _COLLECTIONS else (id(kind),)
+        return (id_of(kind), len(value), *map(id_of, islice(value, 2)), *map(id_of, islice(value.values(), 1)))
+    return (id_of(kind), len(value), *map(id_of, islice(value, 2))) if id_of(kind) in _COLLECTIONS else (id_of(kind),)
 
 
 def outline(value: object) -> Shape:
     """Return the shape of a value, without its elements."""
-    return SCALARS.get(id(type(value))) or Shape(class_path(type(value)))
+    return SCALARS.get(id_of(type(value))) or Shape(class_path(type(value)))
 
 
 def shape(value: object, words: Container[str], is_double: Callable[[object], bool], keywords: bool = False) -> Shape:
@@ -73,8 +73,8 @@ class _Walk:
         self._left -= 1
         if kind is bool:
             return _TRUTHS[value]
-        if id(kind) in SCALARS:
-            return SCALARS[id(kind)]
+        if id_of(kind) in SCALARS:
+            return SCALARS[id_of(kind)]
         if depth == 0 or self._left < 0:
             return DOUBLE
         if kind is dict:
@@ -83,9 +83,9 @@ class _Walk:
             # A dict that is made from a set has another order in every run.
             fields = tuple((key, self.shape(item, depth - 1)) for key, item in sorted(named, key=itemgetter(0)))
             return Shape("builtins.dict", fields=fields, complete=len(named) == len(value))
-        if id(kind) in _COLLECTIONS:
+        if id_of(kind) in _COLLECTIONS:
             items = [self.shape(item, depth - 1) for item in parts(value)]
             if (kind is tuple or kind is list) and len(value) <= 8:
-                return Shape(_COLLECTIONS[id(kind)], items=tuple(items), complete=True)
-            return Shape(_COLLECTIONS[id(kind)], items=tuple(sorted(set(items), key=repr)))
+                return Shape(_COLLECTIONS[id_of(kind)], items=tuple(items), complete=True)
+            return Shape(_COLLECTIONS[id_of(kind)], items=tuple(sorted(set(items), key=repr)))
         return DOUBLE if self._is_double(value) else Shape(class_path(kind))

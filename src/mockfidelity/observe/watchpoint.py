@@ -18,7 +18,7 @@ from types import CodeType, FrameType, MethodType
 from typing import Any, Protocol, TypeVar
 
 from mockfidelity.core.sightings import DoubleKind, Observation, Op, Site
-from mockfidelity.observe import private_builtins
+from mockfidelity.observe import id_of, private_builtins
 from mockfidelity.observe.rewrite import SPREAD, WATCHPOINT_MARK, Row
 
 __builtins__ = private_builtins()
@@ -33,6 +33,8 @@ _WORDS = regex(r"[\w-]+").findall
 Mark = Callable[[], object]
 
 _MAX_REALS = 1024
+# A read that fails this often is under `except AttributeError`. A real on which it has failed is then not tried again.
+_MAX_FAILED_READS = 50
 _OPS = {op.value: op for op in Op}
 
 
@@ -82,6 +84,7 @@ class WatchedSite:
         "callees",
         "calls",
         "earlier",
+        "failed_reads",
         "feeder",
         "feeds",
         "function",
@@ -136,6 +139,7 @@ class WatchedSite:
         self.reals: tuple[str, ...] = ()
         self.passed: tuple[str, ...] = ()
         self.on_trial = ""
+        self.failed_reads = 0
 
         # For `attention`. A site that calls a callback takes any double, whatever its members.
         self.takes_any_double = False
@@ -179,7 +183,7 @@ class WatchedSite:
     def called(self, function: object, mark: Mark) -> None:
         if len(self.callees) > _MAX_REALS:
             self.callees.clear()
-        self.real_callee = self.callees[id(function), self.receiver] = mark
+        self.real_callee = self.callees[id_of(function), self.receiver] = mark
 
     def try_real(self, real: str) -> None:
         """Wait to see the operation succeed on a real, once for each. An empty name ends the wait."""
@@ -196,7 +200,11 @@ class WatchedSite:
 
     def recalls(self, value: object) -> bool:
         """Go back to an earlier real, if an operand is like it."""
-        known = self.earlier.get(id(type(value))) or self.earlier.get(id(value))
+        if self.on_trial and self.site.op is Op.READ:
+            self.failed_reads += 1
+            if self.failed_reads > _MAX_FAILED_READS:
+                self.try_real("")
+        known = self.earlier.get(id_of(type(value))) or self.earlier.get(id_of(value))
         is_known = known is not None and known[0]() is (value if known[1] else type(value)) and not self.on_trial
         # Only a method call goes on to use the real, so elsewhere one is as good as another.
         if is_known and self.real is not unknown and not self.receiver:
@@ -213,7 +221,7 @@ class WatchedSite:
         if self.real is not unknown and not self.on_trial:
             if len(self.earlier) > _MAX_REALS:
                 self.earlier.clear()
-            self.earlier[id(self.real())] = self.real, self.is_unique, self.receiver, self.real_callee
+            self.earlier[id_of(self.real())] = self.real, self.is_unique, self.receiver, self.real_callee
 
 
 class Watchpoint(bytearray):
@@ -301,7 +309,7 @@ class Watchpoint(bytearray):
                 watched = self.sites[index]
                 real = watched.real
                 is_repeat = real() is (value if watched.is_unique else type(value))
-                if id(value) in watched.marked or not (is_repeat or watched.recalls(value)):
+                if id_of(value) in watched.marked or not (is_repeat or watched.recalls(value)):
                     self.module.recorder.operand(watched, value)
             else:
                 self.sites[index].forget()
@@ -319,12 +327,12 @@ class Watchpoint(bytearray):
                 real, function = mark(), value.__func__ if kind is MethodType else value
                 is_known = real is kind or real is function
                 if not is_known and watched.seen is None and not watched.calls and not watched.on_trial:
-                    is_known = watched.callees.get((id(function), watched.receiver), unknown)() is function
-                if not is_known or id(value) in self.marked or id(function) in self.marked:
+                    is_known = watched.callees.get((id_of(function), watched.receiver), unknown)() is function
+                if not is_known or id_of(value) in self.marked or id_of(function) in self.marked:
                     self.module.recorder.callee(watched, value)
             else:
                 self.sites[index].forget()
-                self.sites[index].calls.pop(id(_getframe(1)), None)
+                self.sites[index].calls.pop(id_of(_getframe(1)), None)
         except Exception as error:
             self.module.recorder.fault(error)
         return value
@@ -332,13 +340,13 @@ class Watchpoint(bytearray):
     def argument(self, value: T, index: int, position: int, own: int) -> T:
         """Look at an argument of a call. `own` numbers the site at which it is itself the operand, or is negative."""
         try:
-            if self.is_alert or id(value) in self.marked:
+            if self.is_alert or id_of(value) in self.marked:
                 watched = self.sites[index]
                 if watched.calls:
                     self.module.recorder.argument(watched, value, position, own)
-                elif own >= 0 and (id(value) in self.marked or watched.seen or self.sites[own].is_fed):
+                elif own >= 0 and (id_of(value) in self.marked or watched.seen or self.sites[own].is_fed):
                     self.module.recorder.operand(self.sites[own], value)
-                elif own == SPREAD and id(value) in self.marked:
+                elif own == SPREAD and id_of(value) in self.marked:
                     self.module.recorder.spread(watched, value)
         except Exception as error:
             self.module.recorder.fault(error)

@@ -12,7 +12,7 @@ from mockfidelity.core.places import Evidence
 from mockfidelity.core.plain import packed
 from mockfidelity.core.run_recording import RunRecording
 from mockfidelity.core.sightings import PROTOCOLS, DoubleKind, Observation, Op, Sighting, Supply
-from mockfidelity.observe import inspection, private_builtins, shapes
+from mockfidelity.observe import id_of, inspection, private_builtins, shapes
 from mockfidelity.observe.attention import Attention
 from mockfidelity.observe.recorder import Recorder
 from mockfidelity.plugin import run, watching
@@ -60,11 +60,11 @@ class RealsAsDoubles(Recorder):
         seen = watched.seen if watched.site.member else _as_double(watched, value)
         watched.seen, watched.lent = None, ()
         if seen is None or self.doubles.is_double(value):
-            watched.calls.pop(id(_getframe(2)), None)
+            watched.calls.pop(id_of(_getframe(2)), None)
             return
         watched.expect(seen)
         if watched.last >= 0:
-            watched.seen, watched.calls[id(_getframe(2))] = None, seen
+            watched.seen, watched.calls[id_of(_getframe(2))] = None, seen
 
     def imported(self, watched):
         pass
