@@ -277,12 +277,14 @@ class Arguments:
     """`more_positional` and `more_keywords` stand for a `*` or `**` whose content is unknown.
 
     `within` are the functions that inference has entered, each with its arguments, to get to this call.
+    `spread` is what any one of the arguments from the first `*` on can be.
     """
 
     given: tuple[Argument, ...] = ()
     more_positional: bool = False
     more_keywords: bool = False
     within: tuple[Scope, ...] = ()
+    spread: Lazy | None = None
 
     @classmethod
     def of(cls, *reals: Real) -> Arguments:

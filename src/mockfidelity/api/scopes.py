@@ -439,9 +439,14 @@ class Index:
     def _match(self, node: ast.Match, block: Block | None) -> None:
         for request in node.cases:
             inner = Block(start(request.pattern), end(request.body[-1]), block, node)
+            captures = dict(_captures(request.pattern))
             for part in ast.walk(request.pattern):
-                if name := getattr(part, "name", None) or getattr(part, "rest", None):
-                    self._add(name, Source.OPAQUE, part, start(request.pattern), inner)
+                name = getattr(part, "name", None) or getattr(part, "rest", None)
+                if name and part in captures:
+                    target = ast.copy_location(ast.Name(name, ast.Store()), part)
+                    self._bind(target, Source.VALUE, node.subject, inner.first, inner, unpacked=captures[part])
+                elif name:
+                    self._add(name, Source.OPAQUE, part, inner.first, inner)
             self._statements(request.body, inner)
 
     def _expressions(self) -> None:
@@ -461,6 +466,16 @@ class Index:
                     self._bind(loop.target, source, loop.iter, start(node), block, local=True)
         for definitions in self.names.values():
             definitions.sort(key=lambda definition: definition.at)
+
+
+def _captures(pattern: ast.pattern, path: tuple[int, ...] = ()) -> Iterator[tuple[ast.AST, tuple[int, ...]]]:
+    """Yield the bare names in a pattern such as `("ok", reply)`, each with its indexes into the subject."""
+    match pattern:
+        case ast.MatchAs(pattern=None):
+            yield pattern, path
+        case ast.MatchSequence(patterns=parts) if not any(isinstance(part, ast.MatchStar) for part in parts):
+            for index, part in enumerate(parts):
+                yield from _captures(part, (*path, index))
 
 
 def all_arguments(arguments: ast.arguments) -> list[ast.arg]:

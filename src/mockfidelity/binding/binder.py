@@ -348,6 +348,14 @@ class Binder(Reader):
 
         return union(arm for arm in arms(real) if not isinstance(arm, Instance) or fits_too(arm.cls))
 
+    def passed_to_lambda(self, node: ast.Lambda, scope: Scope, name: str) -> Real:
+        self.provenance.differs_in |= {Mode.NO_CALLERS}
+        if not scope.module.is_project or self.mode is Mode.NO_CALLERS or node not in scope.parents:
+            return super().passed_to_lambda(node, scope, name)
+        passed = partial(self._callers.passed_to_lambda, node, scope, name)
+        real: Real = self.remember(("callers", node, name), scope.module, passed)
+        return real
+
     def passed_by_decorators(self, scope: Scope, name: str) -> list[Real]:
         return self._callers.passed_by_decorators(scope, name)
 

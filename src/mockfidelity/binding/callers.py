@@ -23,7 +23,7 @@ from mockfidelity.api.reals import (
     solid,
     union,
 )
-from mockfidelity.api.scopes import Scope, dotted, last_name
+from mockfidelity.api.scopes import Definition, Scope, Source, dotted, last_name
 from mockfidelity.binding import indirect_calls, own_dicts
 from mockfidelity.binding.search import Search
 from mockfidelity.core.reasons import Reason
@@ -34,6 +34,8 @@ from mockfidelity.inference.engine import Api, Caller
 # Finding the callee is the dearer part, since most calls of a common name are to something else.
 MAX_CALLEES_FOLLOWED = 12
 MAX_ARGUMENTS_FOLLOWED = 24
+_MAX_RELAYS = 6
+_COPIERS = ("replace", "evolve")
 _SOME_OF_MANY = Unknown("only some of its many callers can be followed", code=Reason.TOO_COMPLEX)
 _MAYBE = Unknown("a call that may be to this function cannot be followed", injected=True, code=Reason.UNBOUND)
 
@@ -134,8 +136,10 @@ class Callers:
             if callee is None:
                 passed.append(_MAYBE)
             elif heir is None or _may_construct(callee, heir):
-                for arguments in self._arguments(reader, call, caller, callee, heir):
+                for arguments in self._arguments(reader, call, caller, heir):
                     passed.append(self._given(reader, Frame(scope, callee.receiver, arguments), name, caller))
+        if "setter" in scope.decorators and scope.receiver_name:
+            passed += self._assigned_to_property(scope)
         is_partial = any(map(solid, passed)) and any(isinstance(arm, Unknown) for real in passed for arm in arms(real))
         if is_partial and len(self._named(scope)) > MAX_ARGUMENTS_FOLLOWED:
             passed.append(_SOME_OF_MANY)
@@ -143,25 +147,38 @@ class Callers:
         outside = Unknown(reason, injected=True, code=Reason.UNBOUND)
         return names.without_cycles(union([*passed, *self._passed_indirectly(scope, name), outside]))
 
+    def _assigned_to_property(self, setter: Scope) -> list[Real]:
+        """Return what production assigns to a property, which is what its setter is given."""
+        assert setter.parent
+        cls = self._api.class_at(setter.parent)
+        stores = (store for each in (cls, *self._api.subclasses(cls)) for store in each.stores(setter.name))
+        own = [names.value(self._api, store, Frame(store.scope)) for store in stores if store.node]
+        return own + self._api.assigned_elsewhere(Instance(cls), setter.name)
+
     def _arguments(
-        self, reader: Api, call: ast.Call, caller: Scope, callee: Function, heir: Class | None
+        self, reader: Api, call: ast.Call, caller: Scope, heir: Class | None, hops: int = _MAX_RELAYS
     ) -> Iterator[Arguments]:
         """Yield a call's arguments.
 
-        Where a subclass hands its `*args, **kwargs` up to its base's constructor, yield them once for each call of
-        the subclass, with what that call leaves over in their place.
+        Where the caller hands on its own `*args, **kwargs`, as a subclass does to its base's constructor, yield them
+        once for each call of the caller, with what that call leaves over in their place.
         """
-        written = expressions.arguments(reader, call, Frame(caller))
+        written = expressions.arguments(reader, _with_tuples_unpacked(call, caller), Frame(caller))
         if spread := [*_spread_keywords(reader, call, caller)]:
             written = replace(written, given=(*written.given, *spread))
-        if callee.scope.name != "__init__" or caller.name != "__init__" or not _hands_on_the_rest(call, caller):
+        if not hops or not caller.is_function or not _hands_on_the_rest(call, caller):
             yield written
             return
-        for outer_call, outer, subclass in self.of(caller):
-            if subclass is None or subclass.scope is outer or (heir and not _may_construct(subclass, heir)):
+        if caller.name != "__init__" or last_name(call) != "__init__":
+            # A decorator's wrapper, or any function that is handed on, has callers that do not spell its name.
+            heir = None
+            yield written
+        for outer_call, outer, relay in self.of(caller):
+            if relay is None or relay.scope is outer or (heir and not _may_construct(relay, heir)):
                 continue
-            for given in self._arguments(reader, outer_call, outer, subclass, heir):
-                taken = signatures.without_receiver(signatures.written(caller))
+            for given in self._arguments(reader, outer_call, outer, heir, hops - 1):
+                taken = signatures.written(caller)
+                taken = signatures.without_receiver(taken) if relay.receiver else taken
                 rest = [
                     each for each, parameter in signatures.bind(taken, given).pairs if parameter.passing.is_variadic
                 ]
@@ -181,7 +198,7 @@ class Callers:
         taken = signatures.written(scope)
         for call in indirect_calls.of(self._shallow(), self._search, scope) if scope.name != "__init__" else ():
             bound = signatures.bind(signatures.without_receiver(taken) if call.is_bound else taken, call.arguments)
-            given = next((argument for argument, parameter in bound.pairs if parameter.name == name), None)
+            given = bound.argument_for(name)
             # A table may hold functions of several shapes, and then this call is to another of them.
             if given is None or (bound.problem and bound.culprit):
                 continue
@@ -189,6 +206,17 @@ class Callers:
             real = self._api.infer(given.node, Frame(given.scope)) if given.node and given.scope else given.real()
             # What a library passes and we cannot follow is no business of production's.
             yield real if call.caller.module.is_project or solid(real) else NEVER
+
+    def passed_to_lambda(self, node: ast.Lambda, scope: Scope, name: str) -> Real:
+        """Return what a lambda is given for a parameter, as by `map` or as a `key=`."""
+        taken, passed = signatures.parameters_of(node.args), []
+        is_method = scope.is_class and isinstance(scope.parents[node], ast.Assign)
+        for arguments, _, caller in () if is_method else indirect_calls.through(self._api, self._search, node, scope):
+            bound = signatures.bind(taken, arguments)
+            given = None if bound.culprit else bound.argument_for(name)
+            passed.append(given.real() if given and caller.module.is_project else _MAYBE)
+        reason = f"nothing in production shows what a lambda is given for {name!r}"
+        return names.without_cycles(union([*passed, Unknown(reason, injected=True, code=Reason.UNBOUND)]))
 
     def passed_for_field(self, cls: Class, name: str) -> list[Real]:
         """Return what the calls of a class with a generated constructor give for one of its fields."""
@@ -205,7 +233,16 @@ class Callers:
                 passed += [reader.infer(each.node, Frame(caller)) for each in given if each.node]
                 if not answer.options or any(keyword.arg is None for keyword in call.keywords):
                     passed.append(_SPREAD)
-        return passed
+        return [*passed, *self._passed_to_copies(cls, name)]
+
+    def _passed_to_copies(self, cls: Class, name: str) -> Iterator[Real]:
+        """Yield what calls such as `dataclasses.replace(job, name=value)` give for a field."""
+        for call, caller in (each for copier in _COPIERS for each in self._search.calls(copier)):
+            for keyword in (each for each in call.keywords if each.arg == name and call.args):
+                with self._api.aside():
+                    originals = solid(self._api.infer(call.args[0], Frame(caller)))
+                if any(is_of(original, cls.path) for original in originals):
+                    yield self._api.infer(keyword.value, Frame(caller))
 
     def passed_by_decorators(self, scope: Scope, name: str) -> list[Real]:
         # A decorator may reach its wrapper by any route, so each `kwargs["name"] = ...` in a closure counts.
@@ -238,15 +275,29 @@ def _calls_of_own_class(cls: Class, family: list[Class]) -> list[Call]:
     ]
 
 
+@cache
+def _with_tuples_unpacked(call: ast.Call, caller: Scope) -> ast.Call:
+    """Return `f(a, b)` for `f(*pair)`, where a local is only ever given `(a, b)`."""
+    unpacked: list[ast.expr] = []
+    for node in call.args:
+        match caller.index.definitions(dotted(node.value)) if isinstance(node, ast.Starred) else []:
+            case [Definition(source=Source.VALUE, node=ast.Tuple(elts=items), unpacked=())]:
+                unpacked += items
+            case _:
+                unpacked.append(node)
+    return call if unpacked == call.args else ast.Call(call.func, unpacked, call.keywords)
+
+
 def _spread_keywords(api: Api, call: ast.Call, caller: Scope) -> Iterator[Argument]:
-    """Yield the keywords of `f(**options)`, where a local is given a dict that is written out."""
+    """Yield the keywords of `f(**options)`, where a local is given a dict whose keys are written out."""
     for spread in (keyword.value for keyword in call.keywords if keyword.arg is None):
-        values = (
-            [each.node for each in caller.index.definitions(spread.id)] if isinstance(spread, ast.Name) else [spread]
-        )
-        for key, value in own_dicts.written(values[0]) if len(values) == 1 else ():
-            if isinstance(key, ast.Constant) and isinstance(key.value, str) and value:
-                yield expressions.argument(api, key.value, value, Frame(caller))
+        for key, values in own_dicts.entries_of(spread, caller).items():
+            yield expressions.argument(api, key, _any_of(*values), Frame(caller))
+
+
+@cache
+def _any_of(first: ast.expr, *others: ast.expr) -> ast.expr:
+    return ast.copy_location(ast.BoolOp(ast.Or(), [first, *others]), first) if others else first
 
 
 def _may_construct(initialiser: Function, cls: Class) -> bool:

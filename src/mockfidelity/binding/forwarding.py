@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 
 from mockfidelity.api.reals import ClassObject, Frame, Function, Instance, Passing, Real, solid
 from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.binding.syntax import refers_to
-from mockfidelity.inference import expressions, signatures
+from mockfidelity.inference import acceptance, expressions, signatures, symbols
 from mockfidelity.inference.engine import Api
 
 # Methods that are known by name alone, for a loop or a pool that cannot be bound, with the function's position.
 _BY_NAME = {"run_in_executor": 1, "call_soon_threadsafe": 0}
-_WORKERS = ("threading.Thread", "multiprocessing.process.BaseProcess")
+_WORKERS = ("threading.", "multiprocessing.")
 # Stands for arguments that cannot be seen here.
 _MORE = ast.Constant(...)
 
@@ -37,10 +38,43 @@ def _through(api: Api, callee: Real, outer: ast.Call, function: ast.expr, scope:
     if made and made.path == "functools.partial" and outer.args[:1] == [function]:
         more = ast.Starred(_MORE, ast.Load()), ast.keyword(None, _MORE)
         return ast.Call(function, [*outer.args[1:], more[0]], [*outer.keywords, more[1]])
-    if made and made.derives_from(*_WORKERS) and not made.module.is_project:
-        return _as_target(outer, function)
     if not isinstance(callee, Function):
+        return _with_packed_arguments(api, callee, outer, function, scope) if made else None
+    if not callee.scope.module.is_stub:
+        return _as_its_body_calls(api, callee, outer, function, scope) or _as_typed(api, callee, outer, function, scope)
+    return _as_typed(api, callee, outer, function, scope) or _with_packed_arguments(api, callee, outer, function, scope)
+
+
+def _as_its_body_calls(
+    api: Api, callee: Function, outer: ast.Call, function: ast.expr, scope: Scope
+) -> ast.Call | None:
+    """Follow a helper such as `def retry(function, *args, **kwargs)`, which calls `function(*args, **kwargs)`."""
+    home, own = callee.scope, callee.scope.node.args
+    if own.vararg is None or callee.decorated:
         return None
+    taken = signatures.signatures_of(api, callee)[0].parameters
+    pairs = signatures.bind(taken, expressions.arguments(api, outer, Frame(scope))).pairs
+    taker = next((p.name for a, p in pairs if a.node is function and not p.passing.is_variadic), None)
+    rest = [each.arg for each in (own.vararg, own.kwarg) if each]
+    # Any other mention of these may change what the function is given.
+    mentions = Counter(node.id for node in ast.walk(home.node) if isinstance(node, ast.Name))
+    calls = [call for call in home.nodes(ast.Call, f"{taker}(") if dotted(call.func) == taker]
+    if taker is None or not calls or len(home.index.definitions(taker)) > 1:
+        return None
+    if not all(_hands_on_only(call, rest) for call in calls) or any(mentions[name] > len(calls) for name in rest):
+        return None
+    kept = {argument.node for argument, parameter in pairs if not parameter.passing.is_variadic}
+    keywords = [keyword for keyword in outer.keywords if keyword.value not in kept]
+    return ast.Call(function, [node for node in outer.args if node not in kept], keywords)
+
+
+def _hands_on_only(call: ast.Call, rest: list[str]) -> bool:
+    """Tell whether a call's arguments are `*args` and `**kwargs`, under the names in `rest`, and nothing else."""
+    starred = [dotted(node.value) if isinstance(node, ast.Starred) else "" for node in call.args]
+    return starred + [dotted(each.value) if each.arg is None else "" for each in call.keywords] == rest
+
+
+def _as_typed(api: Api, callee: Function, outer: ast.Call, function: ast.expr, scope: Scope) -> ast.Call | None:
     taken = signatures.signatures_of(api, callee)[0].parameters
     pairs = signatures.bind(taken, expressions.arguments(api, outer, Frame(scope))).pairs
     taker = next((p.annotation for a, p in pairs if a.node is function and not p.passing.is_variadic), None)
@@ -67,11 +101,20 @@ def _variable_in(annotation: ast.expr | None) -> str:
     return "*"
 
 
-def _as_target(outer: ast.Call, function: ast.expr) -> ast.Call | None:
-    given = {keyword.arg: keyword.value for keyword in outer.keywords}
-    if given.get("target") is not function or None in given:
+def _with_packed_arguments(
+    api: Api, callee: Real, outer: ast.Call, function: ast.expr, scope: Scope
+) -> ast.Call | None:
+    """The standard library's threads, timers and pools take a function, with its `args` and `kwargs` packed up."""
+    arguments = expressions.arguments(api, outer, Frame(scope))
+    if not symbols.path_of(callee).startswith(_WORKERS) or arguments.more_positional or arguments.more_keywords:
         return None
-    args, kwargs = given.get("args", ast.Tuple([], ast.Load())), given.get("kwargs", ast.Dict([], []))
+    answer = acceptance.accepts(api, callee, arguments)
+    given = {parameter.name: each.node for option in answer.options[:1] for each, parameter in option if each.node}
+    takes_args = answer.signature and any(each.name == "args" for each in answer.signature.parameters)
+    if not takes_args or not any(given.get(name) is function for name in ("target", "function", "func")):
+        return None
+    args = given.get("args", ast.Tuple([], ast.Load()))
+    kwargs = given.get("kwargs") or given.get("kwds") or ast.Dict([], [])
     positional: list[ast.expr] = (
         args.elts if isinstance(args, ast.Tuple | ast.List) else [ast.Starred(args, ast.Load())]
     )

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -20,11 +21,13 @@ from mockfidelity.api.reals import (
     Function,
     Instance,
     Parameter,
+    Partial,
     Passing,
     Real,
     Routine,
     Variable,
     arms,
+    is_of,
     known,
     solid,
     substitute,
@@ -35,13 +38,14 @@ from mockfidelity.binding import forwarding, onward
 from mockfidelity.binding.search import Search
 from mockfidelity.binding.syntax import ancestry, origin_nodes, origins
 from mockfidelity.core.sightings import Op
-from mockfidelity.inference import expressions, protocols, signatures
+from mockfidelity.inference import acceptance, calls, expressions, protocols, signatures
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.fit import solve
 
 # Each of these calls its first argument with an item of each of the others.
-_MAPPING = frozenset({"map", "imap", "imap_unordered", "map_async"})
+_MAPPING = frozenset({"map", "imap", "imap_unordered", "map_async", "starmap", "starmap_async"})
 _MAX_REFERENCES = 12
+_MAX_HOPS = 2
 
 
 class IndirectCall(NamedTuple):
@@ -59,8 +63,15 @@ def of(api: Api, search: Search, function: Scope) -> Iterator[IndirectCall]:
         with api.aside():
             meant = [arm for arm in arms(api.infer(node, Frame(scope))) if isinstance(arm, Function)]
         for referred in (each for each in meant if each.scope is function):
-            for arguments, call, caller in _through(api, search, node, scope):
+            for arguments, call, caller in through(api, search, node, scope):
                 yield IndirectCall(arguments, referred.receiver is not None, call, caller)
+    if function.name == "__call__" and function.parent:
+        # Whoever is handed an instance may call it.
+        for node, scope in search.calls(function.parent.name)[:_MAX_REFERENCES]:
+            with api.aside():
+                made = [arm for arm in arms(api.infer(node, Frame(scope))) if is_of(arm, function.parent.path)]
+            for arguments, call, caller in through(api, search, node, scope) if made else ():
+                yield IndirectCall(arguments, True, call, caller)
     yield from _by_decorators(api, search, function)
     yield from _by_computed_name(api, function)
 
@@ -75,19 +86,24 @@ def _near(function: Scope, references: list[tuple[ast.expr, Scope]]) -> list[tup
 _Found = tuple[Arguments, ast.AST, Scope]
 
 
-def _written(api: Api, calls: Iterator[tuple[ast.Call, Scope]]) -> Iterator[_Found]:
-    return ((expressions.arguments(api, call, Frame(scope)), call, scope) for call, scope in calls)
+def _written(api: Api, found: Iterator[tuple[ast.Call, Scope]]) -> Iterator[_Found]:
+    return ((expressions.arguments(api, call, Frame(scope)), call, scope) for call, scope in found)
 
 
-def _through(api: Api, search: Search, node: ast.expr, scope: Scope) -> Iterator[_Found]:
-    """Yield the calls that come of one mention of the function."""
+def through(api: Api, search: Search, node: ast.expr, scope: Scope, hops: int = _MAX_HOPS) -> Iterator[_Found]:
+    """Yield the calls that come of one mention of a function, or of a lambda. It may be handed on `hops` more times."""
     parent = scope.parents[node]
-    if forwarded := forwarding.forwarded_call(api, node, scope):
-        yield expressions.arguments(api, forwarded, Frame(scope)), node, scope
-    elif isinstance(parent, ast.Call) and last_name(parent) in _MAPPING and parent.args[:1] == [node]:
-        with api.aside():
-            items = [protocols.outcome(api, api.infer(each, Frame(scope)), Op.ITERATE) for each in parent.args[1:]]
-        yield Arguments.of(*items), node, scope
+    if isinstance(parent, ast.Call) and parent.func is node:
+        yield from _written(api, iter([(parent, scope)]))
+    elif forwarded := forwarding.forwarded_call(api, node, scope):
+        first = expressions.arguments(api, forwarded, Frame(scope))
+        yield first, node, scope
+        if isinstance(parent, ast.Call) and scope.symbol(parent) == "functools.partial":
+            held = Partial(NEVER, replace(expressions.arguments(api, parent, Frame(scope)), given=first.given))
+            for later, call, caller in through(api, search, parent, scope, hops):
+                yield calls.joined(held, later), call, caller
+    elif isinstance(parent, ast.Call) and parent.args[:1] == [node] and last_name(parent) in _MAPPING:
+        yield from ((arguments, node, scope) for arguments in _mapped(api, parent, scope))
     elif table := _table_of(node, scope):
         yield from _written(api, _calls_from(search, *table, scope))
     if isinstance(parent, ast.Assign):
@@ -96,10 +112,38 @@ def _through(api: Api, search: Search, node: ast.expr, scope: Scope) -> Iterator
                 holders = solid(api.infer(target.value, Frame(scope)))
             for holder in (each for each in holders if isinstance(each, Instance)):
                 yield from _written(api, _calls_of_attribute([cls.scope for cls in holder.cls.mro], target.attr))
+    if isinstance(parent, ast.Return) and hops:
+        for call, caller in search.calls(scope.name)[:_MAX_REFERENCES]:
+            with api.aside():
+                callees = arms(api.infer(call.func, Frame(caller)))
+            if any(isinstance(arm, Function) and arm.scope is scope for arm in callees):
+                yield from through(api, search, call, caller, hops - 1)
+    if isinstance(parent, ast.arguments) and (owner := scope.parents[parent]) in scope.index.nested:
+        taking = (each for each in signatures.written(scope.child(owner)) if each.default is node)
+        yield from _of_parameter(api, search, scope.child(owner), next(taking).name, hops)
     for home, parameter in onward.takers(api, node, scope):
         yield from _as_annotated(api, node, scope, parameter)
         if home and not home.module.is_stub and not parameter.passing.is_variadic:
-            yield from _written(api, _calls_of_parameter(search, home, parameter.name))
+            yield from _of_parameter(api, search, home, parameter.name, hops)
+
+
+def _mapped(api: Api, call: ast.Call, scope: Scope) -> list[Arguments]:
+    with api.aside():
+        items = [protocols.outcome(api, api.infer(each, Frame(scope)), Op.ITERATE) for each in call.args[1:]]
+    if not last_name(call).startswith("starmap"):
+        return [Arguments.of(*items)]
+    rows = (row for item in items[:1] for row in solid(item))
+    return [Arguments.of(*row.items) for row in rows if isinstance(row, Instance) and row.items]
+
+
+def _of_parameter(api: Api, search: Search, home: Scope, name: str, hops: int) -> Iterator[_Found]:
+    """Yield the calls of what a function takes, also where the project's own hands it to another."""
+    yield from _written(api, _calls_of_parameter(search, home, name))
+    if not hops or not home.module.is_project or len(home.index.definitions(name)) > 1:
+        return
+    for read in (each for each in home.nodes(ast.Name, name) if each.id == name):
+        if onward.takers(api, read, home):
+            yield from through(api, search, read, home, hops - 1)
 
 
 def _as_annotated(api: Api, node: ast.expr, scope: Scope, taker: Parameter) -> Iterator[_Found]:
@@ -155,6 +199,8 @@ def _table_of(node: ast.expr, scope: Scope) -> tuple[str, object] | None:
             case ast.Dict() if child in parent.values:
                 key = getattr(parent.keys[parent.values.index(child)], "value", None) if key is None else key
             case ast.List() | ast.Tuple() | ast.Set() | ast.BoolOp():
+                continue
+            case ast.IfExp() if child is not parent.test:
                 continue
             case ast.Assign(targets=[target]) | ast.AnnAssign(target=target):
                 return _variable(target), getattr(getattr(target, "slice", None), "value", key)
@@ -217,16 +263,20 @@ def _is_taken_from(call: ast.Call, table: str, scope: Scope) -> bool:
 def _by_decorators(api: Api, search: Search, function: Scope) -> Iterator[IndirectCall]:
     """Yield what the project's own decorators call the function with, in a wrapper or out of a registry."""
     outside = Frame(function.parent or function)
-    for node in function.node.decorator_list[-1:]:
+    for node in reversed(function.node.decorator_list):
         with api.aside():
-            decorators = [arm for arm in arms(api.infer(node, outside)) if isinstance(arm, Function)]
-        for decorator in (each for each in decorators if each.scope.module.is_project):
-            taken = signatures.written(decorator.scope)[decorator.receiver is not None :]
-            calls = _calls_of_parameter(search, decorator.scope, taken[0].name) if taken else iter(())
-            for arguments, call, caller in _written(api, calls):
-                yield IndirectCall(
-                    _supplied(api, arguments, call, caller, decorator.scope, function), False, call, caller
-                )
+            takers = [acceptance.receiver(api, arm) for arm in arms(api.infer(node, outside))]
+        supplied = [
+            IndirectCall(_supplied(api, arguments, call, caller, decorator.scope, function), False, call, caller)
+            for decorator in takers
+            if isinstance(decorator, Function) and decorator.scope.module.is_project
+            for taken in signatures.written(decorator.scope)[decorator.receiver is not None :][:1]
+            for arguments, call, caller in _written(api, _calls_of_parameter(search, decorator.scope, taken.name))
+        ]
+        yield from supplied
+        # The arguments from a decorator further out arrive unchanged only through one that adds none of its own.
+        if not supplied or not all(each.arguments.more_positional and not each.arguments.given for each in supplied):
+            return
 
 
 def _supplied(
@@ -247,7 +297,7 @@ def _supplied(
                 each.name for each in signatures.written(function) if each.required and each.passing is Passing.EITHER
             ]
             given += [expressions.argument(api, name, last, Frame(caller)) for name in required[-1:]]
-    return Arguments(tuple(given))
+    return Arguments(tuple(given), arguments.more_positional, arguments.more_keywords)
 
 
 def _by_computed_name(api: Api, method: Scope) -> Iterator[IndirectCall]:

@@ -85,6 +85,26 @@ def written(node: ast.AST | None) -> list[Pair]:
     return _UNWRITTEN
 
 
+def entries_of(node: ast.expr, scope: Scope) -> Entries:
+    """Return what a dict display, or a local that is given one, has under literal keys. It may have other keys too."""
+    name = node.id if isinstance(node, ast.Name) else ""
+    pairs = [pair for each in scope.index.definitions(name) for pair in written(each.node)] if name else written(node)
+    for each in scope.nodes((ast.Assign, ast.Call), name) if name and pairs != _UNWRITTEN else ():
+        match each:
+            case ast.Assign(targets=[ast.Subscript(value=ast.Name(id=holder), slice=key)]) if holder == name:
+                pairs.append((key, each.value))
+            case ast.Call(ast.Attribute(ast.Name(id=holder), "setdefault"), [key, value]) if holder == name:
+                pairs.append((key, value))
+            case ast.Call(ast.Attribute(ast.Name(id=holder), "update")) if holder == name:
+                pairs += [(ast.Constant(keyword.arg), keyword.value) for keyword in each.keywords]
+                pairs += [pair for given in each.args for pair in written(given)]
+    entries: Entries = {}
+    for key_node, value_node in pairs:
+        if isinstance(key_node, ast.Constant) and isinstance(key_node.value, str) and value_node:
+            entries.setdefault(key_node.value, []).append(value_node)
+    return entries
+
+
 def _built(name: str, scope: Scope) -> list[Pair]:
     """Return the entries of a local that starts as a display, and is then only read, returned or given keys."""
     definitions = scope.index.definitions(name)

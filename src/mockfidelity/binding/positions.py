@@ -22,6 +22,7 @@ class Position(Enum):
     TESTED = auto()
     # With `==`, `<` or `in`, or with `is True`. `is None` suits any object.
     COMPARED = auto()
+    COMPUTED_WITH = auto()
     CALLED = auto()
     AWAITED = auto()
     ITERATED = auto()
@@ -53,8 +54,20 @@ def carriers(node: ast.AST, scope: Scope, hops: int = 2) -> Iterator[ast.AST]:
         ):
             reads = _later_reads(name, parent, scope)
             yield from (each for read in reads for each in carriers(read, scope, hops - 1)) if reads else [node]
+        case ast.Tuple() if hops and (name := _unpacked_into(node, parent, scope)):
+            reads = _later_reads(name, scope.parents[parent], scope)
+            yield from (each for read in reads for each in carriers(read, scope, hops - 1))
         case _:
             yield node
+
+
+def _unpacked_into(node: ast.AST, values: ast.Tuple, scope: Scope) -> str:
+    """Return the local that gets one of the values in `ok, count = x, 1`."""
+    match scope.parents[values]:
+        case ast.Assign(targets=[ast.Tuple(elts=targets)]) if scope.is_function and len(targets) == len(values.elts):
+            pairs = zip(targets, values.elts, strict=True)
+            return next((getattr(target, "id", "") for target, value in pairs if value is node), "")
+    return ""
 
 
 def _later_reads(name: str, assignment: ast.AST, scope: Scope) -> list[ast.Name]:
@@ -74,8 +87,10 @@ def position(node: ast.AST, scope: Scope) -> Position:
             return Position.DROPPED
         case ast.Await():
             return Position.AWAITED
-        case ast.Return():
+        case ast.Return() | ast.Yield():
             return Position.RETURNED
+        case ast.BinOp() | ast.AugAssign():
+            return Position.COMPUTED_WITH
         case ast.Compare(ops=[ast.Is() | ast.IsNot()], comparators=[other]):
             is_flag = isinstance(other, ast.Constant) and isinstance(other.value, bool)
             return Position.COMPARED if is_flag else Position.OTHER
@@ -115,7 +130,8 @@ def _is_tested(node: ast.AST, scope: Scope) -> bool:
         case ast.List() | ast.Tuple() | ast.Set():
             return any(_is_given_to(each, _TESTING_ITEMS, scope) for each in carriers(parent, scope, 1))
         case ast.Lambda():
-            return _is_given_to(parent, _TESTING_RESULTS, scope)
+            mapped = scope.parents[parent] if _is_given_to(parent, ("builtins.map",), scope) else parent
+            return _is_given_to(parent, _TESTING_RESULTS, scope) or _is_given_to(mapped, _TESTING_ITEMS, scope)
     return _is_given_to(node, _TESTING_FUNCTIONS, scope)
 
 

@@ -20,6 +20,7 @@ from mockfidelity.api.reals import (
     Instance,
     Parameter,
     Partial,
+    Passing,
     Real,
     Record,
     Routine,
@@ -104,23 +105,36 @@ def _constructed(api: Api, instance: Instance, arguments: Arguments) -> Real:
             return Unknown(f"{cls.name}.__new__ chooses what to make", code=Reason.DYNAMIC)
     if instance.args or not cls.parameters:
         return instance
+    return _with_type_arguments(api, instance, arguments)
+
+
+def _with_type_arguments(api: Api, instance: Instance, arguments: Arguments) -> Real:
+    """Return an instance of a generic class, with what its constructor's arguments make of the type variables."""
+    cls = instance.cls
+    # `enumerate`, `zip` and most of `itertools` have only a `__new__`.
+    is_new = not any(ancestor.own("__init__") for ancestor in cls.mro[:-1])
     with api.aside():
-        initialiser = api.attribute(instance, "__init__")
-    if not isinstance(initialiser, Function):
+        found = api.attribute(instance, "__new__" if is_new else "__init__")
+    if not isinstance(found, Function):
         return instance
     open_ended = replace(instance, args=cls.parameters)
 
     def made_by(overload: Scope | None) -> Instance:
         assert overload
-        receiver = signatures.written(overload)[0].annotation
-        made = api.annotation(receiver, Frame(overload)) if receiver else open_ended
-        generic = signatures.signature(api, replace(initialiser, receiver=open_ended), overload)
-        solved = _solved(api, replace(generic, returns=known(made)), arguments, None)
-        if isinstance(solved, Instance) and solved.cls is cls and any(map(solid, solved.args)):
+        generic = signatures.signature(api, replace(found, receiver=open_ended), overload)
+        if not is_new:
+            receiver = signatures.written(overload)[0].annotation
+            made = api.annotation(receiver, Frame(overload)) if receiver else open_ended
+            generic = replace(generic, returns=known(made))
+        solved = _solved(api, generic, arguments, None)
+        if not isinstance(solved, Instance) or not any(map(solid, solved.args)):
+            return instance
+        if solved.cls is cls:
             return replace(solved, exact=instance.exact)
-        return instance
+        # A `__new__` may make something else, as `reversed` makes the sequence's own iterator.
+        return solved if is_new else instance
 
-    options = [made_by(signature.scope) for signature in matching(api, initialiser, arguments)]
+    options = [made_by(each.scope) for each in matching(api, replace(found, receiver=instance), arguments)]
     # One overload's type arguments say nothing where the call may select another that leaves them open.
     return union(options) if all(option.args for option in options) else instance
 
@@ -138,6 +152,10 @@ def matching(api: Api, function: Function, arguments: Arguments) -> list[Signatu
         return every
     bindings = [(signature, signatures.bind(signature.parameters, arguments)) for signature in every]
     bindings = [(signature, bound) for signature, bound in bindings if not bound.problem]
+    # As type checkers do, take `gather(*tasks)` to be for an overload that takes any number of arguments.
+    variadic = [(each, bound) for each, bound in bindings if arguments.spread and _takes_any_number(each)]
+    bindings = variadic or bindings
+    is_whole = not arguments.more_keywords and (bool(variadic) or not arguments.more_positional)
     spellings: dict[int, set[str]] = {}
     for _, bound in bindings:
         for argument, parameter in bound.pairs:
@@ -152,9 +170,14 @@ def matching(api: Api, function: Function, arguments: Arguments) -> list[Signatu
         answers.append(_receiver_fits(api, function, signature))
         if False not in answers:
             chosen.append(signature)
-            if None not in answers and not arguments.more_keywords and not arguments.more_positional:
+            if None not in answers and is_whole:
                 break
     return chosen or every
+
+
+def _takes_any_number(signature: Signature) -> bool:
+    """Tell whether the first parameter is a `*`, so that there is no doubt which one each argument is for."""
+    return bool(signature.parameters) and signature.parameters[0].passing is Passing.REST
 
 
 def _is_literal(api: Api, parameter: Parameter, scope: Scope | None) -> bool:
@@ -164,7 +187,8 @@ def _is_literal(api: Api, parameter: Parameter, scope: Scope | None) -> bool:
 def _receiver_fits(api: Api, function: Function, signature: Signature) -> bool | None:
     assert signature.scope
     first = signatures.written(signature.scope)[:1]
-    if function.receiver is None or not first or first[0].annotation is None or signature.scope.name == "__init__":
+    is_constructor = signature.scope.name in ("__init__", "__new__")
+    if function.receiver is None or not first or first[0].annotation is None or is_constructor:
         return True
     if symbols.bare_form(api, first[0].annotation, Frame(signature.scope)) == "LiteralString":
         return False
@@ -239,6 +263,8 @@ def _solved(api: Api, signature: Signature, arguments: Arguments, function: Func
     for argument, parameter in signatures.bind(signature.parameters, arguments).pairs:
         if parameter.annotation and variables(wanted := parameter.accepts()):
             solve(api, wanted, argument.real(), found)
+    if arguments.spread and _takes_any_number(signature):
+        solve(api, signature.parameters[0].accepts(), arguments.spread(), found)
     return substitute(declared, lambda variable: found.get(variable, ANY))
 
 

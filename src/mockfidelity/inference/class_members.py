@@ -30,7 +30,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import END, Definition, Scope, Source, reaching
 from mockfidelity.core.reasons import Reason
-from mockfidelity.inference import decorators, names, symbols
+from mockfidelity.inference import decorators, named_stores, names, symbols
 from mockfidelity.inference.classes import specialised
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.typehints import is_vague
@@ -180,7 +180,7 @@ def _assigned(
         values = [in_class()] if any(d.source is not Source.DECLARED for d in definitions) else []
         values += [names.value(api, store, _frame_of(store.scope, instance)) for store in stores if store.node]
         if not is_declared:
-            values += api.assigned_elsewhere(holder, name)
+            values += named_stores.values(api, instance, name) + api.assigned_elsewhere(holder, name)
         if is_field and not is_declared and (passed := api.passed_for_field(instance, name)):
             values += [*passed, _CONSTRUCTED]
         real = (

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from mockfidelity.api.reals import (
+    ANY,
+    CYCLE,
     NEVER,
     ClassObject,
     Frame,
@@ -21,6 +25,8 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import Definition, Scope, Source, dotted
 from mockfidelity.core.reasons import Reason
+from mockfidelity.core.sightings import Op
+from mockfidelity.inference import protocols
 from mockfidelity.inference.engine import Api
 
 _MUTABLE = ("builtins.list", "builtins.set", "builtins.dict")
@@ -29,15 +35,20 @@ _HOLDERS = (
     *_MUTABLE,
     *("collections.deque", "queue.Queue", "_queue.SimpleQueue", "asyncio.queues.Queue", "_contextvars.ContextVar"),
     *("contextvars.ContextVar", "weakref.WeakValueDictionary", "weakref.WeakKeyDictionary", "_weakrefset.WeakSet"),
+    *("concurrent.futures._base.Future", "_asyncio.Future"),
 )
 # These hold it in attributes of any name.
 _BAGS = ("_thread._local", "threading.local", "types.SimpleNamespace")
 _ADDING = frozenset({"append", "add", "appendleft", "insert", "setdefault"})
-_PUTTING = frozenset({"put", "put_nowait", "set"})
-_MERGING = frozenset({"extend", "update"})
+_PUTTING = frozenset({"put", "put_nowait", "set", "set_result"})
+_MERGING = frozenset({"extend", "extendleft", "update"})
+# These put their second argument in their first.
+_INSERTING = ("heapq.heappush", "heapq.heapreplace", "bisect.insort")
 _READING = frozenset(
     {"len", "enumerate", "zip", "sorted", "reversed", "list", "tuple", "set", "dict", "any", "all", "print"}
+    | {"iter", "next", "min", "max"}
 )
+_READING_MODULES = ("heapq.", "bisect.", "random.", "itertools.")
 _FILLED_BY_CALLEE = Unknown("the function that is given that container may add to it", code=Reason.SET_ELSEWHERE)
 _FILLED_OUTSIDE = Unknown("nothing in production shows what that container holds", injected=True, code=Reason.UNBOUND)
 
@@ -53,7 +64,7 @@ def with_insertions(api: Api, real: Real, definition: Definition, frame: Frame) 
             keys = (NEVER,) * (len(real.cls.parameters) - 1)
             is_display, real = True, replace(real, args=(*keys, first), exact=True)
     return union(
-        _widened(api, arm, definition, frame, is_display)
+        _with_inner_insertions(api, _widened(api, arm, definition, frame, is_display), definition, frame)
         if isinstance(arm, Instance) and arm.exact and arm.args and is_of(arm, *_HOLDERS)
         else arm
         for arm in arms(real)
@@ -70,13 +81,22 @@ def _is_made_empty(api: Api, call: ast.Call, made: Instance, frame: Frame) -> bo
     return is_constructed and not is_typed and not (takes_contents and has_contents)
 
 
+def with_maker(real: Real, call: ast.Call, scope: Scope) -> Real:
+    """Have a new namespace remember the call that made it, whose keywords are its members."""
+    is_bag = isinstance(real, Instance) and real.cls.path in _BAGS and scope.symbol(call) in _BAGS
+    if isinstance(real, Instance) and is_bag and scope.module.is_project:
+        return real.with_settings(made_by=(call, scope))
+    return real
+
+
 def in_bag(api: Api, bag: Instance, name: str) -> Real | None:
-    """Return what is put under a name in a `threading.local` or a namespace that a variable holds."""
+    """Return what is put under a name in a `threading.local` or a namespace that production makes."""
     definition: Definition | None = bag.setting("bag")
-    if definition is None or not definition.scope.module.is_project:
+    made: tuple[ast.Call, Scope] | None = bag.setting("made_by")
+    if made is None:
         return None
-    given = [(each.value, definition.scope) for each in definition.node.keywords if each.arg == name]
-    for scope, spelling in _homes(api, definition):
+    given = [(each.value, made[1]) for each in made[0].keywords if each.arg == name]
+    for scope, spelling in _homes(api, definition) if definition else ():
         stores = scope.index.stores.get(name, [])
         given += [
             (each.node, scope)
@@ -102,12 +122,12 @@ def _homes(api: Api, definition: Definition) -> list[tuple[Scope, str]]:
     return [*dict.fromkeys(found)]
 
 
-def _widened(api: Api, real: Instance, definition: Definition, frame: Frame, is_display: bool) -> Real:
+def _widened(api: Api, real: Instance, definition: Definition, frame: Frame, is_display: bool) -> Instance:
     name = dotted(definition.target)
     added = [
-        _element(api, node, scope, frame)
+        _element(api, real, insertion, frame if scope is frame.scope else Frame(scope))
         for scope, spelling in _homes(api, definition)
-        for node in _insertions(scope, spelling)
+        for insertion in _insertions(scope, spelling)
     ]
     if not is_display and real.args[-1] != NEVER:
         return replace(real, args=(*real.args[:-1], union([real.args[-1], *added]))) if added else real
@@ -120,44 +140,119 @@ def _widened(api: Api, real: Instance, definition: Definition, frame: Frame, is_
     return replace(real, args=(*keys, _FILLED_OUTSIDE if held == NEVER else held), items=None)
 
 
+def _with_inner_insertions(api: Api, outer: Instance, definition: Definition, frame: Frame) -> Instance:
+    """Widen the elements of the lists in a dict of lists, and the like."""
+    insertions = [
+        (insertion, frame if scope is frame.scope else Frame(scope))
+        for scope, spelling in _homes(api, definition)
+        for insertion in _inner_insertions(scope, spelling)
+    ]
+
+    def filled(inner: Real) -> Real:
+        if not isinstance(inner, Instance) or not inner.exact or not is_of(inner, *_MUTABLE, "collections.deque"):
+            return inner
+        *keys, held = inner.args or (NEVER,) * len(inner.cls.parameters) or (ANY,)
+        added = [_element(api, inner, insertion, home) for insertion, home in insertions]
+        keys = [union([key, _FILLED_OUTSIDE]) for key in keys]
+        # An inner container that is taken into a variable is filled unseen.
+        return replace(inner, args=(*keys, union([held, *added, _FILLED_OUTSIDE])), items=None)
+
+    return replace(outer, args=(*outer.args[:-1], union(map(filled, arms(outer.args[-1]))))) if insertions else outer
+
+
+def extended(api: Api, statement: ast.AugAssign, frame: Frame) -> Real | None:
+    """Return what `rows` is after `rows += more`, if it was a list, a set or a dict."""
+    before = api.infer(statement.target, frame)
+    kinds = [arm for arm in arms(before) if arm != CYCLE]
+    is_display = all(isinstance(arm, Instance) and arm.exact and arm.args and is_of(arm, *_MUTABLE) for arm in kinds)
+    if not kinds or not is_display or not isinstance(statement.op, ast.Add | ast.BitOr):
+        return None
+    merged = _Insertion(statement.target, statement.value, is_merged=True)
+    return union(
+        replace(arm, args=(*arm.args[:-1], union([arm.args[-1], _element(api, arm, merged, frame)])))
+        for arm in kinds
+        if isinstance(arm, Instance)
+    )
+
+
+def is_as_given(function: Scope, name: str) -> bool:
+    """Tell whether a parameter still holds nothing but what its caller put in it."""
+    is_rebound = len(function.index.definitions(name)) > 1
+    is_filled = any(_insertions(scope, name) for scope in _within(function, name))
+    return not is_rebound and not is_filled and not _is_passed(function, name)
+
+
 def _is_passed(scope: Scope, name: str) -> bool:
     calls = scope.nodes(ast.Call, name) if scope.is_function else []
     given = (
         node
         for call in calls
-        if dotted(call.func) not in _READING
+        if not _only_reads(call, scope)
         for node in (*call.args, *(k.value for k in call.keywords if k.arg))
     )
     return any(dotted(node) == name for node in given)
 
 
+def _only_reads(call: ast.Call, scope: Scope) -> bool:
+    """Tell whether a callee adds nothing to a container that it is given, other than what `_insertions` finds."""
+    return dotted(call.func) in _READING or scope.symbol(call).startswith(_READING_MODULES)
+
+
 def _within(scope: Scope, name: str) -> list[Scope]:
-    if f"{name}." not in scope.text and f"{name}[" not in scope.text:
+    if not any(f"{name}{mark}" in scope.text for mark in (".", "[", ",", " +=", " |=")):
         return []
     return [scope, *(inner for node in scope.index.nested for inner in _within(scope.child(node), name))]
 
 
-def _insertions(scope: Scope, name: str) -> list[ast.expr | None]:
-    """Return the values put into a container, with None for a merge."""
-    found: list[ast.expr | None] = []
-    for node in scope.nodes((ast.Call, ast.Assign), name):
-        if isinstance(node, ast.Assign):
-            if any(isinstance(target, ast.Subscript) and dotted(target.value) == name for target in node.targets):
-                found.append(node.value)
-        elif isinstance(node.func, ast.Attribute) and dotted(node.func.value) == name:
-            if node.func.attr in _ADDING and node.args:
-                found.append(node.args[-1])
-            elif node.func.attr in _PUTTING and node.args:
-                found.append(node.args[0])
-            elif node.func.attr in _MERGING:
-                found.append(None)
+class _Insertion(NamedTuple):
+    """A value that is put into a container. If it `is_merged`, its own elements are."""
+
+    into: ast.expr
+    value: ast.expr
+    is_merged: bool = False
+
+
+def _insertions(scope: Scope, name: str) -> list[_Insertion]:
+    return [each for each in _every_insertion(scope, name) if dotted(each.into) == name]
+
+
+def _inner_insertions(scope: Scope, name: str) -> list[_Insertion]:
+    """Return what goes into a container inside the named one, as by `groups.setdefault(key, []).append(value)`."""
+    found = []
+    for insertion in _every_insertion(scope, name):
+        match insertion.into:
+            case ast.Subscript(value=outer) | ast.Call(func=ast.Attribute(value=outer, attr="setdefault" | "get")):
+                if dotted(outer) == name:
+                    found.append(insertion)
     return found
 
 
-def _element(api: Api, node: ast.expr | None, scope: Scope, frame: Frame) -> Real:
-    if node is None:
-        return Unknown("other containers are merged into that one", code=Reason.NOT_FOLLOWED)
-    return api.infer(node, frame if scope is frame.scope else Frame(scope))
+def _every_insertion(scope: Scope, clue: str) -> Iterator[_Insertion]:
+    for node in scope.nodes((ast.Call, ast.Assign, ast.AugAssign), clue):
+        match node:
+            case ast.Assign():
+                holders = (each.value for each in node.targets if isinstance(each, ast.Subscript))
+                yield from (_Insertion(holder, node.value) for holder in holders)
+            case ast.AugAssign(op=ast.Add() | ast.BitOr()):
+                yield _Insertion(node.target, node.value, is_merged=True)
+            case ast.Call(ast.Attribute(holder, method), [*_, last]) if method in _ADDING:
+                yield _Insertion(holder, last)
+            case ast.Call(ast.Attribute(holder, method), [first, *_]) if method in _PUTTING:
+                yield _Insertion(holder, first)
+            case ast.Call(ast.Attribute(holder, method)) if method in _MERGING:
+                yield from (_Insertion(holder, each, is_merged=True) for each in node.args)
+                yield from (_Insertion(holder, each.value, is_merged=each.arg is None) for each in node.keywords)
+            case ast.Call(args=[holder, value]) if dotted(holder) == clue and scope.symbol(node).startswith(_INSERTING):
+                yield _Insertion(holder, value)
+
+
+def _element(api: Api, holder: Instance, insertion: _Insertion, frame: Frame) -> Real:
+    real = api.infer(insertion.value, frame)
+    if not insertion.is_merged:
+        return real
+    if is_of(holder, "typing.Mapping"):
+        return protocols.values_of(api, real)
+    return protocols.outcome(api, real, Op.ITERATE)
 
 
 def cached(api: Api, node: ast.expr, frame: Frame) -> Real | None:

@@ -128,6 +128,10 @@ class Api(Memo, ABC):
         """Return what a function's callers pass for a parameter. A method's `receiver` rules some of them out."""
         return Unknown(f"{scope.path} takes it from its caller", code=Reason.UNBOUND)
 
+    def passed_to_lambda(self, node: ast.Lambda, scope: Scope, name: str) -> Real:
+        """Return what a lambda is given for a parameter."""
+        return Unknown("it is a lambda's parameter", code=Reason.NOT_FOLLOWED)
+
     def passed_by_decorators(self, scope: Scope, name: str) -> list[Real]:
         """Return what a wrapper around a function may put in the place of one of its arguments."""
         return []

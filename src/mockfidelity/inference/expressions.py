@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 from mockfidelity.api.reals import (
     NO_LITERAL,
@@ -14,6 +15,8 @@ from mockfidelity.api.reals import (
     Form,
     Frame,
     Instance,
+    Parameter,
+    Passing,
     Real,
     Record,
     Routine,
@@ -26,13 +29,14 @@ from mockfidelity.api.reals import (
     each,
     is_none,
     is_of,
+    solid,
     union,
     widened,
 )
 from mockfidelity.api.scopes import all_arguments, last_name, start
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op
-from mockfidelity.inference import containers, names, protocols, symbols, typehints
+from mockfidelity.inference import containers, named_tuples, names, protocols, symbols, typehints
 from mockfidelity.inference.engine import Api
 
 OPERATORS = {
@@ -47,6 +51,7 @@ OPERATORS = {
 }
 _DISPLAYS = {ast.List: "list", ast.Set: "set", ast.Tuple: "tuple", ast.ListComp: "list", ast.SetComp: "set"}
 _MAX_DISPLAY = 24
+_ANY_PARAMETERS = (Parameter("arguments", Passing.REST), Parameter("keywords", Passing.KEYWORDS))
 _TYPE_VARIABLES = frozenset({"typing.TypeVar", "typing.ParamSpec", "typing.TypeVarTuple"})
 
 
@@ -59,11 +64,11 @@ def infer(api: Api, node: ast.expr, frame: Frame) -> Real:
         case ast.Attribute():
             return api.attribute(api.infer(node.value, frame), node.attr)
         case ast.Call():
-            return containers.cached(api, node, frame) or _call(api, node, frame)
+            return containers.cached(api, node, frame) or _own_keyword(api, node, frame) or _call(api, node, frame)
         case ast.Await():
             return protocols.outcome(api, api.infer(node.value, frame), Op.AWAIT)
         case ast.Subscript():
-            return containers.cached(api, node, frame) or _subscript(api, node, frame)
+            return containers.cached(api, node, frame) or _own_keyword(api, node, frame) or _subscript(api, node, frame)
         case ast.NamedExpr():
             return api.infer(node.value, frame)
         case ast.IfExp():
@@ -90,19 +95,29 @@ def infer(api: Api, node: ast.expr, frame: Frame) -> Real:
             made = api.builtin(_DISPLAYS[type(node)], union([*items, *rest]), exact=True)
             return replace(made, items=items) if is_whole and isinstance(node, ast.Tuple) else made
         case ast.Dict():
-            if None in node.keys or len(node.keys) > _MAX_DISPLAY:
-                return api.builtin("dict", exact=True)
-            keys = union(widened(api.infer(key, frame)) for key in node.keys if key)
-            return api.builtin("dict", keys, union(api.infer(value, frame) for value in node.values), exact=True)
+            return _dict(api, node, frame)
         case ast.ListComp() | ast.SetComp():
             return api.builtin(_DISPLAYS[type(node)], api.infer(node.elt, frame), exact=True)
         case ast.DictComp() if node.value:
             return api.builtin("dict", api.infer(node.key, frame), api.infer(node.value, frame), exact=True)
-        case ast.Lambda() if not all_arguments(node.args):
-            return Routine("lambda", Signature((), partial(api.infer, node.body, frame)))
+        case ast.Lambda():
+            # One with parameters may become a method, so which arguments it takes is left open.
+            taken = _ANY_PARAMETERS if all_arguments(node.args) else ()
+            return Routine("lambda", Signature(taken, partial(api.infer, node.body, frame)))
         case ast.GeneratorExp():
             return api.builtin("typing.Generator", api.infer(node.elt, frame), exact=True)
     return Unknown(f"a {type(node).__name__} expression is not followed", code=Reason.NOT_FOLLOWED)
+
+
+def _dict(api: Api, node: ast.Dict, frame: Frame) -> Real:
+    if len(node.keys) > _MAX_DISPLAY:
+        return api.builtin("dict", exact=True)
+    keys, values = [], []
+    for key, value in zip(node.keys, node.values, strict=True):
+        real = api.infer(value, frame)
+        keys.append(widened(api.infer(key, frame)) if key else protocols.outcome(api, real, Op.ITERATE))
+        values.append(real if key else protocols.values_of(api, real))
+    return api.builtin("dict", union(keys), union(values), exact=True)
 
 
 def _element(api: Api, node: ast.expr, frame: Frame) -> Real:
@@ -129,13 +144,17 @@ def arguments(api: Api, call: ast.Call, frame: Frame) -> Arguments:
 
 
 def _arguments(api: Api, call: ast.Call, frame: Frame) -> Arguments:
-    given, starred = [], False
-    for node in call.args:
-        starred |= isinstance(node, ast.Starred)
-        if not starred:
-            given.append(argument(api, None, node, frame))
+    leading = [*takewhile(lambda node: not isinstance(node, ast.Starred), call.args)]
+    rest = call.args[len(leading) :]
+
+    def spread() -> Real:
+        with api.aside():
+            return union(_element(api, node, frame) for node in rest)
+
+    given = [argument(api, None, node, frame) for node in leading]
     given += [argument(api, keyword.arg, keyword.value, frame) for keyword in call.keywords if keyword.arg]
-    return Arguments(tuple(given), starred, any(keyword.arg is None for keyword in call.keywords), frame.entered)
+    more_keywords = any(keyword.arg is None for keyword in call.keywords)
+    return Arguments(tuple(given), bool(rest), more_keywords, frame.entered, spread if rest else None)
 
 
 def _call(api: Api, node: ast.Call, frame: Frame) -> Real:
@@ -150,6 +169,8 @@ def _call(api: Api, node: ast.Call, frame: Frame) -> Real:
         return _type_variable(api, f"{frame.scope.path}.{first.value!s}", node, frame)
     if called & {"typing.NewType", "typing.TypeAliasType"} and len(node.args) == 2:
         return Form(api.annotation(node.args[1], frame))
+    if "collections.namedtuple" in called and frame.scope.module.is_project:
+        return named_tuples.class_made_by(node)
     given = arguments(api, node, frame)
     if name in ("get", "pop") and isinstance(node.func, ast.Attribute) and first:
         holder = api.infer(node.func.value, frame)
@@ -157,7 +178,28 @@ def _call(api: Api, node: ast.Call, frame: Frame) -> Real:
             api.infer(node.func, frame)
             default = given.positional[1].real() if given.positional[1:] else api.none
             return union([protocols.subscripted(api, holder, given.positional[0]), default])
-    return api.result(api.infer(node.func, frame), given)
+    callee = api.infer(node.func, frame)
+    if isinstance(callee, named_tuples.NamedTupleClass):
+        return named_tuples.made(api, callee, given)
+    return containers.with_maker(api.result(callee, given), node, frame.scope)
+
+
+def _own_keyword(api: Api, node: ast.expr, frame: Frame) -> Real | None:
+    """Return what `kwargs["name"]` or `kwargs.pop("name", default)` reads from a function's own `**kwargs`."""
+    scope = frame.scope
+    rest = scope.node.args.kwarg if scope.is_function and scope.module.is_project else None
+    defaults: list[ast.expr] = []
+    match node:
+        case ast.Subscript(value=ast.Name(id=holder), slice=ast.Constant(value=str(name))):
+            pass
+        case ast.Call(ast.Attribute(ast.Name(id=holder), "get" | "pop"), [ast.Constant(value=str(name)), *defaults]):
+            defaults = defaults or [ast.Constant(None)]
+        case _:
+            return None
+    if rest is None or holder != rest.arg or not containers.is_as_given(scope, holder):
+        return None
+    passed = names.passed_by_keyword(api, frame, name)
+    return union([passed, *(api.infer(each, frame) for each in defaults)]) if solid(passed) else None
 
 
 def _super(api: Api, node: ast.Call, frame: Frame) -> Real:

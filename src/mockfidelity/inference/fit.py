@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import repeat
 
 from mockfidelity.api.reals import (
     ANY,
     NO_LITERAL,
     UNKNOWN_ARGUMENTS,
     Absent,
+    Arguments,
     ClassObject,
     Data,
     Function,
@@ -29,7 +32,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op, Shape
-from mockfidelity.inference import protocols
+from mockfidelity.inference import protocols, signatures
 from mockfidelity.inference.classes import as_ancestor
 from mockfidelity.inference.engine import Api
 
@@ -43,10 +46,8 @@ _INTERFACES = {
     "Iterable": Op.ITERATE,
     "AsyncIterable": Op.ASYNC_ITERATE,
     "Awaitable": Op.AWAIT,
-    "SupportsNext": Op.ITERATE,
 }
 _INTERFACES |= {"AbstractContextManager": Op.ENTER, "AbstractAsyncContextManager": Op.ASYNC_ENTER}
-_INTERFACES |= {"SupportsIter": Op.ITERATE}
 
 
 def _all(answers: Iterable[bool | None]) -> bool | None:
@@ -142,8 +143,8 @@ def solve(api: Api, wanted: Real, given: Real, found: dict[Variable, Real]) -> N
                     options = [
                         other for other in wanted.arms if variables(other) and fits(api, arm, other) is not False
                     ]
-                    for option in sorted(options, key=lambda other: isinstance(other, Variable))[:1]:
-                        solve(api, option, arm, found)
+                    if options:
+                        solve(api, min(options, key=partial(_distance, arm)), arm, found)
         case ClassObject():
             made = each(given, lambda arm: arm.of if isinstance(arm, ClassObject) else ANY)
             solve(api, wanted.of, made, found)
@@ -151,16 +152,39 @@ def solve(api: Api, wanted: Real, given: Real, found: dict[Variable, Real]) -> N
             solve(api, wanted.signature.returns(), api.result(given, UNKNOWN_ARGUMENTS), found)
         case Instance() if wanted.args:
             for arm in arms(given):
-                for want, have in zip(wanted.args, _arguments_as(api, arm, wanted), strict=False):
+                for want, have in _corresponding(api, arm, wanted):
                     solve(api, want, have, found)
 
 
-def _arguments_as(api: Api, given: Real, wanted: Instance) -> tuple[Real, ...]:
+def _distance(given: Real, option: Real) -> int:
+    """Rank the members of a union that an argument may be: first a class that it derives from, last a bare variable."""
+    if isinstance(given, Instance) and isinstance(option, Instance) and option.cls in given.cls.mro:
+        return 0
+    return 2 if isinstance(option, Variable) else 1
+
+
+def _corresponding(api: Api, given: Real, wanted: Instance) -> Iterable[tuple[Real, Real]]:
+    """Pair the parts of a generic type with those of an argument."""
     if isinstance(given, Unknown):
-        return (given,) * len(wanted.args)
-    if wanted.cls.name == "SupportsIter":
-        return (api.builtin("typing.Iterator", protocols.outcome(api, given, Op.ITERATE)),)
+        return ((want, given) for want in wanted.args)
     if wanted.cls.is_protocol and wanted.cls.name in _INTERFACES:
-        return (protocols.outcome(api, given, _INTERFACES[wanted.cls.name]),)
-    found = as_ancestor(given, wanted.cls) if isinstance(given, Instance) else None
-    return found or (ANY,) * len(wanted.args)
+        return [(wanted.args[0], protocols.outcome(api, given, _INTERFACES[wanted.cls.name]))]
+    if not isinstance(given, Instance):
+        return ((want, ANY) for want in wanted.args)
+    if wanted.items and given.items and len(wanted.items) == len(given.items):
+        return zip(wanted.items, given.items, strict=True)
+    found = as_ancestor(given, wanted.cls)
+    if not found and wanted.cls.is_protocol and (results := [*_results_of_methods(api, given, wanted)]):
+        return results
+    return zip(wanted.args, found or repeat(ANY), strict=False)
+
+
+def _results_of_methods(api: Api, given: Instance, protocol: Instance) -> Iterator[tuple[Real, Real]]:
+    """Pair what each method of a protocol returns with what the same call returns on an object that has it."""
+    for method in protocol.cls.methods:
+        with api.aside():
+            declared = api.attribute(protocol, method.name)
+            for signature in signatures.signatures_of(api, declared)[:1]:
+                if variables(signature.returns()):
+                    taken = Arguments.of(*(each.accepts() for each in signature.parameters if each.required))
+                    yield signature.returns(), api.result(api.attribute(given, method.name), taken)

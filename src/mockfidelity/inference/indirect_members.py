@@ -20,8 +20,8 @@ from mockfidelity.api.reals import (
     Real,
     Unknown,
     doubts,
-    known,
     solid,
+    union,
 )
 from mockfidelity.api.scopes import Scope, last_name
 from mockfidelity.core.reasons import Reason
@@ -34,9 +34,17 @@ def set_by_name(api: Api, holder: Real, instance: Instance, name: str) -> Member
     for cls in instance.cls.mro:
         for _, store in cls.named_stores:
             if name in named_stores.names(api, store, instance.cls):
-                value = Unknown(f"{store.scope.qualname} sets {name} by name", code=Reason.DYNAMIC)
-                return Member(holder, name, MemberKind.ATTRIBUTE, known(value), cls.scope, store.name)
+                value = partial(_value_by_name, api, holder, instance, name)
+                return Member(holder, name, MemberKind.ATTRIBUTE, value, cls.scope, store.name)
     return None
+
+
+def _value_by_name(api: Api, holder: Real, instance: Instance, name: str) -> Real:
+    found = named_stores.values(api, instance, name)
+    written = (store.name for cls in instance.cls.mro for _, store in cls.named_stores)
+    if found and all(isinstance(each, ast.Constant) for each in written):
+        return union([*found, *api.assigned_elsewhere(holder, name)])
+    return Unknown(f"{instance.cls.name} sets {name} by name", code=Reason.DYNAMIC)
 
 
 def listed_by_subclass(api: Api, instance: Instance, name: str) -> Unknown | None:

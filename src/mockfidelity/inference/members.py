@@ -29,7 +29,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import Module, Reach, visible
 from mockfidelity.core.reasons import Reason
-from mockfidelity.inference import class_members, containers, indirect_members, names
+from mockfidelity.inference import class_members, containers, indirect_members, named_tuples, names
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.questions import MemberQuestion, NamesQuestion
 
@@ -61,6 +61,8 @@ def declared(api: Api, holder: Real, name: str, understood: tuple[str, ...] = ()
             return api.member(api.builtin("dict", exact=True), name)
         case ClassObject(of=Instance() as instance) if instance.cls.is_typed_dict:
             return Unknown(f"the members of the class {instance.cls.name} are generated", code=Reason.DYNAMIC)
+        case Instance() if holder.settings and holder.setting("fields") and not is_special(name):
+            return named_tuples.member(holder, name)
         case Instance() if holder.settings and (held := containers.in_bag(api, holder, name)):
             return Member(holder, name, MemberKind.ATTRIBUTE, known(held), holder.cls.scope)
         case Instance():

@@ -6,7 +6,7 @@ import ast
 
 from mockfidelity.api.classes import Class
 from mockfidelity.api.dynamic import NamedStore
-from mockfidelity.api.reals import ClassObject, Frame, Instance, arms
+from mockfidelity.api.reals import ClassObject, Frame, Instance, Real, arms
 from mockfidelity.api.scopes import Definition, Scope, Source, dotted, visible
 from mockfidelity.inference.engine import Api
 
@@ -28,6 +28,16 @@ def names(api: Api, store: NamedStore, cls: Class) -> set[object]:
     with api.aside():
         given = arms(api.infer(store.name, Frame(store.scope))) if store.name else ()
     return {arm.literal for arm in given if isinstance(arm, Instance)}
+
+
+def values(api: Api, instance: Instance, name: str) -> list[Real]:
+    """Return what an object's methods put in one attribute by its literal name, as a frozen dataclass's must."""
+    stores = (store for cls in instance.cls.mro if cls.module.is_project for _, store in cls.named_stores)
+    return [
+        api.infer(store.value, Frame(store.scope, instance if store.scope.receiver_name else None))
+        for store in stores
+        if store.value and isinstance(store.name, ast.Constant) and store.name.value == name
+    ]
 
 
 def _loop(store: NamedStore) -> Definition | None:

@@ -50,6 +50,7 @@ from mockfidelity.inference.questions import ParameterQuestion
 
 _TYPE_SOURCES = (Source.TYPE_PARAMETER, Source.CLASS, Source.ALIAS, Source.IMPORT)
 _UNFOLLOWED = Unknown("it comes from an argument that is not followed", code=Reason.NOT_FOLLOWED)
+_NOT_FOLLOWED = Unknown("it is bound in a way that is not followed", code=Reason.NOT_FOLLOWED)
 _OPS = {
     Source.ITERATED: Op.ITERATE,
     Source.ASYNC_ITERATED: Op.ASYNC_ITERATE,
@@ -216,8 +217,12 @@ def value(api: Api, definition: Definition, frame: Frame) -> Real:
             caught = node.elts if isinstance(node, ast.Tuple) else [node]
             api.note(scope, node)
             return union(typehints.as_type(api, api.infer(kind, frame)) for kind in caught)
+        case Source.OPAQUE if definition.block and isinstance(function := definition.block.statement, ast.Lambda):
+            return _of_lambda(api, function, node, frame)
+        case Source.OPAQUE if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+            return containers.extended(api, node, frame) or _NOT_FOLLOWED
         case Source.OPAQUE | Source.DECLARED:
-            return Unknown("it is bound in a way that is not followed", code=Reason.NOT_FOLLOWED)
+            return _NOT_FOLLOWED
     real = api.infer(node, frame)
     api.note(scope, node)
     if definition.source in _OPS:
@@ -295,6 +300,25 @@ def _parameter(api: Api, definition: Definition, frame: Frame) -> Real:
     real = api.declared(declared, passed, definition)
     api.note(scope, node)
     return real
+
+
+def _of_lambda(api: Api, function: ast.Lambda, parameter: ast.arg, frame: Frame) -> Real:
+    """A default, as in `lambda link=link: ...`, is there to capture a variable."""
+    taken = next(each for each in signatures.parameters_of(function.args) if each.name == parameter.arg)
+    if taken.passing.is_variadic:
+        return _UNFOLLOWED
+    passed = api.passed_to_lambda(function, frame.scope, taken.name)
+    return union([passed, api.infer(taken.default, frame)]) if taken.default else passed
+
+
+def passed_by_keyword(api: Api, frame: Frame, name: str) -> Real:
+    """Return what callers pass for a keyword that goes into a function's `**kwargs`."""
+    if frame.arguments is ANY_ARGUMENTS:
+        api.library.reads_arguments.add(frame)
+    if frame.arguments is None:
+        return api.passed_by_callers(frame.scope, name, frame.receiver)
+    given = signatures.given_for(frame, name)
+    return given.real() if given else _UNFOLLOWED
 
 
 def _upper_bound(variable: Variable, frame: Frame) -> Real:

@@ -114,6 +114,11 @@ def outcome(api: Api, real: Real, op: Op) -> Real:
     )
 
 
+def values_of(api: Api, mapping: Real) -> Real:
+    """Return what a mapping holds under any key."""
+    return each(mapping, lambda arm: _argument_of(api, arm, "typing.Mapping", 1) or ANY)
+
+
 def item(api: Api, real: Real, index: int | None) -> Real:
     """Return one of the values that unpacking gives."""
     return each(real, lambda arm: _fixed_item(api, arm, index) or outcome(api, arm, Op.ITERATE))

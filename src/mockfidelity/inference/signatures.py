@@ -44,13 +44,24 @@ class Bound:
     culprit: Argument | None = None
     is_unknown_keyword: bool = False
 
+    def argument_for(self, name: str) -> Argument | None:
+        """Return the argument for a parameter, or for a keyword that goes into `**kwargs`."""
+        for argument, parameter in self.pairs:
+            if name == (argument.name if parameter.passing is Passing.KEYWORDS else parameter.name):
+                return argument
+        return None
+
 
 @cache
 def written(scope: Scope) -> tuple[Parameter, ...]:
     """Return a `def`'s parameters, without their types."""
+    return parameters_of(scope.node.args)
+
+
+def parameters_of(arguments: ast.arguments) -> tuple[Parameter, ...]:
     parameters = []
     # This gives each annotation and default as its node, where `Scope.declared` has only griffe's own expressions.
-    for name, annotation, kind, given in griffe.get_parameters(scope.node.args):
+    for name, annotation, kind, given in griffe.get_parameters(arguments):
         passing, default = _PASSING[kind], given if isinstance(given, ast.expr) else None
         written_type = annotation if isinstance(annotation, ast.expr) else None
         parameters.append(Parameter(name, passing, given is None, annotation=written_type, default=default))
@@ -72,8 +83,7 @@ def given_for(frame: Frame, name: str) -> Argument | None:
     if frame.arguments is None:
         return None
     parameters = written(frame.scope)
-    pairs = bind(without_receiver(parameters) if frame.receiver else parameters, frame.arguments).pairs
-    return next((argument for argument, parameter in pairs if parameter.name == name), None)
+    return bind(without_receiver(parameters) if frame.receiver else parameters, frame.arguments).argument_for(name)
 
 
 def signature(api: Api, function: Function, scope: Scope) -> Signature:

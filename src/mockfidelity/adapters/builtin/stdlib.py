@@ -52,6 +52,10 @@ def mockfidelity_adapt(question: a.Question, api: a.Api) -> a.Real | a.Member | 
             )
         case "builtins.getattr" if first and isinstance(name := arguments.literal("name", 1), str):
             return a.union([api.attribute(first.real(), name), *(default.real() for default in rest[1:])])
+        case "builtins.filter" if rest:
+            # The stubs allow for a test that narrows the type, to nobody knows what.
+            items = api.result(api.attribute(api.module("builtins"), "list"), a.Arguments((rest[0],)))
+            return a.each(items, lambda real: api.builtin("filter", *getattr(real, "args", ()), exact=True))
         case "builtins.str.lower" if isinstance(callee := question.callee, a.Function) and callee.receiver:
             # As in `getattr(session, verb.lower())`.
             text = getattr(callee.receiver, "literal", None)

@@ -1,0 +1,113 @@
+"""An object is followed through the standard library's containers and iterators, and into functions that are values."""
+
+import pytest
+from scenarios import report_of
+
+HEAD = """\
+import asyncio, collections, dataclasses, functools, heapq, itertools, random, threading, types, weakref
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from ftplib import FTP
+from smtplib import SMTP
+def make(*ignored): return SMTP()
+async def connect(): return SMTP()
+def use(link):
+    link.MEMBER()
+"""
+# In each, production hands `use` an SMTP or an OTHER.
+ROUTES = {
+    "enumerate": "def run():\n for _, x in enumerate([SMTP(), OTHER]): use(x)",
+    "zip": "def run(): use(dict(zip('ab', [SMTP(), OTHER]))['a'])",
+    "reversed": "def run(): use(next(reversed([SMTP(), OTHER])))",
+    "chain": "def run(): use(next(itertools.chain(*[[SMTP()], [OTHER]])))",
+    "map": "def run(): use(next(map(make, [1]))); use(OTHER)",
+    "filter": "def run(): use(next(filter(lambda x: x.sock, [SMTP(), OTHER])))",
+    "choice": "def run(): use(random.choice((SMTP(), OTHER)))",
+    "weak_reference": "def run(x): use(weakref.ref(SMTP() if x else OTHER)())",
+    "gather": "async def run(): use((await asyncio.gather(*[connect()]))[0]); use(OTHER)",
+    "completed": "def run():\n for f in as_completed([ThreadPoolExecutor().submit(make)]): use(f.result()); use(OTHER)",
+    "future": "def run():\n f = Future(); f.set_result(SMTP()); f.set_result(OTHER); use(f.result())",
+    "merged_dict": "def run(): use({**{'a': OTHER}, 'b': SMTP()}['a'])",
+    "extend": "idle = [SMTP()]\ndef fill(): idle.extend([OTHER])\ndef run(): use(idle[0])",
+    "augmented": "def run():\n idle = [SMTP()]\n idle += (OTHER,)\n use(idle[1])",
+    "heap": "def run():\n h = [(0, SMTP())]; heapq.heappush(h, (1, OTHER)); use(heapq.heappop(h)[1])",
+    "dict_of_lists": "groups = {'a': [SMTP()]}\ndef add(): groups['a'].append(OTHER)\ndef run(): use(groups['a'][0])",
+    "default_dict": """\
+def run():
+ groups = collections.defaultdict(list); groups[1].append(SMTP()); groups[2].append(OTHER); use(groups[2][0])""",
+    "named_tuple": """\
+Pair = collections.namedtuple('Pair', 'a, b')
+def run(): use(Pair(1, SMTP()).b); use(Pair(b=1, a=OTHER)[0])""",
+    "namespace": "def run(): use(types.SimpleNamespace(a=SMTP(), b=1).a); use(types.SimpleNamespace(a=OTHER).a)",
+    "match": "def run(x):\n match (1, SMTP()) if x else (2, OTHER):\n  case (_, it): use(it)",
+    "star": "def run():\n pair = (SMTP(),)\n use(*pair)\n other = (OTHER,)\n use(*other)",
+    "built_keywords": "def run(x):\n k = {'link': SMTP()}\n if x: k['link'] = OTHER\n use(**k)",
+    "own_keywords": "def take(**k): use(k.pop('it', OTHER))\ndef run(): take(it=SMTP(), other=1)",
+    "relay": "def relay(n, *a, **k): use(*a, **k)\ndef run(): relay(1, SMTP()); relay(2, link=OTHER)",
+    "retry": """\
+def retry(f, *a, **k): return f(*a, **k)
+def run(): retry(use, SMTP()); retry(print, 1); retry(use, link=OTHER)""",
+    "timer": "def run(): threading.Timer(1, use, [SMTP()]); threading.Timer(1, use, kwargs={'link': OTHER})",
+    "starmap": "def run(): itertools.starmap(use, [(SMTP(),), (OTHER,)])",
+    "lambda": "def run(): sorted([SMTP(), OTHER], key=lambda x: use(x))",
+    "lambda_factory": "MAKERS = {1: lambda host: SMTP(host), 2: lambda host: OTHER}\ndef run(n): use(MAKERS[n](''))",
+    "partial": "def two(n, x): use(x)\ndef run(): f = functools.partial(two, 1); f(SMTP()); f(x=OTHER)",
+    "returned": "def pick(): return use\ndef run(): pick()(SMTP()); f = pick(); f(OTHER)",
+    "default": "def run(then=use): then(SMTP()); then(OTHER)",
+    "handed_on": "def inner(f): f(SMTP())\ndef outer(f): inner(f); f(OTHER)\ndef run(): outer(use)",
+    "callable": "class Use:\n def __call__(self, x): use(x)\ndef run(): it = Use(); it(SMTP()); it(OTHER)",
+    "class_as_decorator": """\
+class supplied:
+ def __init__(self, f): self.f = f
+ def __call__(self): self.f(SMTP()); self.f(OTHER)
+@supplied
+def run(x): use(x)""",
+    "setter": """\
+class Job:
+ def __init__(self): self.link = SMTP()
+ @property
+ def link(self): ...
+ @link.setter
+ def link(self, value): use(value)
+def run(): Job().link = OTHER""",
+    "frozen": """\
+@dataclasses.dataclass(frozen=True)
+class Job:
+ def a(self): object.__setattr__(self, 'link', SMTP())
+ def b(self): object.__setattr__(self, 'link', OTHER)
+def run(): use(Job().link)""",
+    "copy": """\
+@dataclasses.dataclass
+class Job:
+ link: object
+def run(): use(dataclasses.replace(Job(SMTP()), link=OTHER).link)""",
+}
+# Only an FTP has `pwd`.
+OTHERS = {"lie": "SMTP()", "twin": "FTP()"}
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    files = {}
+    for name, route in ROUTES.items():
+        for side, other in OTHERS.items():
+            module = f"{side}_{name}"
+            source = (HEAD + route + "\n").replace("MEMBER", "pwd").replace("OTHER", other)
+            # As in a real project, no two modules have a function of the same name.
+            files[f"{module}.py"] = source.replace("use", f"use_{module}")
+            test = f"from unittest.mock import Mock\nimport {module}\ndef test_it(): {module}.use_{module}(Mock())"
+            files[f"test_{module}.py"] = test
+    return report_of(tmp_path_factory.mktemp("carried"), files)
+
+
+def rules_in(report, module):
+    return [each["rule"] for each in report["findings"] if each["used_at"].startswith(f"{module}.py:")]
+
+
+@pytest.mark.parametrize("name", ROUTES)
+def test_a_member_that_nothing_on_the_route_has_is_found(report, name):
+    assert rules_in(report, f"lie_{name}") == ["invented-attribute"]
+
+
+@pytest.mark.parametrize("name", ROUTES)
+def test_a_member_of_another_object_on_the_route_is_no_finding(report, name):
+    assert rules_in(report, f"twin_{name}") == []
