@@ -115,6 +115,13 @@ class Class(ABC):
         """Tell whether the class only names what its implementations have in common."""
         return self.is_protocol or self.module.name in ("typing", "_collections_abc", "numbers", "_typeshed")
 
+    @property
+    def is_abstract(self) -> bool:
+        """Tell whether the class's own statement makes it an ABC, with which unrelated classes may register."""
+        node = self.scope.node
+        written = (*node.bases, *(keyword.value for keyword in node.keywords))
+        return any(self.module.scope.symbol(each) in ("abc.ABC", "abc.ABCMeta") for each in written)
+
     @cached_property
     def members(self) -> Mapping[str, griffe.Object | griffe.Alias]:
         """Return what griffe says that the class itself declares, with its kind and its parameters."""

@@ -34,7 +34,7 @@ from mockfidelity.inference.engine import Api, Caller
 # Finding the callee is the dearer part, since most calls of a common name are to something else.
 MAX_CALLEES_FOLLOWED = 12
 MAX_ARGUMENTS_FOLLOWED = 24
-_MAX_RELAYS = 6
+_MAX_RELAYS = 2
 _COPIERS = ("replace", "evolve")
 _SOME_OF_MANY = Unknown("only some of its many callers can be followed", code=Reason.TOO_COMPLEX)
 _MAYBE = Unknown("a call that may be to this function cannot be followed", injected=True, code=Reason.UNBOUND)
@@ -156,27 +156,30 @@ class Callers:
         return own + self._api.assigned_elsewhere(Instance(cls), setter.name)
 
     def _arguments(
-        self, reader: Api, call: ast.Call, caller: Scope, heir: Class | None, hops: int = _MAX_RELAYS
+        self, reader: Api, call: ast.Call, caller: Scope, heir: Class | None, relays: tuple[Scope, ...] = ()
     ) -> Iterator[Arguments]:
         """Yield a call's arguments.
 
         Where the caller hands on its own `*args, **kwargs`, as a subclass does to its base's constructor, yield them
-        once for each call of the caller, with what that call leaves over in their place.
+        once for each call of the caller, with what that call leaves over in their place. `relays` are the functions
+        that have been followed so far.
         """
         written = expressions.arguments(reader, _with_tuples_unpacked(call, caller), Frame(caller))
         if spread := [*_spread_keywords(reader, call, caller)]:
             written = replace(written, given=(*written.given, *spread))
-        if not hops or not caller.is_function or not _hands_on_the_rest(call, caller):
+        if caller in relays or not caller.is_function or not _hands_on_the_rest(call, caller):
             yield written
             return
         if caller.name != "__init__" or last_name(call) != "__init__":
             # A decorator's wrapper, or any function that is handed on, has callers that do not spell its name.
             heir = None
             yield written
+            if len(self._named(caller)) > MAX_CALLEES_FOLLOWED or len(relays) >= _MAX_RELAYS:
+                return
         for outer_call, outer, relay in self.of(caller):
             if relay is None or relay.scope is outer or (heir and not _may_construct(relay, heir)):
                 continue
-            for given in self._arguments(reader, outer_call, outer, heir, hops - 1):
+            for given in self._arguments(reader, outer_call, outer, heir, (*relays, caller)):
                 taken = signatures.written(caller)
                 taken = signatures.without_receiver(taken) if relay.receiver else taken
                 rest = [

@@ -225,7 +225,7 @@ class Operand:
 
 def _is_concrete_library_class(real: Instance) -> bool:
     cls = real.cls
-    is_open = cls.is_interface or cls.is_protocol or cls.module.name in ("builtins", "typing")
+    is_open = cls.is_interface or cls.is_abstract or cls.module.name in ("builtins", "typing")
     return not (cls.module.is_project or is_open)
 
 

@@ -30,7 +30,9 @@ def excludes(api, reals, ancestry):
         return False
     for real in map(widened, reals):
         # An interface, such as `IO` or `Callable`, says what the object can do and not which class it has.
-        if isinstance(real, Routine) or (isinstance(real, Instance) and real.cls.is_interface):
+        if isinstance(real, Routine) or (
+            isinstance(real, Instance) and (real.cls.is_interface or real.cls.is_abstract)
+        ):
             return False
         wanted = Instance(real.cls) if isinstance(real, Instance) else real
         if fits(api, came, wanted) is not False or (isinstance(real, Instance) and real.cls.path in ancestry):

@@ -148,6 +148,17 @@ SCENARIOS = {
         with pytest.raises(AttributeError):
             app.reason(NS(text=""))
     """,
+    "a_test_of_an_abstract_class": """
+        import importlib.util, zipimport
+        def archive(name):
+            loader = importlib.util.find_spec(name).loader
+            if isinstance(loader, zipimport.zipimporter):
+                return loader.archive  # unverified
+        ---
+        with patch("importlib.util.find_spec") as find:
+            find.return_value.loader = Mock(spec=app.zipimport.zipimporter, archive="a.zip")
+            app.archive("a")
+    """,
     "tests_that_only_the_double_passes": """
         import httpx
         def dead():
