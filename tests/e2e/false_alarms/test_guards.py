@@ -153,7 +153,7 @@ SCENARIOS = {
         def archive(name):
             loader = importlib.util.find_spec(name).loader
             if isinstance(loader, zipimport.zipimporter):
-                return loader.archive  # unverified
+                return loader.archive
         ---
         with patch("importlib.util.find_spec") as find:
             find.return_value.loader = Mock(spec=app.zipimport.zipimporter, archive="a.zip")
