@@ -435,11 +435,21 @@ def _as_far_as_checked(annotation: Real, flow: Real, reason: str) -> Real:
     is_unknown = is_unknown or Basis.UNCHECKED_ANNOTATION in bases_of(flow)
     if is_unknown and any(map(is_plain, solid(annotation))):
         return resting_on(annotation, Basis.UNCHECKED_ANNOTATION, reason)
-    starts_empty = isinstance(flow, Instance) and flow.args and not any(map(solid, flow.args))
-    if starts_empty and isinstance(annotation, Instance) and annotation.args and solid(annotation.args[-1]):
+    if (
+        _holds_nothing_known(flow)
+        and isinstance(annotation, Instance)
+        and annotation.args
+        and solid(annotation.args[-1])
+    ):
         items = resting_on(annotation.args[-1], Basis.UNCHECKED_ANNOTATION, reason)
         return replace(annotation, args=(*annotation.args[:-1], items))
     return annotation
+
+
+def _holds_nothing_known(real: Real) -> bool:
+    """Tell whether a value is a container, perhaps of other containers, whose contents the code does not show."""
+    held = [arm.args if isinstance(arm, Instance) else () for arm in solid(real)]
+    return bool(held) and all(held) and all(_holds_nothing_known(part) for args in held for part in args if solid(part))
 
 
 def _with_contents(annotation: Real, flow: Real) -> Real | None:

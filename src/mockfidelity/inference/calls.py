@@ -158,10 +158,8 @@ def matching(api: Api, function: Function, arguments: Arguments) -> list[Signatu
     is_whole = not arguments.more_keywords and (bool(variadic) or not arguments.more_positional)
     spellings: dict[int, set[str]] = {}
     for _, bound in bindings:
-        for argument, parameter in bound.pairs:
-            spellings.setdefault(id(argument), set()).add(
-                ast.dump(parameter.annotation) if parameter.annotation else ""
-            )
+        for (argument, _), spelling in zip(bound.pairs, _wanted(bound), strict=True):
+            spellings.setdefault(id(argument), set()).add(spelling)
     chosen = []
     for signature, bound in bindings:
         # Only the parameters whose types differ between overloads, or are constants, can choose among them.
@@ -171,8 +169,15 @@ def matching(api: Api, function: Function, arguments: Arguments) -> list[Signatu
         if False not in answers:
             chosen.append(signature)
             if None not in answers and is_whole:
-                break
+                # Nothing checks the project's own overloads, and the order of two that both fit may be an accident.
+                twins = (each for each, other in bindings if each not in chosen and _wanted(other) == _wanted(bound))
+                return [*chosen, *twins] if function.scope.module.is_project else chosen
     return chosen or every
+
+
+def _wanted(bound: signatures.Bound) -> list[str]:
+    """Return how the parameter for each argument is annotated."""
+    return [ast.dump(parameter.annotation) if parameter.annotation else "" for _, parameter in bound.pairs]
 
 
 def _takes_any_number(signature: Signature) -> bool:

@@ -259,7 +259,13 @@ def _parameter(api: Api, definition: Definition, frame: Frame) -> Real:
     if node.arg == scope.receiver_name and scope.parent:
         own = Instance(api.class_at(scope.parent))
         receiver = frame.receiver or own
-        return ClassObject(receiver) if scope.takes_class and isinstance(receiver, Instance) else receiver
+        if scope.takes_class and isinstance(receiver, Instance):
+            return ClassObject(receiver)
+        # `Float.convert(number)` may lend the method to an object of another class.
+        may_be_lent = scope.module.is_project and f"{scope.qualname}(" in scope.module.text and not frame.receiver
+        if may_be_lent and not scope.name.startswith("__"):
+            return api.declared(receiver, partial(api.passed_by_callers, scope, node.arg), definition)
+        return receiver
     if node is scope.node.args.vararg or node is scope.node.args.kwarg:
         element = (
             api.annotation(node.annotation, frame)

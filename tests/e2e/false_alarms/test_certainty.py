@@ -300,3 +300,38 @@ def test_nothing_of_ours_runs_between_a_cast_and_its_read(tmp_path):
         assert "isascii" in app.size.__code__.co_names
     """
     assert report_of(tmp_path, {"app.py": app, "test_app.py": test})["is_complete"]
+
+
+def test_the_projects_own_declarations_may_hide_another_class(tmp_path):
+    app = """
+        from typing import overload
+        class Short: ...
+        class Long:
+            def rows(self): ...
+        @overload
+        def table(data: dict, parent: list = ...) -> Short: ...
+        @overload
+        def table(data: dict, parent: None = ...) -> Long: ...
+        def table(data, parent=None): return Short() if parent else Long()
+        def count(): return table({}).rows()
+
+        class Report:
+            def __init__(self): self.body = Short()
+            def size(self): return self.body.rows()
+        class Ledger:
+            def __init__(self): self.body = Long()
+            def total(self): return Report.size(self)
+    """
+    test = """
+        from unittest.mock import Mock, patch
+        import app
+        def test_it():
+            with patch("app.table"):
+                app.count()
+            ledger = app.Ledger()
+            ledger.body = Mock()
+            ledger.total()
+    """
+    report = report_of(tmp_path, {"app.py": app, "test_app.py": test})
+    assert [use["site"]["member"] for use in report["uses"]].count("rows") == 2
+    assert report["findings"] == []
