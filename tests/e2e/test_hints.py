@@ -19,6 +19,14 @@ class Reader:
     def __init__(self, url): self.pages = []
 class FastReader:
     def __init__(self, url): self.lines = []
+class PngCodec: ...
+class GifCodec: ...
+class TiffCodec: ...
+class JpegCodec: ...
+class RawShop:
+    def orders(self): ...
+class WebShop:
+    def __init__(self): self.orders = Till()
 class SlowReader:
     def __init__(self): self.pages = []
 
@@ -88,6 +96,10 @@ def key():
 def encoded(): redis.Redis().get("k").startswith("a")  # decode_responses=True, or .decode()
 def keyed():
     openai.OpenAI().models.retrieve("m")["id"]  # read attributes, as in .id, in place of keys
+def no_sibling(): kit.WebpCodec()  # we do not know what the real has for WebpCodec
+def looked_into():
+    shop = kit.Shop()  # use WebShop, if
+    shop.orders.audit()
 def text(): time.sleep("1")  # convert seconds with float(...)
 def served(): kit.BookReader("u").pages  # use Reader, if
 def caught():
@@ -116,10 +128,10 @@ def test_patched():
         ai().models.retrieve.return_value = {"id": 1}
         patched.many(), patched.nested(), patched.streamed(), patched.key(), patched.encoded(), patched.keyed()
     with patch("time.sleep"), patch("patched.kit"), patch.dict(sys.modules, {"kit.errors": MagicMock()}):
-        patched.text(), patched.served(), patched.gone()
+        patched.text(), patched.served(), patched.gone(), patched.no_sibling(), patched.looked_into()
 def test_caught():
     with patch("kit.Session") as made:
-        made().connect.side_effect = patched.QuotaError  # catch kit.QuotaException at patched.py:17; have
+        made().connect.side_effect = patched.QuotaError  # catch kit.QuotaException at patched.py:21; have
         patched.caught()
         made().get_wire.return_value, made().describe = {}, AsyncMock()
         patched.tested(), patched.awaited()

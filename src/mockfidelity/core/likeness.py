@@ -26,6 +26,7 @@ _SYNONYMS = {
 }
 _NEGATIONS = ("un", "dis", "de", "non", "not", "no")
 _TYPO = 0.86
+_FAMILY = 4
 _STEM, _SHORTEST_WORD = 5, 3
 
 
@@ -78,6 +79,17 @@ def alike(name: str, names: Iterable[str]) -> tuple[Likeness, list[str]]:
     scores = {each: likeness(name, each) for each in offered}
     best = max(scores.values(), default=Likeness.NONE)
     return best, [each for each, score in scores.items() if best and score is best]
+
+
+def is_one_of_a_family(name: str, names: Iterable[str]) -> bool:
+    """Tell whether a class's name only ends like those of many others, each of which is for something else.
+
+    Beside `PngReader`, `GifReader` and more, a `WebpReader` that is gone has no stand-in.
+    """
+    *qualifiers, kind = _WORD.findall(name) or [""]
+    family = [other for other in names if other.endswith(kind) and other != kind]
+    is_shared = any(word in other for word in qualifiers for other in family)
+    return name[:1].isupper() and bool(qualifiers) and len(family) >= _FAMILY and not is_shared
 
 
 def _stems(text: str) -> set[str]:

@@ -24,7 +24,7 @@ from mockfidelity.api.reals import (
 from mockfidelity.binding import usage
 from mockfidelity.binding.operand import Operand
 from mockfidelity.binding.use import Use
-from mockfidelity.core.likeness import alike, ranked
+from mockfidelity.core.likeness import alike, is_one_of_a_family, ranked
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import acceptance, members, naming
 from mockfidelity.inference.engine import Api
@@ -74,7 +74,7 @@ def for_member(api: Api, absent: Absent, serves: Callable[[Member], bool] = lamb
         return mend
     described = {each: _summary(holder, each) for each in names} if len(names) <= _MAX_DESCRIBED else {}
     candidates = fitting(ranked(name, described)[:_MAX_TRIED])
-    if mend := guessing(name, {each: described[each] for each in candidates}, spell):
+    if not is_one_of_a_family(name, names) and (mend := guessing(name, {c: described[c] for c in candidates}, spell)):
         return mend
     able = fitting(names) if len(names) <= 2 * MAX_LISTED else []
     if 0 < len(able) <= MAX_LISTED:
@@ -122,15 +122,31 @@ def serves(operand: Operand, member: Member) -> bool:
         return False
     given = solid(value)
     needed = _used_on(operand, operand.call or operand.node)
-    return not given or any(all(not isinstance(api.member(arm, each), Absent) for each in needed) for arm in given)
+    return not given or any(all(_has(api, arm, *each) for each in needed.items()) for arm in given)
 
 
-def _used_on(operand: Operand, node: ast.expr) -> frozenset[str]:
-    parent = operand.scope.parents.get(node)
+def _has(api: Api, real: Real, name: str, is_looked_into: bool) -> bool:
+    found = api.member(real, name)
+    is_method = isinstance(found, Member) and found.kind is MemberKind.METHOD
+    return not isinstance(found, Absent) and not (is_method and is_looked_into)
+
+
+def _used_on(operand: Operand, node: ast.expr) -> dict[str, bool]:
+    """Return the members that production needs on a value, and whether it looks into each, as in `x.images.list`."""
+    api, scope = operand.api, operand.scope
+    parent = scope.parents.get(node)
     if isinstance(parent, ast.Attribute):
-        return frozenset({parent.attr})
-    held_in = usage.destinations(operand.api, node, operand.scope) if isinstance(parent, ast.Assign) else ()
-    return usage.usage_of(operand.api, [each for each in held_in if each]).needed
+        return {parent.attr: isinstance(scope.parents[parent], ast.Attribute)}
+    variables = (
+        [each for each in usage.destinations(api, node, scope) if each] if isinstance(parent, ast.Assign) else []
+    )
+    members_read = ((home.parents[read], home) for each in variables for read, home in usage.reads(api, each))
+    looked_into = {
+        each.attr
+        for each, home in members_read
+        if isinstance(each, ast.Attribute) and isinstance(home.parents[each], ast.Attribute)
+    }
+    return {name: name in looked_into for name in usage.usage_of(api, variables).needed}
 
 
 def for_other_arms(operand: Operand, absent: Absent) -> Mend | None:
