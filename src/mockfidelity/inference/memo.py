@@ -7,7 +7,8 @@ Inference is a recursive search. To know `self.client`, it asks what `__init__` 
 - A step that needs its own answer, as `node = node.parent` does, gets CYCLE. Whatever was computed from that is
   thrown away when the step ends, since it is true only on this route.
 - A search that goes too far gets TOO_DEEP. Whatever was computed from that is thrown away when the search ends, so
-  that a later search, which starts nearer, is not held to it.
+  that a later search, which starts nearer, is not held to it. The exception is a step that cost many others
+  and still got no whole answer. It leads into a tangle, on which every later search would waste as much.
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ from mockfidelity.core.reasons import Reason
 
 MAX_DEPTH = 150
 MAX_STEPS = 12_000
+MAX_WASTED_STEPS = 150
 MAX_ROUNDS = 3
 TOO_DEEP = Unknown("following it takes too many steps", code=Reason.TOO_COMPLEX)
 _NO_CYCLE = 1 << 30
@@ -70,6 +72,8 @@ class _Query:
     cut_short: Answers = field(default_factory=dict)
     # What to answer for an unfinished step in place of CYCLE, while `_settled` tries that out.
     guesses: dict[Hashable, Real] = field(default_factory=dict)
+    # The cost of the steps that wasted too many, which is not held against those that asked for them.
+    steps_blamed: int = 0
 
     def forget_since(self, size: int) -> None:
         while len(self.provisional) > size:
@@ -144,13 +148,19 @@ class Memo:
             return query.guesses.get(key, CYCLE), Provenance(cycle=query.unfinished[key])
         if len(query.unfinished) > MAX_DEPTH or query.steps_left <= 0:
             return TOO_DEEP, Provenance(is_cut_short=True)
+        before = query.steps_left + query.steps_blamed
         answer, provenance = self._computed(query, key, compute)
+        cost = before - query.steps_left - query.steps_blamed
+        lasting = self._own if self.mode in provenance.differs_in else self._shared
+        if provenance.is_cut_short and cost > MAX_WASTED_STEPS:
+            query.steps_blamed += cost
+            lasting[key] = TOO_DEEP, Provenance(is_cut_short=True, differs_in=provenance.differs_in)
         if provenance.cycle != _NO_CYCLE:
             table = query.provisional
         elif provenance.is_cut_short:
             table = query.cut_short
         else:
-            table = self._own if self.mode in provenance.differs_in else self._shared
+            table = lasting
         table[key] = answer, provenance
         return answer, provenance
 
