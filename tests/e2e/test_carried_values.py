@@ -111,3 +111,53 @@ def test_a_member_that_nothing_on_the_route_has_is_found(report, name):
 @pytest.mark.parametrize("name", ROUTES)
 def test_a_member_of_another_object_on_the_route_is_no_finding(report, name):
     assert rules_in(report, f"twin_{name}") == []
+
+
+# Each helper also serves a caller whose callback is for an SMTP. Only the library's users show what `link` is.
+HELPERS = {
+    "by_parameter": "def apply(f, x): return f(x)",
+    "by_two_helpers": "def inner(g, y): return g(y)\ndef apply(f, x): return inner(f, x)",
+    "by_item": "def apply(f, x): return [f(each) for each in [x]]",
+    "by_closure": "def apply(f, x):\n def go(): return f(x)\n return go()",
+    "by_object": "class apply:\n def __init__(self, f, x): self.f, self.x = f, x; self.f(self.x)",
+}
+
+
+def test_a_callback_gets_nothing_from_the_other_callers_of_its_helper(tmp_path):
+    files = {}
+    for name, helper in HELPERS.items():
+        files[f"{name}.py"] = f"""\
+from smtplib import SMTP
+{helper}
+def where(link): return link.pwd()
+def mail(): apply(lambda smtp: smtp.noop(), SMTP())
+def run(link): apply(where, link); apply(lambda it: it.pwd(), link)
+""".replace("apply", f"apply_{name}").replace("where", f"where_{name}")
+        files[f"test_{name}.py"] = f"from unittest.mock import Mock\nimport {name}\ndef test_it(): {name}.run(Mock())"
+    report = report_of(tmp_path, files)
+    assert [use["site"]["member"] for use in report["uses"]].count("pwd") == 2 * len(HELPERS)
+    assert report["findings"] == []
+
+
+DISPATCHERS = {
+    "by_subscript": "HANDLERS[kind](payload)",
+    "by_get": "handler = HANDLERS.get(kind.lower()); handler(payload)",
+    "by_class": "HANDLERS.get(type(payload).__name__, where)(payload)",
+}
+
+
+def test_what_comes_with_a_key_is_no_proof_against_another_keys_handler(tmp_path):
+    files = {}
+    for name, statement in DISPATCHERS.items():
+        files[f"{name}.py"] = f"""\
+from smtplib import SMTP
+def where(link): return link.pwd()
+HANDLERS = {{"mail": print, "files": where}}
+def dispatch(kind, payload): {statement}
+def mail(): dispatch("mail", SMTP())
+""".replace("dispatch", f"dispatch_{name}").replace("where", f"where_{name}")
+        call = f"{name}.dispatch_{name}('files', Mock())"
+        files[f"test_{name}.py"] = f"from unittest.mock import Mock\nimport {name}\ndef test_it(): {call}"
+    report = report_of(tmp_path, files)
+    assert [use["site"]["member"] for use in report["uses"]].count("pwd") == len(DISPATCHERS)
+    assert [each for each in report["findings"] if each["severity"] == "error"] == []

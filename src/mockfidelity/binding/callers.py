@@ -39,6 +39,7 @@ _COPIERS = ("replace", "evolve")
 _SOME_OF_MANY = Unknown("only some of its many callers can be followed", code=Reason.TOO_COMPLEX)
 _MAYBE = Unknown("a call that may be to this function cannot be followed", injected=True, code=Reason.UNBOUND)
 
+_FOR_ANOTHER_KEY = Unknown("what a dispatcher is given may be for another handler", code=Reason.AMBIGUOUS)
 _SPREAD = Unknown("a caller passes it among its *args", code=Reason.NOT_FOLLOWED)
 Call = tuple[ast.Call, Scope]
 
@@ -206,18 +207,25 @@ class Callers:
             if given is None or (bound.problem and bound.culprit):
                 continue
             self._api.note(call.caller, call.call)
-            real = self._api.infer(given.node, Frame(given.scope)) if given.node and given.scope else given.real()
+            real = self._in_full(given, call.call, call.caller)
             # What a library passes and we cannot follow is no business of production's.
             yield real if call.caller.module.is_project or solid(real) else NEVER
+
+    def _in_full(self, given: Argument, call: ast.AST, caller: Scope) -> Real:
+        """Infer an argument that the shallow reader found, this time with its own callers."""
+        real = self._api.infer(given.node, Frame(given.scope)) if given.node and given.scope else given.real()
+        is_unsure = solid(real) and indirect_calls.depends_on_the_key(call, given, caller)
+        return union([real, _FOR_ANOTHER_KEY]) if is_unsure else real
 
     def passed_to_lambda(self, node: ast.Lambda, scope: Scope, name: str) -> Real:
         """Return what a lambda is given for a parameter, as by `map` or as a `key=`."""
         taken, passed = signatures.parameters_of(node.args), []
         is_method = scope.is_class and isinstance(scope.parents[node], ast.Assign)
-        for arguments, _, caller in () if is_method else indirect_calls.through(self._api, self._search, node, scope):
+        calls = () if is_method else indirect_calls.through(self._shallow(), self._search, node, scope)
+        for arguments, call, caller in calls:
             bound = signatures.bind(taken, arguments)
             given = None if bound.culprit else bound.argument_for(name)
-            passed.append(given.real() if given and caller.module.is_project else _MAYBE)
+            passed.append(self._in_full(given, call, caller) if given and caller.module.is_project else _MAYBE)
         reason = f"nothing in production shows what a lambda is given for {name!r}"
         return names.without_cycles(union([*passed, Unknown(reason, injected=True, code=Reason.UNBOUND)]))
 

@@ -25,9 +25,11 @@ from mockfidelity.api.reals import (
     Passing,
     Real,
     Routine,
+    Unknown,
     Variable,
     arms,
     is_of,
+    is_settled,
     known,
     solid,
     substitute,
@@ -37,6 +39,7 @@ from mockfidelity.api.scopes import Scope, Source, dotted, last_name
 from mockfidelity.binding import forwarding, onward
 from mockfidelity.binding.search import Search
 from mockfidelity.binding.syntax import ancestry, origin_nodes, origins
+from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op
 from mockfidelity.inference import acceptance, calls, expressions, protocols, signatures
 from mockfidelity.inference.engine import Api
@@ -46,6 +49,7 @@ from mockfidelity.inference.fit import solve
 _MAPPING = frozenset({"map", "imap", "imap_unordered", "map_async", "starmap", "starmap_async"})
 _MAX_REFERENCES = 12
 _MAX_HOPS = 2
+_MAYBE_FOR_ANOTHER = Unknown("a helper calls it with what several callers bring", code=Reason.NOT_FOLLOWED)
 
 
 class IndirectCall(NamedTuple):
@@ -124,7 +128,43 @@ def through(api: Api, search: Search, node: ast.expr, scope: Scope, hops: int = 
     for home, parameter in onward.takers(api, node, scope):
         yield from _as_annotated(api, node, scope, parameter)
         if home and not home.module.is_stub and not parameter.passing.is_variadic:
-            yield from _of_parameter(api, search, home, parameter.name, hops)
+            for arguments, call, caller in _of_parameter(api, search, home, parameter.name, hops):
+                given = (_for_this_callback(api, search, each, home, node, scope) for each in arguments.given)
+                yield replace(arguments, given=tuple(given)), call, caller
+
+
+def _for_this_callback(
+    api: Api, search: Search, argument: Argument, helper: Scope, callback: ast.expr, scope: Scope
+) -> Argument:
+    """Keep what a helper's other callers bring from a callback that only one of them hands it.
+
+    With `def apply(function, value): function(value)`, the call `apply(ping, link)` gives `ping` only `link`.
+    """
+    called_as = helper.parent.name if helper.parent and helper.name == "__init__" else helper.name
+    if not helper.module.is_project or len(search.calls(called_as)) <= 1 or is_settled(argument.real()):
+        return argument
+    name = dotted(argument.node) if argument.node and argument.scope is helper else ""
+    if [each.source for each in helper.index.definitions(name)] == [Source.PARAMETER]:
+        call = next(parent for _, parent in ancestry(callback, scope) if isinstance(parent, ast.Call))
+        for node in (*call.args, *(keyword.value for keyword in call.keywords)):
+            if any(home is helper and taker.name == name for home, taker in onward.takers(api, node, scope)):
+                return expressions.argument(api, argument.name, node, Frame(scope))
+    return Argument(argument.name, known(_MAYBE_FOR_ANOTHER))
+
+
+def depends_on_the_key(call: ast.AST, argument: Argument, caller: Scope) -> bool:
+    """Tell whether each caller of a dispatcher brings both the key and the argument, which may then go together.
+
+    So it is in `def dispatch(kind, payload): HANDLERS[kind](payload)`, unless `payload` is annotated.
+    """
+    if not isinstance(call, ast.Call) or not caller.is_function or not argument.node or argument.scope is not caller:
+        return False
+    taken = [each for each in signatures.written(caller) if each.name != caller.receiver_name]
+    lookups = (each for each in origin_nodes(call.func, caller) if isinstance(each, ast.Subscript | ast.Call))
+    keys = (each for lookup in lookups for each in ast.walk(lookup) if isinstance(each, ast.Name))
+    deciding = {name for key in keys for name in origins(key, caller)}
+    is_brought = any(each.name in origins(argument.node, caller) for each in taken if not each.annotation)
+    return is_brought and any(each.name in deciding for each in taken)
 
 
 def _mapped(api: Api, call: ast.Call, scope: Scope) -> list[Arguments]:
