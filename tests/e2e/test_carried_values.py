@@ -161,3 +161,25 @@ def mail(): dispatch("mail", SMTP())
     report = report_of(tmp_path, files)
     assert [use["site"]["member"] for use in report["uses"]].count("pwd") == len(DISPATCHERS)
     assert [each for each in report["findings"] if each["severity"] == "error"] == []
+
+
+# Only the library's users show what `link` is, and the SMTP beside it says nothing about that.
+NEIGHBOURS = (
+    "{'files': link, 'mail': SMTP()}['files'].pwd()",
+    "dict(files=link, mail=SMTP()).get('files').pwd()",
+    "[link, SMTP()][0].pwd()",
+    "first, _ = [link, SMTP()]; first.pwd()",
+    "links = {}; links['files'] = link; links['mail'] = SMTP(); links['files'].pwd()",
+    "links = {'mail': SMTP()}; links.update({'files': link}); links['files'].pwd()",
+    "{**{'files': link}, 'mail': SMTP()}['files'].pwd()",
+    "[it.pwd() for kind, it in zip('fm', (link, SMTP())) if kind == 'f']",
+)
+
+
+def test_an_entry_says_nothing_about_its_neighbour(tmp_path):
+    functions = [f"def run_{number}(link): {statement}" for number, statement in enumerate(NEIGHBOURS)]
+    calls = [f"def test_{number}(): app.run_{number}(Mock())" for number in range(len(NEIGHBOURS))]
+    app = "\n".join(["from smtplib import SMTP", *functions])
+    test = "\n".join(["from unittest.mock import Mock", "import app", *calls])
+    report = report_of(tmp_path, {"app.py": app, "test_app.py": test})
+    assert [use["verdict"] for use in report["uses"]] == ["unverified"] * len(NEIGHBOURS)

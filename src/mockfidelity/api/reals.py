@@ -64,6 +64,26 @@ class WeakBasis(Unknown):
     basis: Basis = field(kw_only=True)
 
 
+@dataclass(frozen=True)
+class OtherEntry(Unknown):
+    """Among a container's contents, this is an entry that is not known. It may be the very one that is read.
+
+    In `{"files": link, "mail": SMTP()}`, the SMTP says nothing about what is under "files".
+    """
+
+
+def contents(entries: Iterable[Real]) -> Real:
+    """Return what a container holds, in which each entry has a key or a place of its own."""
+    given = list(entries)
+    if not any(map(solid, given)):
+        return union(given)
+    return union(entry if solid(entry) else union(map(_as_other_entry, arms(entry))) for entry in given)
+
+
+def _as_other_entry(arm: Real) -> Real:
+    return OtherEntry(arm.reason, code=arm.code) if isinstance(arm, Unknown) and arm not in (CYCLE, RECURRING) else arm
+
+
 def resting_on(real: Real, basis: Basis, reason: str) -> Real:
     """Return the same types, on a weak basis. `reason` completes "a warning, since ..."."""
     # An annotation goes on serving as the declared type, for overloads and the like.

@@ -17,6 +17,7 @@ from mockfidelity.api.reals import (
     SENTINEL,
     Basis,
     Instance,
+    OtherEntry,
     Real,
     Record,
     Unknown,
@@ -62,7 +63,8 @@ def of_type(inferred: Real, real: Real) -> Confidence:
         return unknown(
             Reason.AMBIGUOUS, f"production's own {describe(real)} here may be only a default or a placeholder"
         )
-    if unfollowed and (is_plain(real) or is_own(real) or isinstance(real, Record)):
+    is_among_others = any(isinstance(arm, OtherEntry) for arm in unfollowed)
+    if is_among_others or (unfollowed and (is_plain(real) or is_own(real) or isinstance(real, Record))):
         # A library's client is made to be used. A dict, or a class of the project's, is often one case among several.
         return unknown(Reason.AMBIGUOUS, f"it may be something other than {describe(real)}: {unfollowed[0].reason}")
     if reasons := [*unfollowed, *weak]:

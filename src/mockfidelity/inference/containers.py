@@ -17,6 +17,7 @@ from mockfidelity.api.reals import (
     Real,
     Unknown,
     arms,
+    contents,
     each,
     is_of,
     solid,
@@ -129,9 +130,11 @@ def _widened(api: Api, real: Instance, definition: Definition, frame: Frame, is_
         for scope, spelling in _homes(api, definition)
         for insertion in _insertions(scope, spelling)
     ]
+    # Whatever is added to a list or a queue may be the next to come out of it.
+    join = contents if is_of(real, "typing.Mapping") else union
     if not is_display and real.args[-1] != NEVER:
-        return replace(real, args=(*real.args[:-1], union([real.args[-1], *added]))) if added else real
-    held = union([each(real.args[-1], widened) if real.args[-1] != NEVER else NEVER, *added])
+        return replace(real, args=(*real.args[:-1], join([real.args[-1], *added]))) if added else real
+    held = join([each(real.args[-1], widened) if real.args[-1] != NEVER else NEVER, *added])
     if held != NEVER and not is_of(real, *_MUTABLE):
         held = union([held, _FILLED_OUTSIDE])
     if held != NEVER and _is_passed(definition.scope, name):

@@ -26,6 +26,7 @@ from mockfidelity.api.reals import (
     Unknown,
     Variable,
     arms,
+    contents,
     each,
     is_none,
     is_of,
@@ -92,7 +93,7 @@ def infer(api: Api, node: ast.expr, frame: Frame) -> Real:
             rest = [Unknown("the container is too long to follow", code=Reason.TOO_COMPLEX)] * (
                 len(items) < len(node.elts)
             )
-            made = api.builtin(_DISPLAYS[type(node)], union([*items, *rest]), exact=True)
+            made = api.builtin(_DISPLAYS[type(node)], contents([*items, *rest]), exact=True)
             return replace(made, items=items) if is_whole and isinstance(node, ast.Tuple) else made
         case ast.Dict():
             return _dict(api, node, frame)
@@ -117,7 +118,7 @@ def _dict(api: Api, node: ast.Dict, frame: Frame) -> Real:
         real = api.infer(value, frame)
         keys.append(widened(api.infer(key, frame)) if key else protocols.outcome(api, real, Op.ITERATE))
         values.append(real if key else protocols.values_of(api, real))
-    return api.builtin("dict", union(keys), union(values), exact=True)
+    return api.builtin("dict", union(keys), contents(values), exact=True)
 
 
 def _element(api: Api, node: ast.expr, frame: Frame) -> Real:
@@ -169,6 +170,9 @@ def _call(api: Api, node: ast.Call, frame: Frame) -> Real:
         return _type_variable(api, f"{frame.scope.path}.{first.value!s}", node, frame)
     if called & {"typing.NewType", "typing.TypeAliasType"} and len(node.args) == 2:
         return Form(api.annotation(node.args[1], frame))
+    if "builtins.dict" in called and node.keywords and not node.args:
+        keys = [ast.Constant(each.arg) if each.arg else None for each in node.keywords]
+        return _dict(api, ast.Dict([*keys], [each.value for each in node.keywords]), frame)
     if "collections.namedtuple" in called and frame.scope.module.is_project:
         return named_tuples.class_made_by(node)
     given = arguments(api, node, frame)

@@ -8,7 +8,18 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, field, replace
 
-from mockfidelity.api.reals import Arguments, Instance, Lookup, Member, MemberKind, Real, Unknown, known, union
+from mockfidelity.api.reals import (
+    Arguments,
+    Instance,
+    Lookup,
+    Member,
+    MemberKind,
+    Real,
+    Unknown,
+    contents,
+    known,
+    union,
+)
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference.engine import Api
 
@@ -41,7 +52,7 @@ def class_made_by(call: ast.Call) -> Real:
 def made(api: Api, cls: NamedTupleClass, arguments: Arguments) -> Real:
     given = (arguments.find(name, position) for position, name in enumerate(cls.fields))
     items = tuple(union([each.real(), _REPLACED]) if each else _UNSEEN for each in given)
-    return replace(api.builtin("tuple", union(items)), items=items).with_settings(fields=cls.fields)
+    return replace(api.builtin("tuple", contents(items)), items=items).with_settings(fields=cls.fields)
 
 
 def member(holder: Instance, name: str) -> Lookup:
