@@ -183,3 +183,21 @@ def test_an_entry_says_nothing_about_its_neighbour(tmp_path):
     test = "\n".join(["from unittest.mock import Mock", "import app", *calls])
     report = report_of(tmp_path, {"app.py": app, "test_app.py": test})
     assert [use["verdict"] for use in report["uses"]] == ["unverified"] * len(NEIGHBOURS)
+
+
+@pytest.mark.parametrize("applied", ["@named", "@naming()", "@Naming()"])
+def test_a_decorator_is_also_given_what_it_decorates(tmp_path, applied):
+    app = f"""
+        from smtplib import SMTP
+        def named(target): return target.__name__ and target
+        def naming(): return named
+        class Naming:
+            def __call__(self, target): return named(target)
+        def by_hand(): naming()(SMTP()), Naming()(SMTP())
+        {applied}
+        def job(): ...
+    """
+    test = "import app\ndef test_it(): app.named(lambda: None)"
+    report = report_of(tmp_path, {"app.py": app, "test_app.py": test})
+    assert [use["site"]["member"] for use in report["uses"]] == ["__name__"]
+    assert [each for each in report["findings"] if each["severity"] == "error"] == []

@@ -49,6 +49,7 @@ from mockfidelity.inference.fit import solve
 _MAPPING = frozenset({"map", "imap", "imap_unordered", "map_async", "starmap", "starmap_async"})
 _MAX_REFERENCES = 12
 _MAX_HOPS = 2
+_DECORATED = Unknown("it may be whatever is decorated", code=Reason.NOT_FOLLOWED)
 _MAYBE_FOR_ANOTHER = Unknown("a helper calls it with what several callers bring", code=Reason.NOT_FOLLOWED)
 
 
@@ -69,9 +70,9 @@ def of(api: Api, search: Search, function: Scope) -> Iterator[IndirectCall]:
         for referred in (each for each in meant if each.scope is function):
             for arguments, call, caller in through(api, search, node, scope):
                 yield IndirectCall(arguments, referred.receiver is not None, call, caller)
-    if function.name == "__call__" and function.parent:
+    if function.name == "__call__" and function.parent and len(search.calls(function.parent.name)) <= _MAX_REFERENCES:
         # Whoever is handed an instance may call it.
-        for node, scope in search.calls(function.parent.name)[:_MAX_REFERENCES]:
+        for node, scope in search.calls(function.parent.name):
             with api.aside():
                 made = [arm for arm in arms(api.infer(node, Frame(scope))) if is_of(arm, function.parent.path)]
             for arguments, call, caller in through(api, search, node, scope) if made else ():
@@ -116,8 +117,10 @@ def through(api: Api, search: Search, node: ast.expr, scope: Scope, hops: int = 
                 holders = solid(api.infer(target.value, Frame(scope)))
             for holder in (each for each in holders if isinstance(each, Instance)):
                 yield from _written(api, _calls_of_attribute([cls.scope for cls in holder.cls.mro], target.attr))
-    if isinstance(parent, ast.Return) and hops:
-        for call, caller in search.calls(scope.name)[:_MAX_REFERENCES]:
+    if node in getattr(parent, "decorator_list", ()):
+        yield Arguments.of(_DECORATED), node, scope
+    if isinstance(parent, ast.Return) and hops and len(search.calls(scope.name)) <= _MAX_REFERENCES:
+        for call, caller in search.calls(scope.name):
             with api.aside():
                 callees = arms(api.infer(call.func, Frame(caller)))
             if any(isinstance(arm, Function) and arm.scope is scope for arm in callees):

@@ -258,6 +258,9 @@ def _binary(api: Api, node: ast.BinOp, frame: Frame) -> Real:
     def apply(arm: Real) -> Real:
         if is_of(arm, "builtins.int", "builtins.float"):
             other = right.given[0].real()
+            is_whole = all(is_of(each, "builtins.int") for each in (arm, *arms(other)))
+            if is_whole and not isinstance(node.op, ast.Div):
+                return api.builtin("int")
             is_number = all(is_of(each, "builtins.int", "builtins.float") for each in arms(other))
             return (
                 union([api.builtin("int"), api.builtin("float")])
