@@ -13,6 +13,7 @@ from mockfidelity.api.reals import (
     Member,
     MemberKind,
     Real,
+    Unknown,
     WeakBasis,
     arms,
     doubts,
@@ -22,6 +23,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.api.scopes import last_name
 from mockfidelity.binding import reliance
+from mockfidelity.binding.confidence import is_left_open
 from mockfidelity.binding.library_questions import NeverReturns, Question, library_function
 from mockfidelity.binding.offer import Offer
 from mockfidelity.binding.reliance import Clash
@@ -106,6 +108,9 @@ def _stands_for_the_unknown(use: Use, violation: Violation) -> Doubt | None:
         arm for arm in arms(use.operand.inferred) if isinstance(arm, WeakBasis) and arm.basis in _OVER_UNKNOWN_CODE
     )
     unfollowed = [*(arm for arm in doubts(use.operand.inferred) if not isinstance(arm, WeakBasis)), *hints]
+    if use.op is Op.PASS and is_left_open(use.operand.inferred):
+        # In `dirname(self.path)`, the path may be a user's, although production also puts a file there.
+        unfollowed += [arm for arm in arms(use.operand.inferred) if isinstance(arm, Unknown)]
     if unfollowed and use.stand_in and is_plain(use.stand_in):
         return Doubt(Reason.AMBIGUOUS, f"it may be something other than {describe(use.real)}: {unfollowed[0].reason}")
     return None

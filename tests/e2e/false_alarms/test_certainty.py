@@ -335,3 +335,15 @@ def test_the_projects_own_declarations_may_hide_another_class(tmp_path):
     report = report_of(tmp_path, {"app.py": app, "test_app.py": test})
     assert [use["site"]["member"] for use in report["uses"]].count("rows") == 2
     assert report["findings"] == []
+
+
+def test_plain_data_that_is_handed_on_may_stand_for_what_a_user_passes(tmp_path):
+    app = """
+        import io, os
+        class Reader:
+            def __init__(self, source): self.source = source
+        def from_text(text): return Reader(io.StringIO(text))
+        def folder(reader: Reader): return os.path.dirname(reader.source)
+    """
+    test = "from unittest.mock import Mock\nimport app\ndef test_it(): app.folder(Mock(source='a/b'))"
+    assert report_of(tmp_path, {"app.py": app, "test_app.py": test})["findings"] == []
