@@ -30,7 +30,7 @@ def main():
     parser.add_argument("--suites", type=Path, help="another list of suites")
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "mockfidelity-corpus"))
     parser.add_argument("--rounds", type=int, default=3, help="of timing")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     default, kind = ("models.toml", suites.Package) if options.check == "models" else ("suites.toml", suites.Suite)
     options.suites = options.suites or suites.HERE / default
     listed = suites.load(options.suites, options.work.resolve(), kind)
