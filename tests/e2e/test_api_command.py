@@ -1,5 +1,6 @@
 import inspect
 import json
+from contextlib import chdir
 from importlib.metadata import version
 
 import httpx
@@ -11,8 +12,10 @@ from mockfidelity.features.generate.target import find, open_api
 
 
 @pytest.fixture(scope="module")
-def describe():
-    api = open_api()
+def describe(tmp_path_factory):
+    # In the checkout, our own source would be taken for the project.
+    with chdir(tmp_path_factory.mktemp("empty")):
+        api = open_api()
     return lambda name: display.document(api, find(api, name))
 
 

@@ -3,6 +3,7 @@ import inspect
 import runpy
 import subprocess
 import sys
+from contextlib import chdir
 from textwrap import dedent
 
 import httpx
@@ -34,8 +35,10 @@ def tool(*words, cwd):
 @pytest.fixture(scope="module")
 def fakes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fakes")
-    for name, real in REALS.items():
-        assert main(["generate", real, "-o", str(folder / f"{name}.py")]) == 0
+    # In the checkout, our own source would be taken for the project.
+    with chdir(tmp_path_factory.mktemp("empty")):
+        for name, real in REALS.items():
+            assert main(["generate", real, "-o", str(folder / f"{name}.py")]) == 0
     return folder
 
 
