@@ -99,6 +99,16 @@ def report(tmp_path_factory):
     return report_of(tmp_path_factory.mktemp("carried"), files)
 
 
+def report_of_modules(folder, sources, call):
+    """Run a test of each module, which makes the `call`. In that and in the source, _NAME ends a unique name."""
+    files = {}
+    for name, source in sources.items():
+        files[f"{name}.py"] = source.replace("NAME", name)
+        test = f"from unittest.mock import Mock\nimport NAME\ndef test_it(): NAME.{call}"
+        files[f"test_{name}.py"] = test.replace("NAME", name)
+    return report_of(folder, files)
+
+
 def rules_in(report, module):
     return [each["rule"] for each in report["findings"] if each["used_at"].startswith(f"{module}.py:")]
 
@@ -124,17 +134,15 @@ HELPERS = {
 
 
 def test_a_callback_gets_nothing_from_the_other_callers_of_its_helper(tmp_path):
-    files = {}
-    for name, helper in HELPERS.items():
-        files[f"{name}.py"] = f"""\
+    app = """\
 from smtplib import SMTP
-{helper}
-def where(link): return link.pwd()
-def mail(): apply(lambda smtp: smtp.noop(), SMTP())
-def run(link): apply(where, link); apply(lambda it: it.pwd(), link)
-""".replace("apply", f"apply_{name}").replace("where", f"where_{name}")
-        files[f"test_{name}.py"] = f"from unittest.mock import Mock\nimport {name}\ndef test_it(): {name}.run(Mock())"
-    report = report_of(tmp_path, files)
+HELPER
+def where_NAME(link): return link.pwd()
+def mail(): apply_NAME(lambda smtp: smtp.noop(), SMTP())
+def run(link): apply_NAME(where_NAME, link); apply_NAME(lambda it: it.pwd(), link)
+"""
+    sources = {name: app.replace("HELPER", helper.replace("apply", "apply_NAME")) for name, helper in HELPERS.items()}
+    report = report_of_modules(tmp_path, sources, "run(Mock())")
     assert [use["site"]["member"] for use in report["uses"]].count("pwd") == 2 * len(HELPERS)
     assert report["findings"] == []
 
@@ -142,23 +150,20 @@ def run(link): apply(where, link); apply(lambda it: it.pwd(), link)
 DISPATCHERS = {
     "by_subscript": "HANDLERS[kind](payload)",
     "by_get": "handler = HANDLERS.get(kind.lower()); handler(payload)",
-    "by_class": "HANDLERS.get(type(payload).__name__, where)(payload)",
+    "by_class": "HANDLERS.get(type(payload).__name__, where_NAME)(payload)",
 }
 
 
 def test_what_comes_with_a_key_is_no_proof_against_another_keys_handler(tmp_path):
-    files = {}
-    for name, statement in DISPATCHERS.items():
-        files[f"{name}.py"] = f"""\
+    app = """\
 from smtplib import SMTP
-def where(link): return link.pwd()
-HANDLERS = {{"mail": print, "files": where}}
-def dispatch(kind, payload): {statement}
-def mail(): dispatch("mail", SMTP())
-""".replace("dispatch", f"dispatch_{name}").replace("where", f"where_{name}")
-        call = f"{name}.dispatch_{name}('files', Mock())"
-        files[f"test_{name}.py"] = f"from unittest.mock import Mock\nimport {name}\ndef test_it(): {call}"
-    report = report_of(tmp_path, files)
+def where_NAME(link): return link.pwd()
+HANDLERS = {"mail": print, "files": where_NAME}
+def dispatch_NAME(kind, payload): STATEMENT
+def mail(): dispatch_NAME("mail", SMTP())
+"""
+    sources = {name: app.replace("STATEMENT", statement) for name, statement in DISPATCHERS.items()}
+    report = report_of_modules(tmp_path, sources, "dispatch_NAME('files', Mock())")
     assert [use["site"]["member"] for use in report["uses"]].count("pwd") == len(DISPATCHERS)
     assert [each for each in report["findings"] if each["severity"] == "error"] == []
 

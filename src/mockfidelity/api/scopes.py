@@ -185,6 +185,13 @@ class Scope:
     def _nodes(self) -> list[Any]:
         return [*self.parent._nodes, self.node] if self.parent else [self.node]
 
+    @property
+    def nearest_class(self) -> Scope | None:
+        """Return this scope if it is a class, or else the class around it."""
+        if self.is_class:
+            return self
+        return self.parent.nearest_class if self.parent else None
+
     def child(self, node: ast.AST) -> Scope:
         if node not in self._children:
             self._children[node] = Scope(node, self.module, self)
@@ -334,6 +341,10 @@ class Index:
 
     def definitions(self, name: str) -> list[Definition]:
         return self.names.get(name, [])
+
+    def stores_to(self, target: str) -> list[Definition]:
+        """Return the assignments to a dotted name, such as `self.client`."""
+        return [each for each in self.stores.get(target.rpartition(".")[2], []) if dotted(each.target) == target]
 
     def _add(self, name: str, source: Source, node: Any, at: Position, block: Block | None, **more: Any) -> None:
         self.names.setdefault(name, []).append(Definition(source, node, self._scope, at, block, node, **more))

@@ -238,7 +238,7 @@ class Binder(Reader):
 
     def _just_assigned(self, node: ast.Attribute, frame: Frame) -> Real | None:
         """Return what this very function has surely put in a plain attribute before this read."""
-        stores = [d for d in frame.scope.index.stores.get(node.attr, []) if dotted(d.target) == dotted(node) != ""]
+        stores = frame.scope.index.stores_to(dotted(node))
         found = reaching(stores, start(node)) if frame.scope.is_function else []
         # One that lies further down a loop has not run the first time round.
         if not found or found[0].at > start(node):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections import Counter
 
-from mockfidelity.api.reals import ClassObject, Frame, Function, Instance, Passing, Real, solid
+from mockfidelity.api.reals import ClassObject, Frame, Function, Instance, Parameter, Passing, Real, solid
 from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.binding.syntax import refers_to
 from mockfidelity.inference import acceptance, expressions, signatures, symbols
@@ -40,32 +40,32 @@ def _through(api: Api, callee: Real, outer: ast.Call, function: ast.expr, scope:
         return ast.Call(function, [*outer.args[1:], more[0]], [*outer.keywords, more[1]])
     if not isinstance(callee, Function):
         return _with_packed_arguments(api, callee, outer, function, scope) if made else None
-    if not callee.scope.module.is_stub:
-        return _as_its_body_calls(api, callee, outer, function, scope) or _as_typed(api, callee, outer, function, scope)
-    return _as_typed(api, callee, outer, function, scope) or _with_packed_arguments(api, callee, outer, function, scope)
-
-
-def _as_its_body_calls(
-    api: Api, callee: Function, outer: ast.Call, function: ast.expr, scope: Scope
-) -> ast.Call | None:
-    """Follow a helper such as `def retry(function, *args, **kwargs)`, which calls `function(*args, **kwargs)`."""
-    home, own = callee.scope, callee.scope.node.args
-    if own.vararg is None or callee.decorated:
-        return None
     taken = signatures.signatures_of(api, callee)[0].parameters
     pairs = signatures.bind(taken, expressions.arguments(api, outer, Frame(scope))).pairs
-    taker = next((p.name for a, p in pairs if a.node is function and not p.passing.is_variadic), None)
+    taker = next((p for a, p in pairs if a.node is function and not p.passing.is_variadic), None)
+    if taker and _body_hands_on_to(callee, taker.name):
+        passed_on = {Passing.REST, Passing.KEYWORDS}
+    else:
+        passed_on = _typed_as_handed_on(taken, taker)
+    if Passing.REST not in passed_on:
+        return _with_packed_arguments(api, callee, outer, function, scope) if callee.scope.module.is_stub else None
+    kept = {argument.node for argument, parameter in pairs if parameter.passing not in passed_on}
+    keywords = [keyword for keyword in outer.keywords if keyword.value not in kept and Passing.KEYWORDS in passed_on]
+    return ast.Call(function, [node for node in outer.args if node not in kept], keywords)
+
+
+def _body_hands_on_to(helper: Function, taker: str) -> bool:
+    """Tell whether a helper is like `def retry(function, *args, **kwargs)`, which calls `function(*args, **kwargs)`."""
+    home, own = helper.scope, helper.scope.node.args
+    if home.module.is_stub or own.vararg is None or helper.decorated or len(home.index.definitions(taker)) > 1:
+        return False
     rest = [each.arg for each in (own.vararg, own.kwarg) if each]
+    calls = [call for call in home.nodes(ast.Call, f"{taker}(") if dotted(call.func) == taker]
+    if not calls or not all(_hands_on_only(call, rest) for call in calls):
+        return False
     # Any other mention of these may change what the function is given.
     mentions = Counter(node.id for node in ast.walk(home.node) if isinstance(node, ast.Name))
-    calls = [call for call in home.nodes(ast.Call, f"{taker}(") if dotted(call.func) == taker]
-    if taker is None or not calls or len(home.index.definitions(taker)) > 1:
-        return None
-    if not all(_hands_on_only(call, rest) for call in calls) or any(mentions[name] > len(calls) for name in rest):
-        return None
-    kept = {argument.node for argument, parameter in pairs if not parameter.passing.is_variadic}
-    keywords = [keyword for keyword in outer.keywords if keyword.value not in kept]
-    return ast.Call(function, [node for node in outer.args if node not in kept], keywords)
+    return all(mentions[name] <= len(calls) for name in rest)
 
 
 def _hands_on_only(call: ast.Call, rest: list[str]) -> bool:
@@ -74,21 +74,11 @@ def _hands_on_only(call: ast.Call, rest: list[str]) -> bool:
     return starred + [dotted(each.value) if each.arg is None else "" for each in call.keywords] == rest
 
 
-def _as_typed(api: Api, callee: Function, outer: ast.Call, function: ast.expr, scope: Scope) -> ast.Call | None:
-    taken = signatures.signatures_of(api, callee)[0].parameters
-    pairs = signatures.bind(taken, expressions.arguments(api, outer, Frame(scope))).pairs
-    taker = next((p.annotation for a, p in pairs if a.node is function and not p.passing.is_variadic), None)
-    # The types say so: `def submit(fn: Callable[P, T], *args: P.args, **kwargs: P.kwargs)`.
-    passed_on = {
-        parameter.passing
-        for parameter in taken
-        if parameter.passing.is_variadic and taker and refers_to(taker, _variable_in(parameter.annotation))
-    }
-    if Passing.REST not in passed_on:
-        return None
-    kept = {argument.node for argument, parameter in pairs if parameter.passing not in passed_on}
-    keywords = [keyword for keyword in outer.keywords if keyword.value not in kept and Passing.KEYWORDS in passed_on]
-    return ast.Call(function, [node for node in outer.args if node not in kept], keywords)
+def _typed_as_handed_on(taken: tuple[Parameter, ...], taker: Parameter | None) -> set[Passing]:
+    """Return which of `*` and `**` go to a function, as in `submit(fn: Callable[P, T], *args: P.args)`."""
+    wanted = taker.annotation if taker else None
+    variadic = (each for each in taken if each.passing.is_variadic)
+    return {each.passing for each in variadic if wanted and refers_to(wanted, _variable_in(each.annotation))}
 
 
 def _variable_in(annotation: ast.expr | None) -> str:

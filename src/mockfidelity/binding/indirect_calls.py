@@ -213,17 +213,11 @@ def _calls_of_parameter(search: Search, home: Scope, name: str) -> Iterator[tupl
         yield from ((call, inner) for call in inner.nodes(ast.Call, name) if dotted(call.func) == name)
         for read in (each for each in inner.nodes(ast.Name, name) if each.id == name):
             table, _ = _table_of(read, inner) or ("", None)
-            owner = _class_around(home)
+            owner = home.nearest_class
             if table.startswith("self.") and owner:
                 yield from _calls_of_attribute([owner], table.removeprefix("self."))
             elif table and home.module.is_project:
                 yield from _calls_from(search, table, None, inner)
-
-
-def _class_around(scope: Scope | None) -> Scope | None:
-    while scope and not scope.is_class:
-        scope = scope.parent
-    return scope
 
 
 def _calls_of_attribute(classes: list[Scope], name: str) -> Iterator[tuple[ast.Call, Scope]]:
@@ -264,7 +258,7 @@ def _variable(node: ast.AST) -> str:
 
 def _calls_from(search: Search, table: str, key: object, home: Scope) -> Iterator[tuple[ast.Call, Scope]]:
     """Yield the calls of something that is taken out of a table, other than by another literal key."""
-    name, owner = table.rpartition(".")[2], _class_around(home)
+    name, owner = table.rpartition(".")[2], home.nearest_class
     if not name:
         return
     if owner and (table.startswith(("self.", "cls.")) or home is owner):

@@ -64,12 +64,22 @@ def with_insertions(api: Api, real: Real, definition: Definition, frame: Frame) 
             first = real.args[-1] if real.args and solid(real.args[-1]) else NEVER
             keys = (NEVER,) * (len(real.cls.parameters) - 1)
             is_display, real = True, replace(real, args=(*keys, first), exact=True)
-    return union(
-        _with_inner_insertions(api, _widened(api, arm, definition, frame, is_display), definition, frame)
-        if isinstance(arm, Instance) and arm.exact and arm.args and is_of(arm, *_HOLDERS)
-        else arm
-        for arm in arms(real)
-    )
+    holders = [
+        arm for arm in arms(real) if isinstance(arm, Instance) and arm.exact and arm.args and is_of(arm, *_HOLDERS)
+    ]
+    direct: list[_Placed] = []
+    inner: list[_Placed] = []
+    for scope, spelling in _homes(api, definition) if holders else ():
+        home = frame if scope is frame.scope else Frame(scope)
+        for insertion in _every_insertion(scope, spelling):
+            if dotted(insertion.into) == spelling:
+                direct.append((insertion, home))
+            elif _container_around(insertion.into) == spelling:
+                inner.append((insertion, home))
+    filled: dict[Real, Real] = {
+        arm: _with_inner_insertions(api, _widened(api, arm, definition, direct, is_display), inner) for arm in holders
+    }
+    return union(filled.get(arm, arm) for arm in arms(real))
 
 
 def _is_made_empty(api: Api, call: ast.Call, made: Instance, frame: Frame) -> bool:
@@ -123,13 +133,9 @@ def _homes(api: Api, definition: Definition) -> list[tuple[Scope, str]]:
     return [*dict.fromkeys(found)]
 
 
-def _widened(api: Api, real: Instance, definition: Definition, frame: Frame, is_display: bool) -> Instance:
+def _widened(api: Api, real: Instance, definition: Definition, insertions: list[_Placed], is_display: bool) -> Instance:
     name = dotted(definition.target)
-    added = [
-        _element(api, real, insertion, frame if scope is frame.scope else Frame(scope))
-        for scope, spelling in _homes(api, definition)
-        for insertion in _insertions(scope, spelling)
-    ]
+    added = [_element(api, real, insertion, home) for insertion, home in insertions]
     # Whatever is added to a list or a queue may be the next to come out of it.
     join = contents if is_of(real, "typing.Mapping") else union
     if not is_display and real.args[-1] != NEVER:
@@ -143,13 +149,8 @@ def _widened(api: Api, real: Instance, definition: Definition, frame: Frame, is_
     return replace(real, args=(*keys, _FILLED_OUTSIDE if held == NEVER else held), items=None)
 
 
-def _with_inner_insertions(api: Api, outer: Instance, definition: Definition, frame: Frame) -> Instance:
+def _with_inner_insertions(api: Api, outer: Instance, insertions: list[_Placed]) -> Instance:
     """Widen the elements of the lists in a dict of lists, and the like."""
-    insertions = [
-        (insertion, frame if scope is frame.scope else Frame(scope))
-        for scope, spelling in _homes(api, definition)
-        for insertion in _inner_insertions(scope, spelling)
-    ]
 
     def filled(inner: Real) -> Real:
         if not isinstance(inner, Instance) or not inner.exact or not is_of(inner, *_MUTABLE, "collections.deque"):
@@ -215,19 +216,20 @@ class _Insertion(NamedTuple):
     is_merged: bool = False
 
 
+# An insertion, with the frame in which its value is read.
+_Placed = tuple[_Insertion, Frame]
+
+
 def _insertions(scope: Scope, name: str) -> list[_Insertion]:
     return [each for each in _every_insertion(scope, name) if dotted(each.into) == name]
 
 
-def _inner_insertions(scope: Scope, name: str) -> list[_Insertion]:
-    """Return what goes into a container inside the named one, as by `groups.setdefault(key, []).append(value)`."""
-    found = []
-    for insertion in _every_insertion(scope, name):
-        match insertion.into:
-            case ast.Subscript(value=outer) | ast.Call(func=ast.Attribute(value=outer, attr="setdefault" | "get")):
-                if dotted(outer) == name:
-                    found.append(insertion)
-    return found
+def _container_around(inner: ast.expr) -> str:
+    """Return `groups` for `groups[key]` and for `groups.setdefault(key, [])`."""
+    match inner:
+        case ast.Subscript(value=outer) | ast.Call(func=ast.Attribute(value=outer, attr="setdefault" | "get")):
+            return dotted(outer)
+    return ""
 
 
 def _every_insertion(scope: Scope, clue: str) -> Iterator[_Insertion]:

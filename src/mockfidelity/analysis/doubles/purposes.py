@@ -66,9 +66,7 @@ class Purposes:
 
     def _class_around(self, trait: Trait) -> Scope | None:
         home = scope_at(self._api, trait.at.place) if trait.at.place else None
-        while home and not home.is_class:
-            home = home.parent
-        return home
+        return home.nearest_class if home else None
 
     def _files_by_reach(self, trait: Trait, double: Double) -> tuple[list[str], list[str]]:
         """Return the test files that have the double or name it, and the others that may be given it by a fixture."""

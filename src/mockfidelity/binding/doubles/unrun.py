@@ -66,11 +66,6 @@ def _patched(call: ast.AST) -> tuple[list[ast.expr], ast.expr | None] | None:
     return call.args[:count], next(iter(given), None)
 
 
-def _stores(function: Scope, target: str) -> list[Definition]:
-    """Return a function's assignments to a dotted name."""
-    return [each for each in function.index.stores.get(target.rpartition(".")[2], []) if dotted(each.target) == target]
-
-
 class Unrun:
     def __init__(self, api: Binder, modules: list[Module]) -> None:
         self._api, self._modules = api, modules
@@ -230,12 +225,12 @@ class Unrun:
 
     def _put_on_real(self, node: ast.Attribute, scope: Scope, hops: int) -> _Mock | None:
         """Follow `client.queue` after `client.queue = Mock()`: here, in the class's set-up, or in a helper."""
-        if stores := _stores(scope, dotted(node)):
+        if stores := scope.index.stores_to(dotted(node)):
             found = reaching(stores, start(node))
         elif scope.parent and scope.parent.is_class and dotted(node).startswith("self."):
             methods = (method for cls in self._api.class_at(scope.parent).mro[:-1] for method in cls.methods)
             set_up = (method for method in methods if not method.name.startswith("test"))
-            found = [store for method in set_up for store in _stores(method, dotted(node))]
+            found = [store for method in set_up for store in method.index.stores_to(dotted(node))]
         else:
             found = [*self._stored_by_helpers(node, scope)]
         mock = self._of_definition(found[0], hops) if len(found) == 1 else None
@@ -252,7 +247,7 @@ class Unrun:
                     callees = solid(self._api.infer(call.func, Frame(scope)))
                 for helper in (each.scope for each in callees if isinstance(each, Function)):
                     taken = [each.arg for each in helper.node.args.args][bool(helper.receiver_name) :]
-                    yield from _stores(helper, f"{taken[0]}.{node.attr}") if taken else ()
+                    yield from helper.index.stores_to(f"{taken[0]}.{node.attr}") if taken else ()
 
     def _of_parameter(self, function: Scope, name: str, hops: int) -> _Mock | None:
         outside = function.parent or function
