@@ -59,7 +59,7 @@ def own_names(folder):
                     defined.add(name)
                 case ast.Attribute(attr=name) if getattr(node.value, "id", "") not in modules:
                     kept.add(name)
-                case ast.keyword(arg=name):
+                case ast.keyword(arg=str() as name):
                     kept.add(name)
                 case ast.Constant(value=str() as text) if text.partition(".")[0] not in modules:
                     kept.update(re.findall(r"\w+", text))
