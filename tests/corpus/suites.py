@@ -101,11 +101,11 @@ class Suite:
         """Run the tests under mockfidelity, and return the report. Raises NotChecked if there is no whole one."""
         self.report_file.unlink(missing_ok=True)
         log = self.report_file.with_suffix(".log")
-        log.write_text(
-            self.run("pytest", "-q", *options, *self.our_options, *self.args, **variables).stdout, encoding="utf-8"
-        )
+        done = self.run("pytest", "-q", *options, *self.our_options, *self.args, **variables)
+        log.write_text(done.stdout, encoding="utf-8")
         report = json.loads(self.report_file.read_bytes()) if self.report_file.exists() else None
-        if not report or not report["is_complete"]:
+        # Any other exit code is of a run that stopped early, in which no check could fail.
+        if done.returncode not in (0, 1) or not report or not report["is_complete"]:
             raise NotChecked(f"see {log}")
         return report
 

@@ -75,6 +75,17 @@ class Job:
  def a(self): object.__setattr__(self, 'link', SMTP())
  def b(self): object.__setattr__(self, 'link', OTHER)
 def run(): use(Job().link)""",
+    "thread_subclass": """\
+class Worker(threading.Thread): ...
+def run(): Worker(target=use, args=(SMTP(),)); Worker(target=use, kwargs={'link': OTHER})""",
+    "method_decorator": """\
+def supplied(f):
+ def wrapper(self, *rest): return f(self, self.link, *rest)
+ return wrapper
+class Job:
+ def __init__(self, n): self.link = SMTP() if n else OTHER
+ @supplied
+ def work(self, x): use(x)""",
     "copy": """\
 @dataclasses.dataclass
 class Job:
@@ -104,7 +115,7 @@ def report_of_modules(folder, sources, call):
     files = {}
     for name, source in sources.items():
         files[f"{name}.py"] = source.replace("NAME", name)
-        test = f"from unittest.mock import Mock\nimport NAME\ndef test_it(): NAME.{call}"
+        test = f"from unittest.mock import MagicMock, Mock\nimport NAME\ndef test_it(): NAME.{call}"
         files[f"test_{name}.py"] = test.replace("NAME", name)
     return report_of(folder, files)
 
@@ -147,25 +158,89 @@ def run(link): apply_NAME(where_NAME, link); apply_NAME(lambda it: it.pwd(), lin
     assert report["findings"] == []
 
 
+TABLE = "TABLE_NAME = {'mail': print, 'files': where_NAME}\n"
+# In each, `where` handles "files" alone.
 DISPATCHERS = {
-    "by_subscript": "HANDLERS[kind](payload)",
-    "by_get": "handler = HANDLERS.get(kind.lower()); handler(payload)",
-    "by_class": "HANDLERS.get(type(payload).__name__, where_NAME)(payload)",
+    "by_subscript": TABLE + "def send_NAME(kind, payload): TABLE_NAME[kind](payload)",
+    "by_get": TABLE + "def send_NAME(kind, payload: object): handler = TABLE_NAME.get(kind.lower()); handler(payload)",
+    "by_star": TABLE + "def send_NAME(kind, *rest, **more): TABLE_NAME[kind](*rest, **more)",
+    "by_lambda": """\
+TABLE_NAME = {}
+TABLE_NAME['files'] = lambda it: where_NAME(it)
+def send_NAME(kind, payload): TABLE_NAME[kind](payload)""",
+    "by_decorator": """\
+TABLE_NAME = {}
+def on_NAME(kind):
+ def register(f):
+  TABLE_NAME[kind] = f
+  return f
+ return register
+@on_NAME('files')
+def handle_NAME(it): where_NAME(it)
+def send_NAME(kind, payload): TABLE_NAME[kind](payload)""",
+    "by_method_name": """\
+class Bus_NAME:
+ def on_files(self, it): where_NAME(it)
+ def send_NAME(self, kind, payload): getattr(self, f'on_{kind}')(payload)
+send_NAME = Bus_NAME().send_NAME""",
+    "by_bus": """\
+class Bus_NAME:
+ def __init__(self): self.listeners = {}
+ def on_NAME(self, event, f): self.listeners.setdefault(event, []).append(f)
+ def send_NAME(self, event, *args):
+  for f in self.listeners.get(event, []): f(*args)
+bus = Bus_NAME()
+bus.on_NAME('files', where_NAME)
+send_NAME = bus.send_NAME""",
 }
 
 
-def test_what_comes_with_a_key_is_no_proof_against_another_keys_handler(tmp_path):
-    app = """\
+@pytest.mark.parametrize(("key", "severities"), [("'files'", ["error"]), ("'mail'", []), ("input()", ["warning"])])
+def test_what_comes_with_a_key_goes_to_that_keys_handler(tmp_path, key, severities):
+    head = "from smtplib import SMTP\ndef where_NAME(link): return link.pwd()\n"
+    sources = {name: f"{head}{text}\ndef run(): send_NAME({key}, SMTP())" for name, text in DISPATCHERS.items()}
+    report = report_of_modules(tmp_path, sources, "where_NAME(Mock())")
+    for name in DISPATCHERS:
+        assert [each["severity"] for each in report["findings"] if name in each["used_at"]] == severities, name
+
+
+def test_a_handler_that_is_chosen_by_the_payload_does_not_get_every_payload(tmp_path):
+    source = """\
+from ftplib import FTP
 from smtplib import SMTP
-def where_NAME(link): return link.pwd()
-HANDLERS = {"mail": print, "files": where_NAME}
-def dispatch_NAME(kind, payload): STATEMENT
-def mail(): dispatch_NAME("mail", SMTP())
+def where(link): return link.pwd()
+def send(payload): HANDLERS[type(payload)](payload)
+HANDLERS = {SMTP: print, FTP: where}
+def run(): send(SMTP())
 """
-    sources = {name: app.replace("STATEMENT", statement) for name, statement in DISPATCHERS.items()}
-    report = report_of_modules(tmp_path, sources, "dispatch_NAME('files', Mock())")
-    assert [use["site"]["member"] for use in report["uses"]].count("pwd") == len(DISPATCHERS)
-    assert [each for each in report["findings"] if each["severity"] == "error"] == []
+    report = report_of_modules(tmp_path, {"app": source}, "where(Mock())")
+    assert [use["verdict"] for use in report["uses"]] == ["unverified"]
+
+
+@pytest.mark.parametrize("made", ["dict(zip('a', [Queue()]))", "dict(enumerate([Queue()]))", "dict(map(pair, 'a'))"])
+def test_a_dict_that_is_made_of_pairs_holds_their_second_items_alone(tmp_path, made):
+    source = f"""\
+from queue import Queue
+def pair(key): return key, Queue()
+def size(jobs): return len(jobs)
+def run():
+ for jobs in {made}.values(): size(jobs)
+"""
+    report = report_of_modules(tmp_path, {"app": source}, "size(MagicMock())")
+    assert rules_in(report, "app") == ["invented-protocol"]
+
+
+@pytest.mark.parametrize(("member", "rules"), [("radius", []), ("corner", ["invented-attribute"])])
+def test_a_caller_that_knows_only_the_base_class_may_bring_another_subclass(tmp_path, member, rules):
+    source = f"""\
+class Shape: ...
+class Square(Shape): ...
+class Circle(Shape):
+ radius = 1
+def measure(shape: Square): return shape.{member}
+def run(shapes: list[Shape]): measure(shapes[0])
+"""
+    assert rules_in(report_of_modules(tmp_path, {"app": source}, "measure(Mock())"), "app") == rules
 
 
 # Only the library's users show what `link` is, and the SMTP beside it says nothing about that.

@@ -128,7 +128,7 @@ def _other_reals(use: Use, passed: tuple[str, ...], steps: int) -> Iterator[Real
     if not is_claimed:
         yield from (real for path in passed for real in solid(api.instance(path)))
     if name := use.member or getattr(use.found, "name", ""):
-        for base in [*operand.candidates(), *(expected if is_derived else ())]:
+        for base in dict.fromkeys([*operand.candidates(), *(each for each in expected if is_derived or is_own(each))]):
             # Users who are free to replace production's own default may well do so with one of its subclasses.
             if isinstance(base, Instance) and is_own(base) and is_left_open(operand.inferred):
                 base = replace(base, exact=False)

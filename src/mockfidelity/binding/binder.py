@@ -297,7 +297,9 @@ class Binder(Reader):
             return real
         if not is_parameter and (filled := _with_contents(annotation, real)):
             return filled
-        return union([checked, *(arm for arm in found if fits(self, arm, annotation) is False)])
+        # A caller that knows only the base class may bring any of its subclasses.
+        wider = [arm for arm in found if is_parameter and is_own(arm) and self._is_downcast(annotation, [arm])]
+        return union([checked, *wider, *(arm for arm in found if fits(self, arm, annotation) is False)])
 
     def _is_configurable(self, annotation: Real) -> bool:
         """Tell whether an adapter notes how such a value is made, which only the callers can show."""

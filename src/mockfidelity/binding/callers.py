@@ -16,6 +16,7 @@ from mockfidelity.api.reals import (
     Frame,
     Function,
     Instance,
+    Parameter,
     Real,
     Unknown,
     arms,
@@ -24,7 +25,8 @@ from mockfidelity.api.reals import (
     union,
 )
 from mockfidelity.api.scopes import Definition, Scope, Source, dotted, last_name
-from mockfidelity.binding import indirect_calls, own_dicts
+from mockfidelity.binding import dispatch, forwarding, indirect_calls, own_dicts
+from mockfidelity.binding.indirect_calls import IndirectCall
 from mockfidelity.binding.search import Search
 from mockfidelity.core.reasons import Reason
 from mockfidelity.inference import acceptance, expressions, names, signatures
@@ -39,7 +41,6 @@ _COPIERS = ("replace", "evolve")
 _SOME_OF_MANY = Unknown("only some of its many callers can be followed", code=Reason.TOO_COMPLEX)
 _MAYBE = Unknown("a call that may be to this function cannot be followed", injected=True, code=Reason.UNBOUND)
 
-_FOR_ANOTHER_KEY = Unknown("what a dispatcher is given may be for another handler", code=Reason.AMBIGUOUS)
 _SPREAD = Unknown("a caller passes it among its *args", code=Reason.NOT_FOLLOWED)
 Call = tuple[ast.Call, Scope]
 
@@ -168,7 +169,7 @@ class Callers:
         written = expressions.arguments(reader, _with_tuples_unpacked(call, caller), Frame(caller))
         if spread := [*_spread_keywords(reader, call, caller)]:
             written = replace(written, given=(*written.given, *spread))
-        if caller in relays or not caller.is_function or not _hands_on_the_rest(call, caller):
+        if caller in relays or not caller.is_function or not forwarding.hands_on_the_rest(call, caller):
             yield written
             return
         if caller.name != "__init__" or last_name(call) != "__init__":
@@ -181,12 +182,7 @@ class Callers:
             if relay is None or relay.scope is outer or (heir and not _may_construct(relay, heir)):
                 continue
             for given in self._arguments(reader, outer_call, outer, heir, (*relays, caller)):
-                taken = signatures.written(caller)
-                taken = signatures.without_receiver(taken) if relay.receiver else taken
-                rest = [
-                    each for each, parameter in signatures.bind(taken, given).pairs if parameter.passing.is_variadic
-                ]
-                yield replace(given, given=(*written.given, *rest))
+                yield forwarding.with_the_rest(written, caller, relay.receiver is not None, given)
 
     def _given(self, reader: Api, frame: Frame, name: str, caller: Scope) -> Real:
         given = signatures.given_for(frame, name)
@@ -201,21 +197,24 @@ class Callers:
         """Yield what a function is given by those that it was handed to."""
         taken = signatures.written(scope)
         for call in indirect_calls.of(self._shallow(), self._search, scope) if scope.name != "__init__" else ():
-            bound = signatures.bind(signatures.without_receiver(taken) if call.is_bound else taken, call.arguments)
-            given = bound.argument_for(name)
-            # A table may hold functions of several shapes, and then this call is to another of them.
-            if given is None or (bound.problem and bound.culprit):
-                continue
-            self._api.note(call.caller, call.call)
-            real = self._in_full(given, call.call, call.caller)
-            # What a library passes and we cannot follow is no business of production's.
-            yield real if call.caller.module.is_project or solid(real) else NEVER
+            for real in self._given_in(call, signatures.without_receiver(taken) if call.is_bound else taken, name):
+                # What a library passes and we cannot follow is no business of production's.
+                yield real if call.caller.module.is_project or solid(real) else NEVER
 
-    def _in_full(self, given: Argument, call: ast.AST, caller: Scope) -> Real:
-        """Infer an argument that the shallow reader found, this time with its own callers."""
-        real = self._api.infer(given.node, Frame(given.scope)) if given.node and given.scope else given.real()
-        is_unsure = solid(real) and indirect_calls.depends_on_the_key(call, given, caller)
-        return union([real, _FOR_ANOTHER_KEY]) if is_unsure else real
+    def _given_in(self, call: IndirectCall, taken: tuple[Parameter, ...], name: str) -> list[Real]:
+        """Return what one indirect call gives a parameter. The shallow reader found it, so it is inferred again."""
+        bound = signatures.bind(taken, call.arguments)
+        given = bound.argument_for(name)
+        # A table may hold functions of several shapes, and then this call is to another of them.
+        if bound.problem and bound.culprit:
+            return []
+        if dispatch.comes_with_the_key(call, given):
+            reader = self._reader(call.caller, MAX_ARGUMENTS_FOLLOWED)
+            return [*dispatch.given(reader, call, self.of(call.caller), taken, name)]
+        if given is None:
+            return []
+        self._api.note(call.caller, call.call)
+        return [self._api.infer(given.node, Frame(given.scope)) if given.node and given.scope else given.real()]
 
     def passed_to_lambda(self, node: ast.Lambda, scope: Scope, name: str) -> Real:
         """Return what a lambda is given for a parameter, as by `map` or as a `key=`."""
@@ -223,9 +222,9 @@ class Callers:
         is_method = scope.is_class and isinstance(scope.parents[node], ast.Assign)
         calls = () if is_method else indirect_calls.through(self._shallow(), self._search, node, scope)
         for arguments, call, caller in calls:
-            bound = signatures.bind(taken, arguments)
-            given = None if bound.culprit else bound.argument_for(name)
-            passed.append(self._in_full(given, call, caller) if given and caller.module.is_project else _MAYBE)
+            found = IndirectCall(arguments, False, call, caller, (node, scope))
+            given = self._given_in(found, taken, name) if caller.module.is_project else []
+            passed += given or [_MAYBE]
         reason = f"nothing in production shows what a lambda is given for {name!r}"
         return names.without_cycles(union([*passed, Unknown(reason, injected=True, code=Reason.UNBOUND)]))
 
@@ -248,7 +247,7 @@ class Callers:
 
     def _passed_to_copies(self, cls: Class, name: str) -> Iterator[Real]:
         """Yield what calls such as `dataclasses.replace(job, name=value)` give for a field."""
-        for call, caller in (each for copier in _COPIERS for each in self._search.calls(copier)):
+        for call, caller in (each for copier in _COPIERS for each in self._search.calls(copier, name)):
             for keyword in (each for each in call.keywords if each.arg == name and call.args):
                 with self._api.aside():
                     originals = solid(self._api.infer(call.args[0], Frame(caller)))
@@ -317,14 +316,3 @@ def _may_construct(initialiser: Function, cls: Class) -> bool:
     if not isinstance(made, Instance):
         return True
     return cls in made.cls.mro or (not made.exact and made.cls in cls.mro)
-
-
-def _hands_on_the_rest(call: ast.Call, caller: Scope) -> bool:
-    """Tell whether all that a call spreads is the caller's own `*args`, as its last argument, and `**kwargs`."""
-    own = caller.node.args
-    starred = [dotted(node.value) for node in call.args if isinstance(node, ast.Starred)]
-    spread = [dotted(keyword.value) for keyword in call.keywords if keyword.arg is None]
-    if starred and not isinstance(call.args[-1], ast.Starred):
-        return False
-    is_whole = starred == [each.arg for each in [own.vararg] if each]
-    return bool(starred or spread) and is_whole and spread == [each.arg for each in [own.kwarg] if each]

@@ -23,9 +23,11 @@ def lacks_fallback(probe: ast.AST, scope: Scope) -> bool:
     if not isinstance(probe, ast.Call) or not probe.args:
         return False
     subject = ast.dump(probe.args[0])
-    if last_name(probe) == "getattr" and not all(map(_is_constant, probe.args[2:])):
+    default = probe.args[2:] if last_name(probe) == "getattr" else []
+    if not all(map(_is_constant, default)):
         return False
-    others = [*_beside(probe, scope), *(node for each in carriers(probe, scope) for node in _instead(each, scope))]
+    instead = (node for each in carriers(probe, scope) for node in _instead(each, scope))
+    others = [*default, *_beside(probe, scope), *instead]
     return not any(_works_on(subject, node) for node in others) and not _converts(probe, scope)
 
 

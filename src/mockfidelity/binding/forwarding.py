@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
+from dataclasses import replace
 
-from mockfidelity.api.reals import ClassObject, Frame, Function, Instance, Parameter, Passing, Real, solid
+from mockfidelity.api.reals import Arguments, ClassObject, Frame, Function, Instance, Parameter, Passing, Real, solid
 from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.binding.syntax import refers_to
-from mockfidelity.inference import acceptance, expressions, signatures, symbols
+from mockfidelity.inference import acceptance, expressions, signatures
 from mockfidelity.inference.engine import Api
 
 # Methods that are known by name alone, for a loop or a pool that cannot be bound, with the function's position.
@@ -39,7 +40,10 @@ def _through(api: Api, callee: Real, outer: ast.Call, function: ast.expr, scope:
         more = ast.Starred(_MORE, ast.Load()), ast.keyword(None, _MORE)
         return ast.Call(function, [*outer.args[1:], more[0]], [*outer.keywords, more[1]])
     if not isinstance(callee, Function):
-        return _with_packed_arguments(api, callee, outer, function, scope) if made else None
+        # A subclass of Thread counts if it keeps that constructor.
+        found = made.find("__init__") if made else None
+        is_worker = found and found[0].path.startswith(_WORKERS)
+        return _with_packed_arguments(api, callee, outer, function, scope) if is_worker else None
     taken = signatures.signatures_of(api, callee)[0].parameters
     pairs = signatures.bind(taken, expressions.arguments(api, outer, Frame(scope))).pairs
     taker = next((p for a, p in pairs if a.node is function and not p.passing.is_variadic), None)
@@ -48,7 +52,8 @@ def _through(api: Api, callee: Real, outer: ast.Call, function: ast.expr, scope:
     else:
         passed_on = _typed_as_handed_on(taken, taker)
     if Passing.REST not in passed_on:
-        return _with_packed_arguments(api, callee, outer, function, scope) if callee.scope.module.is_stub else None
+        is_worker = callee.scope.path.startswith(_WORKERS)
+        return _with_packed_arguments(api, callee, outer, function, scope) if is_worker else None
     kept = {argument.node for argument, parameter in pairs if parameter.passing not in passed_on}
     keywords = [keyword for keyword in outer.keywords if keyword.value not in kept and Passing.KEYWORDS in passed_on]
     return ast.Call(function, [node for node in outer.args if node not in kept], keywords)
@@ -61,17 +66,31 @@ def _body_hands_on_to(helper: Function, taker: str) -> bool:
         return False
     rest = [each.arg for each in (own.vararg, own.kwarg) if each]
     calls = [call for call in home.nodes(ast.Call, f"{taker}(") if dotted(call.func) == taker]
-    if not calls or not all(_hands_on_only(call, rest) for call in calls):
+    adds_nothing = all(len(call.args) + len(call.keywords) == len(rest) for call in calls)
+    if not calls or not adds_nothing or not all(hands_on_the_rest(call, home) for call in calls):
         return False
     # Any other mention of these may change what the function is given.
     mentions = Counter(node.id for node in ast.walk(home.node) if isinstance(node, ast.Name))
     return all(mentions[name] <= len(calls) for name in rest)
 
 
-def _hands_on_only(call: ast.Call, rest: list[str]) -> bool:
-    """Tell whether a call's arguments are `*args` and `**kwargs`, under the names in `rest`, and nothing else."""
-    starred = [dotted(node.value) if isinstance(node, ast.Starred) else "" for node in call.args]
-    return starred + [dotted(each.value) if each.arg is None else "" for each in call.keywords] == rest
+def hands_on_the_rest(call: ast.Call, caller: Scope) -> bool:
+    """Tell whether all that a call spreads is the caller's own `*args`, as its last argument, and `**kwargs`."""
+    own = caller.node.args
+    starred = [dotted(node.value) for node in call.args if isinstance(node, ast.Starred)]
+    spread = [dotted(keyword.value) for keyword in call.keywords if keyword.arg is None]
+    if starred and not isinstance(call.args[-1], ast.Starred):
+        return False
+    is_whole = starred == [each.arg for each in [own.vararg] if each]
+    return bool(starred or spread) and is_whole and spread == [each.arg for each in [own.kwarg] if each]
+
+
+def with_the_rest(written: Arguments, relay: Scope, is_bound: bool, given: Arguments) -> Arguments:
+    """Write out the `*args` and `**kwargs` of a call that `hands_on_the_rest`, for one call of the `relay`."""
+    taken = signatures.written(relay)
+    pairs = signatures.bind(signatures.without_receiver(taken) if is_bound else taken, given).pairs
+    rest = [each for each, parameter in pairs if parameter.passing.is_variadic]
+    return replace(given, given=(*written.given, *rest))
 
 
 def _typed_as_handed_on(taken: tuple[Parameter, ...], taker: Parameter | None) -> set[Passing]:
@@ -96,7 +115,7 @@ def _with_packed_arguments(
 ) -> ast.Call | None:
     """The standard library's threads, timers and pools take a function, with its `args` and `kwargs` packed up."""
     arguments = expressions.arguments(api, outer, Frame(scope))
-    if not symbols.path_of(callee).startswith(_WORKERS) or arguments.more_positional or arguments.more_keywords:
+    if arguments.more_positional or arguments.more_keywords:
         return None
     answer = acceptance.accepts(api, callee, arguments)
     given = {parameter.name: each.node for option in answer.options[:1] for each, parameter in option if each.node}

@@ -10,6 +10,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import NamedTuple
 
 from mockfidelity.api.reals import (
@@ -54,12 +55,16 @@ _MAYBE_FOR_ANOTHER = Unknown("a helper calls it with what several callers bring"
 
 
 class IndirectCall(NamedTuple):
-    """The `arguments` include the receiver, unless the function `is_bound`."""
+    """The `arguments` include the receiver, unless the function `is_bound`.
+
+    `mention` is the expression that hands the function on, its decorator, or the computed part of its name.
+    """
 
     arguments: Arguments
     is_bound: bool
     call: ast.AST
     caller: Scope
+    mention: tuple[ast.expr, Scope] | None = None
 
 
 def of(api: Api, search: Search, function: Scope) -> Iterator[IndirectCall]:
@@ -69,14 +74,14 @@ def of(api: Api, search: Search, function: Scope) -> Iterator[IndirectCall]:
             meant = [arm for arm in arms(api.infer(node, Frame(scope))) if isinstance(arm, Function)]
         for referred in (each for each in meant if each.scope is function):
             for arguments, call, caller in through(api, search, node, scope):
-                yield IndirectCall(arguments, referred.receiver is not None, call, caller)
+                yield IndirectCall(arguments, referred.receiver is not None, call, caller, (node, scope))
     if function.name == "__call__" and function.parent and len(search.calls(function.parent.name)) <= _MAX_REFERENCES:
         # Whoever is handed an instance may call it.
         for node, scope in search.calls(function.parent.name):
             with api.aside():
                 made = [arm for arm in arms(api.infer(node, Frame(scope))) if is_of(arm, function.parent.path)]
             for arguments, call, caller in through(api, search, node, scope) if made else ():
-                yield IndirectCall(arguments, True, call, caller)
+                yield IndirectCall(arguments, True, call, caller, (node, scope))
     yield from _by_decorators(api, search, function)
     yield from _by_computed_name(api, function)
 
@@ -153,21 +158,6 @@ def _for_this_callback(
             if any(home is helper and taker.name == name for home, taker in onward.takers(api, node, scope)):
                 return expressions.argument(api, argument.name, node, Frame(scope))
     return Argument(argument.name, known(_MAYBE_FOR_ANOTHER))
-
-
-def depends_on_the_key(call: ast.AST, argument: Argument, caller: Scope) -> bool:
-    """Tell whether each caller of a dispatcher brings both the key and the argument, which may then go together.
-
-    So it is in `def dispatch(kind, payload): HANDLERS[kind](payload)`, unless `payload` is annotated.
-    """
-    if not isinstance(call, ast.Call) or not caller.is_function or not argument.node or argument.scope is not caller:
-        return False
-    taken = [each for each in signatures.written(caller) if each.name != caller.receiver_name]
-    lookups = (each for each in origin_nodes(call.func, caller) if isinstance(each, ast.Subscript | ast.Call))
-    keys = (each for lookup in lookups for each in ast.walk(lookup) if isinstance(each, ast.Name))
-    deciding = {name for key in keys for name in origins(key, caller)}
-    is_brought = any(each.name in origins(argument.node, caller) for each in taken if not each.annotation)
-    return is_brought and any(each.name in deciding for each in taken)
 
 
 def _mapped(api: Api, call: ast.Call, scope: Scope) -> list[Arguments]:
@@ -304,7 +294,13 @@ def _by_decorators(api: Api, search: Search, function: Scope) -> Iterator[Indire
         with api.aside():
             takers = [acceptance.receiver(api, arm) for arm in arms(api.infer(node, outside))]
         supplied = [
-            IndirectCall(_supplied(api, arguments, call, caller, decorator.scope, function), False, call, caller)
+            IndirectCall(
+                _supplied(api, arguments, call, caller, decorator.scope, function),
+                False,
+                call,
+                caller,
+                (node, outside.scope),
+            )
             for decorator in takers
             if isinstance(decorator, Function) and decorator.scope.module.is_project
             for taken in signatures.written(decorator.scope)[decorator.receiver is not None :][:1]
@@ -327,6 +323,14 @@ def _supplied(
         return caller in decorator.within("") and [each.source for each in definitions] == [Source.PARAMETER]
 
     given = [Argument(each.name, known(NEVER)) if is_handed_on(each) else each for each in arguments.given]
+    is_method = function.receiver_name and not function.takes_class
+    if function.parent and is_method and arguments.positional and is_handed_on(arguments.positional[0]):
+        # In `method(self, self.link)`, the wrapper's `self` is the method's.
+        on_object = replace(Arguments.of(Instance(api.class_at(function.parent))), more_positional=True)
+        frame = Frame(caller, arguments=on_object)
+        for index, argument in enumerate(given):
+            if argument.node and dotted(call.args[0]) in origins(argument.node, caller):
+                given[index] = Argument(argument.name, partial(api.infer, argument.node, frame))
     match call.args:
         case [*_, ast.Starred(), last] if not isinstance(last, ast.Starred):
             # `function(*args, connection)` fills the last of the parameters that have no default.
@@ -345,8 +349,10 @@ def _by_computed_name(api: Api, method: Scope) -> Iterator[IndirectCall]:
     for scope in (scope for cls in own for scope in cls.within("getattr(")):
         for call in scope.nodes(ast.Call, "getattr("):
             lookups = (each for each in origin_nodes(call.func, scope, 1) if not isinstance(call.func, ast.Attribute))
-            if any(fnmatchcase(method.name, _pattern(each, scope)) for each in lookups):
-                yield IndirectCall(expressions.arguments(api, call, Frame(scope)), True, call, scope)
+            for pattern in (_pattern(each, scope) for each in lookups):
+                if fnmatchcase(method.name, pattern):
+                    key = ast.Constant(method.name.removeprefix(pattern.removesuffix("*")))
+                    yield IndirectCall(expressions.arguments(api, call, Frame(scope)), True, call, scope, (key, scope))
 
 
 def _pattern(lookup: ast.expr, scope: Scope) -> str:

@@ -104,9 +104,12 @@ class Search:
             if isinstance(module := self._sources.at(path), Module):
                 yield from module.scope.within(clue)
 
-    def _calls(self, name: str) -> list[tuple[ast.Call, Scope]]:
-        """Return the calls of anything by this name."""
-        scopes = self._scopes(self.files(name, r"(?<!def )(?<!\w)WORD\s*\("), name)
+    def _calls(self, name: str, keyword: str = "") -> list[tuple[ast.Call, Scope]]:
+        """Return the calls of anything by this name. A `keyword` leaves out the files that give it to nothing."""
+        paths = self.files(name, r"(?<!def )(?<!\w)WORD\s*\(")
+        if keyword:
+            paths = [path for path in paths if path in self.files(keyword, r"(?<![\w.])WORD\s*=[^=]")]
+        scopes = self._scopes(paths, name)
         return [(call, s) for s in scopes for call in s.nodes(ast.Call, name) if last_name(call.func) == name]
 
     def _stores(self, name: str) -> list[Definition]:

@@ -111,7 +111,13 @@ def _instance_fits(api: Api, value: Instance, wanted: Instance) -> bool | None:
         owners = [cls for cls in wanted.cls.mro if cls.is_protocol]
         needed = {name for cls in owners for name in cls.scope.index.names if cls.own(name)} - _NOT_MEMBERS
         lacks = any(isinstance(api.member(value, name), Absent) for name in sorted(needed))
-        return False if lacks else None if wanted.args and value.args else True
+        if lacks:
+            return False
+        if not wanted.args or not value.args:
+            return True
+        if wanted.cls.name in _INTERFACES:
+            return _all(fits(api, have, want) for want, have in _corresponding(api, value, wanted))
+        return None
     if any(None in cls.bases for cls in value.cls.mro) or (not value.exact and value.cls in wanted.cls.mro):
         return None
     return None if value.cls.is_interface or wanted.cls.module.name == "numbers" else False

@@ -25,7 +25,8 @@ from mockfidelity.inference.fit import fits
 
 def excludes(api, reals, ancestry):
     """Tell whether no real can be of the class that has this `ancestry`, as dotted names."""
-    came = api.instance(ancestry[0], exact=True)
+    # The stubs also have a `builtins.function`, which is a stand-in for type checkers alone.
+    came = api.instance("types.FunctionType" if ancestry[0] == "builtins.function" else ancestry[0], exact=True)
     if not isinstance(came, Instance) or any(None in cls.bases for cls in came.cls.mro):
         return False
     for real in map(widened, reals):
