@@ -7,7 +7,7 @@ from reading import read, scope_at
 
 from mockfidelity import adapters as a
 from mockfidelity.api.reals import Frame
-from mockfidelity.inference import expressions, symbols
+from mockfidelity.inference import call_arguments, symbols
 
 S3 = 'boto3.client("s3")'
 CALLS = [
@@ -40,6 +40,6 @@ def test_an_adapter_says_why_not_or_nothing(api, number, clause):
     call, caught = frame.scope.node.body[0].value.elts
     with api.query():
         callee, exception = api.infer(call.func, frame), api.as_type(api.infer(caught, frame))
-        name, arguments = ast.unparse(caught).rpartition(".")[2], expressions.arguments(api, call, frame)
+        name, arguments = ast.unparse(caught).rpartition(".")[2], call_arguments.of(api, call, frame)
         answer = api.ask(a.RaisesQuestion(symbols.path_of(callee), callee, arguments, exception, name))
     assert answer is None if clause is None else clause in answer

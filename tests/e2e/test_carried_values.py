@@ -47,6 +47,7 @@ def run(): use(Pair(1, SMTP()).b); use(Pair(b=1, a=OTHER)[0])""",
 def retry(f, *a, **k): return f(*a, **k)
 def run(): retry(use, SMTP()); retry(print, 1); retry(use, link=OTHER)""",
     "timer": "def run(): threading.Timer(1, use, [SMTP()]); threading.Timer(1, use, kwargs={'link': OTHER})",
+    "initializer": "def run(n): ThreadPoolExecutor(initializer=use, initargs=(SMTP() if n else OTHER,))",
     "starmap": "def run(): itertools.starmap(use, [(SMTP(),), (OTHER,)])",
     "lambda": "def run(): sorted([SMTP(), OTHER], key=lambda x: use(x))",
     "lambda_factory": "MAKERS = {1: lambda host: SMTP(host), 2: lambda host: OTHER}\ndef run(n): use(MAKERS[n](''))",
@@ -86,6 +87,28 @@ class Job:
  def __init__(self, n): self.link = SMTP() if n else OTHER
  @supplied
  def work(self, x): use(x)""",
+    "filled_by_a_callee": "def fill(out, x): out.append(x)\ndef run(): a = [SMTP()]; fill(a, OTHER); use(a[1])",
+    "dict_filled_by_a_callee": "def fill(d): d['b'] = OTHER\ndef run(): a = {'a': SMTP()}; fill(d=a); use(a['b'])",
+    "namespace_filled_by_a_callee": """\
+def fill(it): it.link = OTHER
+def run(): a = types.SimpleNamespace(link=SMTP()); fill(a); use(a.link)""",
+    "memoized": """\
+def remembered(f):
+ known = {}
+ def wrapper(*key):
+  if key not in known: known[key] = f(*key)
+  return known[key]
+ return wrapper
+@remembered
+def opened(n): return SMTP() if n else OTHER
+def run(): use(opened(1))""",
+    "wrapper_with_named_parameters": """\
+def retried(f):
+ def wrapper(x): return f(x) or f(x)
+ return wrapper
+@retried
+def work(x): use(x)
+def run(): work(SMTP()); work(x=OTHER)""",
     "copy": """\
 @dataclasses.dataclass
 class Job:
@@ -245,6 +268,7 @@ def run(shapes: list[Shape]): measure(shapes[0])
 
 # Only the library's users show what `link` is, and the SMTP beside it says nothing about that.
 NEIGHBOURS = (
+    "d = {'mail': SMTP()}; fill(d, link); d['files'].pwd()",
     "{'files': link, 'mail': SMTP()}['files'].pwd()",
     "dict(files=link, mail=SMTP()).get('files').pwd()",
     "[link, SMTP()][0].pwd()",
@@ -259,7 +283,7 @@ NEIGHBOURS = (
 def test_an_entry_says_nothing_about_its_neighbour(tmp_path):
     functions = [f"def run_{number}(link): {statement}" for number, statement in enumerate(NEIGHBOURS)]
     calls = [f"def test_{number}(): app.run_{number}(Mock())" for number in range(len(NEIGHBOURS))]
-    app = "\n".join(["from smtplib import SMTP", *functions])
+    app = "\n".join(["from smtplib import SMTP", "def fill(table, it): table['files'] = it", *functions])
     test = "\n".join(["from unittest.mock import Mock", "import app", *calls])
     report = report_of(tmp_path, {"app.py": app, "test_app.py": test})
     assert [use["verdict"] for use in report["uses"]] == ["unverified"] * len(NEIGHBOURS)

@@ -122,7 +122,9 @@ def faults(source):
         folder, renamed = (shutil.copytree(source, Path(scratch, name)) for name in ("same", "renamed"))
         whole = run(folder)
         assert whole, f"the tests of {source} fail"
-        if verdicts(run(folder)) != verdicts(whole):
+        if not (again := run(folder)):
+            return 0, ["a second run fails"]
+        if verdicts(again) != verdicts(whole):
             found.append("the cache changes a verdict")
         tests = [f"{file}::{name}" for file, names in whole["receipt"]["functions"].items() for name in names]
         for test in tests if len(tests) > 1 else ():

@@ -30,7 +30,7 @@ from mockfidelity.binding.syntax import refers_to
 from mockfidelity.core.certainty import Certainty
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Shape
-from mockfidelity.inference import expressions
+from mockfidelity.inference import call_arguments
 from mockfidelity.inference.acceptance import Acceptance
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.fit import fits, from_shape
@@ -69,7 +69,7 @@ def observed(api: Api, call: ast.Call, frame: Frame, shapes: dict[int, Shape]) -
     for position, node in enumerate(call.args):
         shape = shapes.get(position)
         if not isinstance(node, ast.Starred):
-            given += [_seen(expressions.argument(api, None, node, frame), shape, frame)] * (not more_positional)
+            given += [_seen(call_arguments.one(api, None, node, frame), shape, frame)] * (not more_positional)
         elif shape and shape.complete and shape.type != "builtins.dict" and not more_positional:
             given += [Argument(None, known(_SPREAD), node, item) for item in shape.items]
         else:
@@ -77,7 +77,7 @@ def observed(api: Api, call: ast.Call, frame: Frame, shapes: dict[int, Shape]) -
     for position, keyword in enumerate(call.keywords, len(call.args)):
         shape = shapes.get(position)
         if keyword.arg:
-            given.append(_seen(expressions.argument(api, keyword.arg, keyword.value, frame), shape, frame))
+            given.append(_seen(call_arguments.one(api, keyword.arg, keyword.value, frame), shape, frame))
         else:
             for name, item in shape.fields if shape else ():
                 real = from_shape(api, item) if item.truth is not None else _SPREAD

@@ -29,7 +29,7 @@ from mockfidelity.binding import dispatch, forwarding, indirect_calls, own_dicts
 from mockfidelity.binding.indirect_calls import IndirectCall
 from mockfidelity.binding.search import Search
 from mockfidelity.core.reasons import Reason
-from mockfidelity.inference import acceptance, expressions, names, signatures
+from mockfidelity.inference import acceptance, call_arguments, names, signatures
 from mockfidelity.inference.engine import Api, Caller
 
 # Following more calls than this back to their own callers would soon cover the whole project.
@@ -89,7 +89,7 @@ def _by_callee(api: Api, calls: list[Call]) -> dict[Scope | None, list[Caller]]:
 
 def _may_take(api: Api, scope: Scope, call: ast.Call, caller: Scope) -> bool:
     """Tell from the arguments alone whether a call can be to a function, which spares inferring most callees."""
-    taken, given = signatures.written(scope), expressions.arguments(api, call, Frame(caller))
+    taken, given = signatures.written(scope), call_arguments.of(api, call, Frame(caller))
     options = (taken, signatures.without_receiver(taken)) if scope.receiver_name else (taken,)
     return any(not signatures.bind(parameters, given).problem for parameters in options)
 
@@ -166,7 +166,7 @@ class Callers:
         once for each call of the caller, with what that call leaves over in their place. `relays` are the functions
         that have been followed so far.
         """
-        written = expressions.arguments(reader, _with_tuples_unpacked(call, caller), Frame(caller))
+        written = call_arguments.of(reader, _with_tuples_unpacked(call, caller), Frame(caller))
         if spread := [*_spread_keywords(reader, call, caller)]:
             written = replace(written, given=(*written.given, *spread))
         if caller in relays or not caller.is_function or not forwarding.hands_on_the_rest(call, caller):
@@ -238,7 +238,7 @@ class Callers:
             with reader.aside():
                 made = [arm for arm in solid(reader.infer(call.func, Frame(caller))) if isinstance(arm, ClassObject)]
             for callee in (each for each in made if is_of(each.of, cls.path)):
-                answer = acceptance.accepts(reader, callee, expressions.arguments(reader, call, Frame(caller)))
+                answer = acceptance.accepts(reader, callee, call_arguments.of(reader, call, Frame(caller)))
                 given = (each for pairs in answer.options[:1] for each, parameter in pairs if parameter.name == name)
                 passed += [reader.infer(each.node, Frame(caller)) for each in given if each.node]
                 if not answer.options or any(keyword.arg is None for keyword in call.keywords):
@@ -302,7 +302,7 @@ def _spread_keywords(api: Api, call: ast.Call, caller: Scope) -> Iterator[Argume
     """Yield the keywords of `f(**options)`, where a local is given a dict whose keys are written out."""
     for spread in (keyword.value for keyword in call.keywords if keyword.arg is None):
         for key, values in own_dicts.entries_of(spread, caller).items():
-            yield expressions.argument(api, key, _any_of(*values), Frame(caller))
+            yield call_arguments.one(api, key, _any_of(*values), Frame(caller))
 
 
 @cache

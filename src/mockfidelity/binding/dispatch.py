@@ -20,7 +20,7 @@ from mockfidelity.binding.forwarding import hands_on_the_rest, with_the_rest
 from mockfidelity.binding.indirect_calls import IndirectCall
 from mockfidelity.binding.syntax import ancestry, origin_nodes, origins
 from mockfidelity.core.reasons import Reason
-from mockfidelity.inference import expressions, signatures
+from mockfidelity.inference import call_arguments, signatures
 from mockfidelity.inference.engine import Api, Caller
 
 _FOR_ANOTHER_KEY = Unknown("what a dispatcher is given may be for another handler", code=Reason.AMBIGUOUS)
@@ -65,7 +65,7 @@ def given(
     """Yield what a handler's parameter gets from each of the dispatcher's `callers` that may be for this handler."""
     own_keys, choosing = _keys_beside(call), _key_parameters(call)
     frames = [
-        Frame(call.caller, callee.receiver, expressions.arguments(api, outer_call, Frame(outer)))
+        Frame(call.caller, callee.receiver, call_arguments.of(api, outer_call, Frame(outer)))
         for outer_call, outer, callee in callers
         if callee
     ]
@@ -91,7 +91,7 @@ def _chooses(argument: Argument, choosing: list[str], dispatcher: Scope) -> bool
 def _arguments(api: Api, call: IndirectCall, frame: Frame) -> Arguments:
     """Return the dispatcher's call as it is within one `frame`, with its own `*args` and `**kwargs` written out."""
     assert isinstance(call.call, ast.Call)
-    written = expressions.arguments(api, call.call, frame)
+    written = call_arguments.of(api, call.call, frame)
     if frame.arguments is None or not hands_on_the_rest(call.call, call.caller):
         return written
     return with_the_rest(written, call.caller, frame.receiver is not None, frame.arguments)

@@ -12,7 +12,7 @@ from mockfidelity.api.reals import ClassObject, Frame, Instance, Real, solid
 from mockfidelity.api.scopes import Scope
 from mockfidelity.binding.search import Search
 from mockfidelity.binding.usage import Usage
-from mockfidelity.inference import acceptance, expressions
+from mockfidelity.inference import acceptance, call_arguments
 from mockfidelity.inference.engine import Api
 
 # One shared member is no evidence. To say that a class lacks one of them, or is called with too few or too many
@@ -60,7 +60,7 @@ class Fitting:
     def _refuses(self, cls: Class, name: str, call: ast.Call, scope: Scope) -> bool:
         api = self._api
         with api.query():
-            arguments = expressions.arguments(api, call, Frame(scope))
+            arguments = call_arguments.of(api, call, Frame(scope))
             answer = acceptance.accepts(api, api.attribute(Instance(cls), name), arguments)
         return bool(answer.problem) and not answer.is_unknown_keyword
 

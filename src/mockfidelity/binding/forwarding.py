@@ -9,12 +9,14 @@ from dataclasses import replace
 from mockfidelity.api.reals import Arguments, ClassObject, Frame, Function, Instance, Parameter, Passing, Real, solid
 from mockfidelity.api.scopes import Scope, dotted, last_name
 from mockfidelity.binding.syntax import refers_to
-from mockfidelity.inference import acceptance, expressions, signatures
+from mockfidelity.inference import acceptance, call_arguments, signatures
 from mockfidelity.inference.engine import Api
 
 # Methods that are known by name alone, for a loop or a pool that cannot be bound, with the function's position.
 _BY_NAME = {"run_in_executor": 1, "call_soon_threadsafe": 0}
-_WORKERS = ("threading.", "multiprocessing.")
+_WORKERS = ("threading.", "multiprocessing.", "concurrent.futures.", "sched.")
+# What those call the parameter for a function, and the one for its arguments.
+_PACKED = {"target": "args", "function": "args", "func": "args", "initializer": "initargs", "action": "argument"}
 # Stands for arguments that cannot be seen here.
 _MORE = ast.Constant(...)
 
@@ -45,7 +47,7 @@ def _through(api: Api, callee: Real, outer: ast.Call, function: ast.expr, scope:
         is_worker = found and found[0].path.startswith(_WORKERS)
         return _with_packed_arguments(api, callee, outer, function, scope) if is_worker else None
     taken = signatures.signatures_of(api, callee)[0].parameters
-    pairs = signatures.bind(taken, expressions.arguments(api, outer, Frame(scope))).pairs
+    pairs = signatures.bind(taken, call_arguments.of(api, outer, Frame(scope))).pairs
     taker = next((p for a, p in pairs if a.node is function and not p.passing.is_variadic), None)
     if taker and _body_hands_on_to(callee, taker.name):
         passed_on = {Passing.REST, Passing.KEYWORDS}
@@ -114,15 +116,15 @@ def _with_packed_arguments(
     api: Api, callee: Real, outer: ast.Call, function: ast.expr, scope: Scope
 ) -> ast.Call | None:
     """The standard library's threads, timers and pools take a function, with its `args` and `kwargs` packed up."""
-    arguments = expressions.arguments(api, outer, Frame(scope))
+    arguments = call_arguments.of(api, outer, Frame(scope))
     if arguments.more_positional or arguments.more_keywords:
         return None
     answer = acceptance.accepts(api, callee, arguments)
     given = {parameter.name: each.node for option in answer.options[:1] for each, parameter in option if each.node}
-    takes_args = answer.signature and any(each.name == "args" for each in answer.signature.parameters)
-    if not takes_args or not any(given.get(name) is function for name in ("target", "function", "func")):
+    packed = next((pack for name, pack in _PACKED.items() if given.get(name) is function), "")
+    if not answer.signature or not any(each.name == packed for each in answer.signature.parameters):
         return None
-    args = given.get("args", ast.Tuple([], ast.Load()))
+    args = given.get(packed, ast.Tuple([], ast.Load()))
     kwargs = given.get("kwargs") or given.get("kwds") or ast.Dict([], [])
     positional: list[ast.expr] = (
         args.elts if isinstance(args, ast.Tuple | ast.List) else [ast.Starred(args, ast.Load())]

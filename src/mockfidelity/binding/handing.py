@@ -6,7 +6,7 @@ import ast
 
 from mockfidelity.api.reals import Frame, Function, solid
 from mockfidelity.api.scopes import Scope, dotted
-from mockfidelity.inference import acceptance, expressions
+from mockfidelity.inference import acceptance, call_arguments
 from mockfidelity.inference.engine import Api
 
 
@@ -20,7 +20,7 @@ def takers(api: Api, call: ast.Call, variable: str, scope: Scope) -> list[tuple[
         return []
     with api.aside():
         callees = [arm for arm in solid(api.infer(call.func, Frame(scope))) if isinstance(arm, Function)]
-        given = expressions.arguments(api, call, Frame(scope))
+        given = call_arguments.of(api, call, Frame(scope))
         return [
             (callee.scope, parameter.name)
             for callee in callees

@@ -42,7 +42,7 @@ from mockfidelity.binding.search import Search
 from mockfidelity.binding.syntax import ancestry, origin_nodes, origins
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op
-from mockfidelity.inference import acceptance, calls, expressions, protocols, signatures
+from mockfidelity.inference import acceptance, call_arguments, calls, protocols, signatures
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.fit import solve
 
@@ -97,7 +97,7 @@ _Found = tuple[Arguments, ast.AST, Scope]
 
 
 def _written(api: Api, found: Iterator[tuple[ast.Call, Scope]]) -> Iterator[_Found]:
-    return ((expressions.arguments(api, call, Frame(scope)), call, scope) for call, scope in found)
+    return ((call_arguments.of(api, call, Frame(scope)), call, scope) for call, scope in found)
 
 
 def through(api: Api, search: Search, node: ast.expr, scope: Scope, hops: int = _MAX_HOPS) -> Iterator[_Found]:
@@ -106,10 +106,10 @@ def through(api: Api, search: Search, node: ast.expr, scope: Scope, hops: int = 
     if isinstance(parent, ast.Call) and parent.func is node:
         yield from _written(api, iter([(parent, scope)]))
     elif forwarded := forwarding.forwarded_call(api, node, scope):
-        first = expressions.arguments(api, forwarded, Frame(scope))
+        first = call_arguments.of(api, forwarded, Frame(scope))
         yield first, node, scope
         if isinstance(parent, ast.Call) and scope.symbol(parent) == "functools.partial":
-            held = Partial(NEVER, replace(expressions.arguments(api, parent, Frame(scope)), given=first.given))
+            held = Partial(NEVER, replace(call_arguments.of(api, parent, Frame(scope)), given=first.given))
             for later, call, caller in through(api, search, parent, scope, hops):
                 yield calls.joined(held, later), call, caller
     elif isinstance(parent, ast.Call) and parent.args[:1] == [node] and last_name(parent) in _MAPPING:
@@ -156,7 +156,7 @@ def _for_this_callback(
         call = next(parent for _, parent in ancestry(callback, scope) if isinstance(parent, ast.Call))
         for node in (*call.args, *(keyword.value for keyword in call.keywords)):
             if any(home is helper and taker.name == name for home, taker in onward.takers(api, node, scope)):
-                return expressions.argument(api, argument.name, node, Frame(scope))
+                return call_arguments.one(api, argument.name, node, Frame(scope))
     return Argument(argument.name, known(_MAYBE_FOR_ANOTHER))
 
 
@@ -337,7 +337,7 @@ def _supplied(
             required = [
                 each.name for each in signatures.written(function) if each.required and each.passing is Passing.EITHER
             ]
-            given += [expressions.argument(api, name, last, Frame(caller)) for name in required[-1:]]
+            given += [call_arguments.one(api, name, last, Frame(caller)) for name in required[-1:]]
     return Arguments(tuple(given), arguments.more_positional, arguments.more_keywords)
 
 
@@ -352,7 +352,7 @@ def _by_computed_name(api: Api, method: Scope) -> Iterator[IndirectCall]:
             for pattern in (_pattern(each, scope) for each in lookups):
                 if fnmatchcase(method.name, pattern):
                     key = ast.Constant(method.name.removeprefix(pattern.removesuffix("*")))
-                    yield IndirectCall(expressions.arguments(api, call, Frame(scope)), True, call, scope, (key, scope))
+                    yield IndirectCall(call_arguments.of(api, call, Frame(scope)), True, call, scope, (key, scope))
 
 
 def _pattern(lookup: ast.expr, scope: Scope) -> str:

@@ -9,7 +9,7 @@ from mockfidelity.api.reals import Frame, Instance, Parameter, Real, arms, is_no
 from mockfidelity.api.scopes import Scope
 from mockfidelity.binding import positions as local
 from mockfidelity.binding.positions import Position
-from mockfidelity.inference import acceptance, expressions
+from mockfidelity.inference import acceptance, call_arguments
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.fit import fits
 
@@ -24,7 +24,7 @@ def takers(api: Api, node: ast.AST, scope: Scope) -> list[tuple[Scope | None, Pa
         return []
     with api.aside():
         callees = solid(api.infer(call.func, Frame(scope)))
-    given = expressions.arguments(api, call, Frame(scope))
+    given = call_arguments.of(api, call, Frame(scope))
     return [
         (answer.signature.scope if answer.signature else None, parameter)
         for answer in (acceptance.accepts(api, callee, given) for callee in callees)

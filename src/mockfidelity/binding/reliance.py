@@ -22,7 +22,7 @@ from mockfidelity.api.reals import (
 )
 from mockfidelity.binding import refusal
 from mockfidelity.core.certainty import Certainty
-from mockfidelity.inference import acceptance, expressions
+from mockfidelity.inference import acceptance, call_arguments, expressions
 from mockfidelity.inference.classes import as_ancestor
 from mockfidelity.inference.engine import Api
 from mockfidelity.inference.fit import fits
@@ -130,7 +130,7 @@ def onward_clash(api: Api, real: Real, stand_in: Instance, node: ast.expr, frame
         callees = arms(api.infer(call.func, frame))
     if len(callees) != 1 or not isinstance(given, Instance):
         return None
-    answer = acceptance.accepts(api, callees[0], expressions.arguments(api, call, frame))
+    answer = acceptance.accepts(api, callees[0], call_arguments.of(api, call, frame))
     parameters = [parameter for pairs in answer.options for argument, parameter in pairs if argument.node is node]
     if answer.problem or not parameters or not any(fits(api, stand_in, p.accepts()) is not False for p in parameters):
         return None

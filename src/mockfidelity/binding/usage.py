@@ -9,7 +9,7 @@ from functools import cache
 
 from mockfidelity.api.reals import Frame, Function, solid
 from mockfidelity.api.scopes import Scope, Source, dotted
-from mockfidelity.inference import acceptance, expressions, signatures
+from mockfidelity.inference import acceptance, call_arguments, signatures
 from mockfidelity.inference.engine import Api
 
 _MAX_VARIABLES = 24
@@ -111,6 +111,6 @@ def destinations(api: Api, node: ast.expr, scope: Scope) -> Iterator[Variable | 
         callee = callees[0] if len(callees) == 1 else None
         if isinstance(callee, Function) and callee.scope.module.is_project:
             taken = signatures.signature(api, callee, callee.scope).parameters
-            for argument, parameter in signatures.bind(taken, expressions.arguments(api, parent, Frame(scope))).pairs:
+            for argument, parameter in signatures.bind(taken, call_arguments.of(api, parent, Frame(scope))).pairs:
                 if argument.node is node and not parameter.passing.is_variadic:
                     yield variable_of(ast.Name(parameter.name), callee.scope)

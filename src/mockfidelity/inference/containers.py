@@ -13,6 +13,7 @@ from mockfidelity.api.reals import (
     NEVER,
     ClassObject,
     Frame,
+    Function,
     Instance,
     Real,
     Unknown,
@@ -27,7 +28,7 @@ from mockfidelity.api.reals import (
 from mockfidelity.api.scopes import Definition, Scope, Source, dotted
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op
-from mockfidelity.inference import protocols
+from mockfidelity.inference import call_arguments, protocols, signatures
 from mockfidelity.inference.engine import Api
 
 _MUTABLE = ("builtins.list", "builtins.set", "builtins.dict")
@@ -69,9 +70,8 @@ def with_insertions(api: Api, real: Real, definition: Definition, frame: Frame) 
     ]
     direct: list[_Placed] = []
     inner: list[_Placed] = []
-    for scope, spelling in _homes(api, definition) if holders else ():
-        home = frame if scope is frame.scope else Frame(scope)
-        for insertion in _every_insertion(scope, spelling):
+    for home, spelling in _homes(api, definition, frame) if holders else ():
+        for insertion in _every_insertion(home.scope, spelling):
             if dotted(insertion.into) == spelling:
                 direct.append((insertion, home))
             elif _container_around(insertion.into) == spelling:
@@ -106,19 +106,19 @@ def in_bag(api: Api, bag: Instance, name: str) -> Real | None:
     made: tuple[ast.Call, Scope] | None = bag.setting("made_by")
     if made is None:
         return None
-    given = [(each.value, made[1]) for each in made[0].keywords if each.arg == name]
-    for scope, spelling in _homes(api, definition) if definition else ():
-        stores = scope.index.stores.get(name, [])
+    given = [(each.value, Frame(made[1])) for each in made[0].keywords if each.arg == name]
+    for home, spelling in _homes(api, definition, Frame(definition.scope)) if definition else ():
+        stores = home.scope.index.stores.get(name, [])
         given += [
-            (each.node, scope)
+            (each.node, home)
             for each in stores
             if dotted(each.target.value) == spelling and each.source is Source.VALUE and not each.unpacked
         ]
-    return union([*(api.infer(node, Frame(scope)) for node, scope in given), _FILLED_OUTSIDE]) if given else None
+    return union([*(api.infer(node, home) for node, home in given), _FILLED_OUTSIDE]) if given else None
 
 
-def _homes(api: Api, definition: Definition) -> list[tuple[Scope, str]]:
-    """Return the scopes that may change what a variable holds, each with its own spelling of the variable."""
+def _homes(api: Api, definition: Definition, frame: Frame) -> list[tuple[Frame, str]]:
+    """Return the code that may change what a variable holds, each part with its own spelling of the variable."""
     name, home = dotted(definition.target), definition.scope
     while "." in name and home.parent and not home.is_class:
         home = home.parent
@@ -130,7 +130,28 @@ def _homes(api: Api, definition: Definition) -> list[tuple[Scope, str]]:
         for node, scope in api.references(name):
             if scope.module is not home.module and scope.symbol(node) == f"{home.path}.{name}":
                 found.append((scope, dotted(node)))
-    return [*dict.fromkeys(found)]
+    frames = [(_frame_for(scope, frame), spelling) for scope, spelling in dict.fromkeys(found)]
+    return [*frames, *_callees_given(api, frame, name)] if home.module.is_project else frames
+
+
+def _frame_for(scope: Scope, frame: Frame) -> Frame:
+    """A function inside the frame's own sees the same arguments."""
+    if scope is frame.scope:
+        return frame
+    return Frame(scope, outer=frame if scope.parent is frame.scope and frame.arguments else None)
+
+
+def _callees_given(api: Api, frame: Frame, name: str) -> Iterator[tuple[Frame, str]]:
+    """For `fill(rows)`, yield the inside of that call and its name for `rows`, if `fill` is the project's."""
+    for call in _calls_given(frame.scope, name):
+        with api.aside():
+            callees = [arm for arm in arms(api.infer(call.func, frame)) if isinstance(arm, Function)]
+        for callee in (arm for arm in callees if arm.scope.module.is_project and arm.scope not in frame.entered):
+            inside = Frame(callee.scope, callee.receiver, call_arguments.of(api, call, frame), callee.closure)
+            for parameter in signatures.written(callee.scope):
+                given = signatures.given_for(inside, parameter.name)
+                if given and given.node and dotted(given.node) == name and not parameter.passing.is_variadic:
+                    yield inside, parameter.name
 
 
 def _widened(api: Api, real: Instance, definition: Definition, insertions: list[_Placed], is_display: bool) -> Instance:
@@ -143,7 +164,7 @@ def _widened(api: Api, real: Instance, definition: Definition, insertions: list[
     held = join([each(real.args[-1], widened) if real.args[-1] != NEVER else NEVER, *added])
     if held != NEVER and not is_of(real, *_MUTABLE):
         held = union([held, _FILLED_OUTSIDE])
-    if held != NEVER and _is_passed(definition.scope, name):
+    if held != NEVER and _calls_given(definition.scope, name):
         held = union([held, _FILLED_BY_CALLEE])
     keys = [_FILLED_OUTSIDE if added or key == NEVER else key for key in real.args[:-1]]
     return replace(real, args=(*keys, _FILLED_OUTSIDE if held == NEVER else held), items=None)
@@ -183,18 +204,17 @@ def is_as_given(function: Scope, name: str) -> bool:
     """Tell whether a parameter still holds nothing but what its caller put in it."""
     is_rebound = len(function.index.definitions(name)) > 1
     is_filled = any(_insertions(scope, name) for scope in _within(function, name))
-    return not is_rebound and not is_filled and not _is_passed(function, name)
+    return not is_rebound and not is_filled and not _calls_given(function, name)
 
 
-def _is_passed(scope: Scope, name: str) -> bool:
-    calls = scope.nodes(ast.Call, name) if scope.is_function else []
-    given = (
-        node
-        for call in calls
-        if not _only_reads(call, scope)
-        for node in (*call.args, *(k.value for k in call.keywords if k.arg))
-    )
-    return any(dotted(node) == name for node in given)
+def _calls_given(scope: Scope, name: str) -> list[ast.Call]:
+    """Return a function's calls that take a variable, and may change what it holds."""
+    return [
+        call
+        for call in (scope.nodes(ast.Call, name) if scope.is_function else [])
+        if name in map(dotted, (*call.args, *(each.value for each in call.keywords if each.arg)))
+        and not _only_reads(call, scope)
+    ]
 
 
 def _only_reads(call: ast.Call, scope: Scope) -> bool:

@@ -5,11 +5,9 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 
 from mockfidelity.api.reals import (
     NO_LITERAL,
-    Argument,
     Arguments,
     ClassObject,
     Form,
@@ -37,7 +35,7 @@ from mockfidelity.api.reals import (
 from mockfidelity.api.scopes import all_arguments, last_name, start
 from mockfidelity.core.reasons import Reason
 from mockfidelity.core.sightings import Op
-from mockfidelity.inference import containers, named_tuples, names, protocols, symbols, typehints
+from mockfidelity.inference import call_arguments, containers, named_tuples, names, protocols, symbols, typehints
 from mockfidelity.inference.engine import Api
 
 OPERATORS = {
@@ -88,7 +86,7 @@ def infer(api: Api, node: ast.expr, frame: Frame) -> Real:
         case ast.UnaryOp(operand=ast.Constant()):
             return widened(api.infer(node.operand, frame))
         case ast.List() | ast.Set() | ast.Tuple():
-            items = tuple(_element(api, element, frame) for element in node.elts[:_MAX_DISPLAY])
+            items = tuple(call_arguments.element(api, element, frame) for element in node.elts[:_MAX_DISPLAY])
             is_whole = len(items) == len(node.elts) and not any(isinstance(e, ast.Starred) for e in node.elts)
             rest = [Unknown("the container is too long to follow", code=Reason.TOO_COMPLEX)] * (
                 len(items) < len(node.elts)
@@ -121,43 +119,6 @@ def _dict(api: Api, node: ast.Dict, frame: Frame) -> Real:
     return api.builtin("dict", union(keys), contents(values), exact=True)
 
 
-def _element(api: Api, node: ast.expr, frame: Frame) -> Real:
-    if isinstance(node, ast.Starred):
-        return protocols.outcome(api, api.infer(node.value, frame), Op.ITERATE)
-    return api.infer(node, frame)
-
-
-def argument(api: Api, name: str | None, node: ast.expr, frame: Frame) -> Argument:
-    def real() -> Real:
-        with api.aside() as provenance:
-            found = api.infer(node, frame)
-        api.provenance.double = api.provenance.double or provenance.double
-        return found
-
-    return Argument(name, real, node, scope=frame.scope, within=frame.entered)
-
-
-def arguments(api: Api, call: ast.Call, frame: Frame) -> Arguments:
-    """Return the same object each time, so that what is inferred within this call is known again."""
-    if (call, frame) not in api.arguments:
-        api.arguments[call, frame] = _arguments(api, call, frame)
-    return api.arguments[call, frame]
-
-
-def _arguments(api: Api, call: ast.Call, frame: Frame) -> Arguments:
-    leading = [*takewhile(lambda node: not isinstance(node, ast.Starred), call.args)]
-    rest = call.args[len(leading) :]
-
-    def spread() -> Real:
-        with api.aside():
-            return union(_element(api, node, frame) for node in rest)
-
-    given = [argument(api, None, node, frame) for node in leading]
-    given += [argument(api, keyword.arg, keyword.value, frame) for keyword in call.keywords if keyword.arg]
-    more_keywords = any(keyword.arg is None for keyword in call.keywords)
-    return Arguments(tuple(given), bool(rest), more_keywords, frame.entered, spread if rest else None)
-
-
 def _call(api: Api, node: ast.Call, frame: Frame) -> Real:
     name, first = last_name(node.func), node.args[0] if node.args else None
     called = symbols.paths(api, node.func, frame)
@@ -175,7 +136,7 @@ def _call(api: Api, node: ast.Call, frame: Frame) -> Real:
         return _dict(api, ast.Dict([*keys], [each.value for each in node.keywords]), frame)
     if "collections.namedtuple" in called and frame.scope.module.is_project:
         return named_tuples.class_made_by(node)
-    given = arguments(api, node, frame)
+    given = call_arguments.of(api, node, frame)
     if name in ("get", "pop") and isinstance(node.func, ast.Attribute) and first:
         holder = api.infer(node.func.value, frame)
         if any(isinstance(arm, Record) for arm in arms(holder)):
@@ -244,7 +205,7 @@ def _subscript(api: Api, node: ast.Subscript, frame: Frame) -> Real:
         return Form(meaning) if is_generic_alias else ClassObject(replace(meaning, exact=is_exact))
     if isinstance(node.slice, ast.Slice):
         return protocols.subscripted(api, holder, Arguments.of(api.builtin("slice", exact=True)).given[0])
-    return protocols.subscripted(api, holder, argument(api, None, node.slice, frame))
+    return protocols.subscripted(api, holder, call_arguments.one(api, None, node.slice, frame))
 
 
 def _binary(api: Api, node: ast.BinOp, frame: Frame) -> Real:
@@ -253,7 +214,7 @@ def _binary(api: Api, node: ast.BinOp, frame: Frame) -> Real:
         return Form(typehints.annotation(api, node, frame))
     if type(node.op) not in OPERATORS:
         return Unknown("that operator is not followed", code=Reason.NOT_FOLLOWED)
-    right = Arguments((argument(api, None, node.right, frame),))
+    right = Arguments((call_arguments.one(api, None, node.right, frame),))
 
     def apply(arm: Real) -> Real:
         if is_of(arm, "builtins.int", "builtins.float"):

@@ -108,21 +108,26 @@ def _is_typed_as_identity(signature: Signature) -> bool:
 def _forwards(api: Api, wrapper: Function, function: Function, with_keywords: bool) -> list[ast.Call]:
     """Return the calls such as `function(self, *args, **kwargs)`, if the wrapper does nothing else with those."""
     scope, taken = wrapper.scope, wrapper.scope.node.args
-    is_alike = type(scope.node) is type(function.scope.node)
-    if not (taken.vararg and taken.kwarg and is_alike) or taken.kwonlyargs or taken.defaults:
+    if type(scope.node) is not type(function.scope.node) or taken.kwonlyargs or taken.defaults:
         return []
-    positional = [*(argument.arg for argument in (*taken.posonlyargs, *taken.args)), f"*{taken.vararg.arg}"]
-    keywords = [(None, taken.kwarg.arg)] * with_keywords
+    named = [argument.arg for argument in (*taken.posonlyargs, *taken.args)]
+    declared = [argument.arg for argument in all_arguments(function.scope.node.args)]
+    # Callers know a wrapper with no `*args, **kwargs` by its own parameters, so those must be the function's.
+    if not (taken.vararg and taken.kwarg) and (named != declared[: len(named)] or not with_keywords):
+        return []
+    positional = [*named, f"*{taken.vararg.arg}"] if taken.vararg else named
+    keywords = [(None, taken.kwarg.arg)] if taken.kwarg and with_keywords else []
     forwards = [
         call
-        for call in scope.nodes(ast.Call, "*")
+        for call in scope.nodes(ast.Call, "(")
         if [f"*{dotted(a.value)}" if isinstance(a, ast.Starred) else dotted(a) for a in call.args] == positional
         and [(keyword.arg, dotted(keyword.value)) for keyword in call.keywords] == keywords
         and api.infer(call.func, Frame(scope, outer=wrapper.closure)) == function
     ]
-    spread = [taken.vararg.arg, *[taken.kwarg.arg] * with_keywords]
-    mentions = [node for node in scope.nodes(ast.Name, "*") if node.id in spread]
-    return forwards if len(mentions) == len(spread) * len(forwards) else []
+    is_rebound = any(len(scope.index.definitions(each.arg)) > 1 for each in all_arguments(taken))
+    # A tuple cannot change, but any other mention of `**kwargs` may add or remove a keyword.
+    mentions = [node for _, rest in keywords for node in scope.nodes(ast.Name, rest) if node.id == rest]
+    return forwards if not is_rebound and len(mentions) == len(keywords) * len(forwards) else []
 
 
 def _passes_through(api: Api, wrapper: Real, function: Function) -> bool:

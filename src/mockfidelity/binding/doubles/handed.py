@@ -15,7 +15,7 @@ from mockfidelity.binding.doubles.model import Double
 from mockfidelity.binding.doubles.recorded import scope_at
 from mockfidelity.core.layout import FileRole
 from mockfidelity.core.places import Evidence, Place
-from mockfidelity.inference import acceptance, expressions, naming
+from mockfidelity.inference import acceptance, call_arguments, naming
 
 
 def _is_production(api: Binder, real: Real) -> bool:
@@ -64,7 +64,7 @@ def _expected(api: Binder, node: ast.expr, scope: Scope) -> Real | None:
             return api.attribute(union(owners), name) if owners else None
         case ast.Call() if parent.func is not node:
             callees = [real for real in solid(api.infer(parent.func, frame)) if _is_production(api, real)]
-            given = expressions.arguments(api, parent, frame)
+            given = call_arguments.of(api, parent, frame)
             answers = (acceptance.accepts(api, callee, given) for callee in callees)
             pairs = ((answer, *pair) for answer in answers for option in answer.options for pair in option)
             taken = [_taken(api, answer.signature, each) for answer, argument, each in pairs if argument.node is node]
