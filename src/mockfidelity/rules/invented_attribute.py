@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from mockfidelity.api.reals import Absent, Member, MemberKind
-from mockfidelity.binding import trials
+from mockfidelity.binding import onward, trials
 from mockfidelity.binding.confidence import is_left_open
 from mockfidelity.binding.dead_features import lacks_fallback
+from mockfidelity.binding.positions import Position
 from mockfidelity.binding.use import Use
 from mockfidelity.core.certainty import Certainty, Exposure
 from mockfidelity.core.findings import Hint
@@ -31,7 +32,9 @@ def _used(use: Use) -> Violation | None:
         return Violation(found, "does not exist", "AttributeError")
     if use.op is Op.PROBE and lacks_fallback(use.operand.parent, use.operand.scope):
         text = "does not exist, so the code behind this probe never runs"
-        return Violation(found, text, exposure=Exposure.DEAD_PROBE)
+        # A value that only goes into a record, such as a flag that some plugin may add, decides nothing.
+        is_idle = onward.positions(use.api, use.operand.parent, use.operand.scope) <= {Position.OTHER, Position.DROPPED}
+        return Violation(found, text, exposure=Exposure.DEAD_PROBE, is_minor=is_idle)
     return None
 
 

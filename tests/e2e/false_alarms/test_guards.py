@@ -185,17 +185,6 @@ SCENARIOS = {
             app.dead(), app.with_another_branch(), app.converted()
         app.dead_hook(Mock()), app.hook_with_a_fallback(Mock())
     """,
-    "a_probe_is_dead_wherever_its_value_goes": """
-        import httpx
-        def in_a_record(reply: httpx.Response):
-            return {"up": getattr(reply, "ok", False)}  # invented-attribute?
-        def in_an_attribute(reply: httpx.Response, status):
-            status.up = getattr(reply, "ok", False)  # invented-attribute?
-        class Status: ...
-        def make(): return Status()
-        ---
-        app.in_a_record(Mock()), app.in_an_attribute(Mock(), app.make())
-    """,
     "a_default_from_the_same_object_is_a_fallback": """
         import logging
         def level(name):
