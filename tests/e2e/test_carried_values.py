@@ -305,3 +305,27 @@ def test_a_decorator_is_also_given_what_it_decorates(tmp_path, applied):
     report = report_of(tmp_path, {"app.py": app, "test_app.py": test})
     assert [use["site"]["member"] for use in report["uses"]] == ["__name__"]
     assert [each for each in report["findings"] if each["severity"] == "error"] == []
+
+
+@pytest.mark.parametrize(
+    ("body", "is_error"),
+    [
+        ("def __new__(cls, *a): made = super().__new__(cls, *a); made.kind = pick(); return made", False),
+        ("def __init__(cls, *a): cls.kind = pick()", False),
+        ("def __new__(cls, name, bases, space): return super().__new__(cls, name, bases, {'kind': pick()})", False),
+        ("def __init__(cls, *a): cls.other = pick()", True),
+    ],
+)
+def test_a_class_attribute_that_the_metaclass_replaces_is_no_proof(tmp_path, body, is_error):
+    source = f"""\
+from smtplib import SMTP
+def pick(): return eval("None")
+class Maker(type):
+ {body}
+class Job(metaclass=Maker):
+ kind = SMTP
+def where(link): return link.pwd()
+def run(): where(Job.kind())
+"""
+    report = report_of_modules(tmp_path, {"app": source}, "where(Mock())")
+    assert any(each["severity"] == "error" for each in report["findings"]) == is_error

@@ -365,7 +365,10 @@ class Binder(Reader):
         is_own = self.sources.is_project(holder.name) if isinstance(holder, ModuleObject) else _is_project(holder)
         if not is_own:
             return []
-        values = []
+        values: list[Real] = []
+        instance = holder.of if isinstance(holder, ClassObject) else holder
+        if isinstance(instance, Instance) and self._metaclass_may_set(instance, name):
+            values.append(Unknown(f"the metaclass of {instance.cls.name} may set {name}", code=Reason.SET_ELSEWHERE))
         for store in self.project.search.stores(name):
             with self.aside():
                 owners = self.infer(store.target.value, Frame(store.scope))
@@ -374,6 +377,18 @@ class Binder(Reader):
             elif not solid(owners) and isinstance(holder, Instance):
                 values.append(Unknown(f"other code may set {name}", injected=True, code=Reason.SET_ELSEWHERE))
         return values
+
+    def _metaclass_may_set(self, instance: Instance, name: str) -> bool:
+        """Tell whether the project's metaclass assigns an attribute of this name, or has the name as a string."""
+        with self.aside():
+            makers = [self.instance(cls.metaclass) for cls in instance.cls.mro if cls.metaclass]
+        classes = (cls for maker in makers if isinstance(maker, Instance) for cls in maker.cls.mro)
+        return any(
+            name in scope.index.stores or any(node.value == name for node in scope.nodes(ast.Constant, name))
+            for cls in classes
+            if cls.module.is_project
+            for scope in cls.scope.within(name)
+        )
 
     def assigned_anywhere(self, name: str) -> list[Real]:
         with self.aside():
