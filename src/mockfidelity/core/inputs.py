@@ -18,6 +18,8 @@ _SETTLED_NANOSECONDS = 3 * 10**9
 _MAX_HASHED_BYTES = 50_000_000
 # In place of a variable's name, for code that went through the whole environment. No name can hold this sign.
 ALL_VARIABLES = "="
+# A first run makes these, perhaps after its analysis has listed their folder.
+_CACHES = ("__pycache__", ".pytest_cache")
 
 Kind = Literal["file", "folder", "whole folder", "path", "variable", "production", "tests"]
 # What was read, its path or name, its times if it is a file, and a digest of what it held.
@@ -45,7 +47,7 @@ def _state(kind: Kind, name: str, variables: Mapping[str, str]) -> str:
     if kind == "folder":
         return _joined(_importable_names(name))
     if kind == "whole folder":
-        return _joined(sorted(entry.name for entry in entries_of(name) if entry.name != "__pycache__"))
+        return _joined(sorted(entry.name for entry in entries_of(name) if entry.name not in _CACHES))
     if kind == "path":
         return str(os.path.exists(name))
     return _joined(f"{key}={variables[key]}" for key in sorted(variables) if name in (key, ALL_VARIABLES))
